@@ -1,0 +1,23 @@
+import starlight from '@astrojs/starlight';
+import { defineConfig } from 'astro/config';
+import { fileURLToPath } from 'node:url';
+
+const basePath = process.env.RINGSIDE_BASE_PATH ?? '';
+
+export default defineConfig({
+  base: `/${basePath.split('/').filter(Boolean).join('/')}`,
+  devToolbar: { enabled: false },
+  integrations: [
+    starlight({
+      title: 'Ringside',
+      description: 'Linux I/O performance in C++, with labs that run on your own machine.',
+      logo: { src: './src/assets/logo.svg', alt: '' },
+      favicon: '/favicon.svg',
+      customCss: ['./src/styles/theme.css'],
+    }),
+  ],
+  vite: {
+    // Bundling moves the modules that read manifests and sources, so they cannot find the root.
+    define: { REPOSITORY_ROOT: JSON.stringify(fileURLToPath(new URL('..', import.meta.url))) },
+  },
+});
