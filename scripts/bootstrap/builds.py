@@ -1,0 +1,118 @@
+"""What is built from this checkout: the lab binary, its image's contents and the site."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from bootstrap.places import LABS, ROOT, SITE, build_dir
+from bootstrap.steps import SetupError, fingerprint, is_current, remove, run, sources, step
+from bootstrap.tools import Tools
+
+OWNER = "checkout"
+
+
+def _claim_build_dir() -> None:
+    """Marks this checkout's builds as its own, and frees those of checkouts that are gone."""
+    build_dir().mkdir(parents=True, exist_ok=True)
+    (build_dir() / OWNER).write_bytes(bytes(ROOT))
+    for owner in build_dir().parent.glob(f"*/{OWNER}"):
+        if not Path(os.fsdecode(owner.read_bytes())).exists():
+            shutil.rmtree(owner.parent, ignore_errors=True)
+
+
+def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab") -> Path:
+    """Builds a CMake target. Ninja recompiles only what a change touches."""
+    tree = build_dir() / variant
+    configured = build_dir() / "stamps" / variant
+    built = configured / target
+
+    def configure() -> None:
+        _claim_build_dir()
+        remove(tree)
+        remove(configured)
+        sanitize = "ON" if variant == "sanitize" else "OFF"
+        options = [f"-DCMAKE_PREFIX_PATH={tools.toolchain}", f"-DRINGSIDE_SANITIZE={sanitize}"]
+        options += [f"-DCMAKE_CXX_COMPILER={tools.toolchain / 'bin' / 'g++'}"]
+        run(["cmake", "-S", LABS, "-B", tree, "-G", "Ninja", *options], env=tools.env)
+        configured.mkdir(parents=True)
+
+    def compile_target() -> None:
+        jobs = str(len(os.sched_getaffinity(0)))
+        run(["cmake", "--build", tree, "--target", target, "--parallel", jobs], env=tools.env)
+        built.mkdir(exist_ok=True)
+
+    if not (tree / "build.ninja").exists():
+        remove(configured)
+    if not (tree / target).exists():
+        remove(built)
+    step(f"Configuring the labs ({variant})", configured, str(tools.toolchain), configure)
+    code = sources(LABS, skip=["image", *(["tests"] if target == "ringside-lab" else [])])
+    inputs = fingerprint(ROOT / "package.json", *code)
+    step(f"Compiling {target} ({variant})", built, inputs, compile_target)
+    return tree / target
+
+
+def _libraries(tools: Tools, binary: Path) -> dict[str, Path]:
+    """What the binary loads, by its place in the image. All of it is the toolchain's."""
+    sysroot = next(tools.toolchain.glob("*-conda-linux-gnu/sysroot"))
+    loader = next(sysroot.glob("lib*/ld-linux-*.so.*"))
+    search = f"{sysroot / 'lib64'}:{tools.toolchain / 'lib'}"
+    command = [str(loader), "--library-path", search, "--list", str(binary)]
+    listing = subprocess.run(command, capture_output=True, text=True, env={}, check=False)
+    if listing.returncode != 0:
+        raise SetupError(f"Could not list the libraries of {binary}: {listing.stderr}")
+    found = re.findall(r"^\s*(\S+) => (.+) \(0x", listing.stdout, flags=re.MULTILINE)
+    # The loader is named by an absolute path, and looks for all the others in /lib64.
+    return {name[1:] if name[0] == "/" else f"lib64/{name}": Path(path) for name, path in found}
+
+
+def image_context(tools: Tools, binary: Path) -> None:
+    """Stages the image's files. The backend builds the image when `digest` is new to its engine."""
+    folder = build_dir() / "image"
+    recipe = LABS / "image" / "Containerfile"
+    digest = fingerprint(str(tools.toolchain), recipe, binary)
+
+    def stage() -> None:
+        remove(folder)
+        for place, source in {**_libraries(tools, binary), "bin/ringside-lab": binary}.items():
+            target = folder / "rootfs" / place
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+            # The container's user is not the owner, whatever the umask here.
+            target.chmod(0o755)
+            target.parent.chmod(0o755)
+        (folder / "rootfs").chmod(0o755)
+        shutil.copyfile(recipe, folder / recipe.name)
+        (folder / "digest").write_text(digest)
+
+    step("Staging the lab image", folder, digest, stage)
+
+
+def site_packages(tools: Tools, *, checks: bool) -> None:
+    folder = SITE / "node_modules"
+    pins = fingerprint(str(tools.toolchain), SITE / "package-lock.json")
+    checks = checks or is_current(folder, f"{pins} checks")
+
+    def install() -> None:
+        run(["npm", "ci", "--include=dev" if checks else "--omit=dev"], env=tools.env, cwd=SITE)
+
+    step("Installing the site's packages", folder, f"{pins} checks" if checks else pins, install)
+
+
+def site(tools: Tools) -> None:
+    # The pages include manifests and regions of the labs' sources.
+    inputs = fingerprint(
+        os.environ.get("RINGSIDE_BASE_PATH", ""),
+        *sources(SITE, skip=["node_modules", "dist", "tests", "test-results", "playwright-report"]),
+        *sources(LABS, skip=["tests"]),
+    )
+
+    def build() -> None:
+        site_packages(tools, checks=False)
+        run(["npm", "run", "build"], env=tools.env, cwd=SITE)
+
+    step("Building the site", SITE / "dist", inputs, build)

@@ -1,0 +1,78 @@
+"""The entry points behind the npm scripts. Each sets up what it needs and no more."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Callable
+from typing import NoReturn
+
+from bootstrap import builds, checks, conda, tools
+from bootstrap.places import ROOT
+from bootstrap.steps import SetupError, say
+from bootstrap.tools import Tools
+
+
+def _become(using: Tools, *command: str) -> NoReturn:
+    os.execvpe(command[0], command, using.env)  # noqa: S606
+
+
+def _cli(args: list[str]) -> int:
+    using = tools.install(checks=False)
+    command = args[0] if args else ""
+    if command == "lab":
+        builds.labs(using)
+    elif command in ("start", "run", "doctor") and "--help" not in args:
+        builds.image_context(using, builds.labs(using))
+        if command == "start":
+            builds.site(using)
+    # -P keeps a folder named ringside in the working directory from being imported.
+    _become(using, "python", "-P", "-m", "ringside", *args)
+
+
+def _build(_args: list[str]) -> int:
+    builds.site(tools.install(checks=False))
+    return 0
+
+
+def _bench(args: list[str]) -> int:
+    using = tools.install(checks=True)
+    builds.labs(using)
+    builds.labs(using, target="reference-client")
+    _become(using, "python", str(ROOT / "scripts" / "bench_main.py"), *args)
+
+
+def _env(args: list[str]) -> int:
+    if not args:
+        raise SetupError("Name a command, as in `npm run env -- pytest backend`.")
+    _become(tools.install(checks=True), *args)
+
+
+def _pin(_args: list[str]) -> int:
+    conda.write_lock("toolchain")
+    conda.write_lock("checks")
+    return 0
+
+
+TASKS: dict[str, Callable[[list[str]], int]] = {
+    "cli": _cli,
+    "build": _build,
+    "test": checks.run_tiers,
+    "bench": _bench,
+    "env": _env,
+    "pin": _pin,
+}
+
+
+def main(task: str, args: list[str]) -> int:
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is not signal.SIG_IGN:
+            signal.signal(stop, signal.default_int_handler)
+    try:
+        return TASKS[task](args)
+    except KeyboardInterrupt:
+        say("\nInterrupted. The same command picks up where this left off.")
+        return 130
+    except (SetupError, OSError) as error:
+        say(f"{error}\nFix that and run the command again: finished steps are kept.")
+        return 1

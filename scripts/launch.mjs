@@ -1,0 +1,82 @@
+// Hands over to the set-up in Python. Runs on the user's own Node, so it needs no package.
+import { spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import { fileURLToPath } from 'node:url';
+
+const scripts = fileURLToPath(new URL('.', import.meta.url));
+const site = fileURLToPath(new URL('../site', import.meta.url));
+
+/**
+ * Runs a command to its end, passing signals on.
+ * @param {string} command
+ * @param {string[]} args
+ * @param {import('node:child_process').SpawnOptions} [options]
+ * @returns {Promise<number>} its exit code
+ */
+function run(command, args, options = {}) {
+  const child = spawn(command, args, { stdio: 'inherit', ...options });
+  /** @type {NodeJS.Signals[]} */
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+  /** @param {NodeJS.Signals} signal */
+  const pass = (signal) => {
+    // A terminal's Ctrl-C reaches the child by itself, and a second one would cut its clean-up short.
+    if (signal !== 'SIGINT' || !process.stdin.isTTY) child.kill(signal);
+  };
+  for (const signal of signals) process.on(signal, pass);
+  return new Promise((resolve) => {
+    child.on('error', (error) => {
+      console.error(`Ringside needs ${command} on PATH, and could not start it (${error.message}).`);
+      resolve(1);
+    });
+    child.on('exit', (code, signal) => {
+      for (const name of signals) process.off(name, pass);
+      resolve(code ?? 128 + constants.signals[signal ?? 'SIGTERM']);
+    });
+  });
+}
+
+/**
+ * Builds the site, and optionally serves it, on a host for which there is no toolchain.
+ * @param {boolean} serve
+ * @returns {Promise<number>}
+ */
+async function siteAlone(serve) {
+  const options = {
+    cwd: site,
+    env: { ...process.env, ASTRO_TELEMETRY_DISABLED: '1' },
+    shell: process.platform === 'win32',
+  };
+  // The user's own Node may be too old for Astro, so npm supplies one.
+  const astro = ['exec', '--yes', '--package=node@24', '--', 'node', 'node_modules/astro/bin/astro.mjs'];
+  const host = process.env.RINGSIDE_HOST || '127.0.0.1';
+  const port = process.env.RINGSIDE_PORT || '8080';
+  const steps = [
+    ['ci', '--omit=dev'],
+    [...astro, 'build'],
+    ...(serve ? [[...astro, 'preview', '--host', host, '--port', port]] : []),
+  ];
+  for (const step of steps) {
+    const code = await run('npm', step, options);
+    if (code !== 0) return code;
+  }
+  return 0;
+}
+
+/**
+ * @param {string} task
+ * @param {string[]} args
+ * @returns {Promise<void>}
+ */
+export async function launch(task, args) {
+  if (process.platform === 'linux' && ['x64', 'arm64'].includes(process.arch)) {
+    process.exitCode = await run('python3', ['-B', '-E', `${scripts}setup_main.py`, task, ...args]);
+  } else if (task === 'build') {
+    process.exitCode = await siteAlone(false);
+  } else {
+    console.error(
+      `Labs need Linux on x64 or arm64 and this is ${process.platform} on ${process.arch}: ` +
+        'to run them, start Ringside in a Linux virtual machine or in WSL 2.',
+    );
+    process.exitCode = task === 'cli' && args[0] === 'start' ? await siteAlone(true) : 3;
+  }
+}

@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+// The `ringside` command: sets up what the subcommand needs, then runs it.
+import { launch } from './launch.mjs';
+
+await launch('cli', process.argv.slice(2));
