@@ -13,7 +13,12 @@ export default defineConfig({
       description: 'Linux I/O performance in C++, with labs that run on your own machine.',
       logo: { src: './src/assets/logo.svg', alt: '' },
       favicon: '/favicon.svg',
-      customCss: ['./src/styles/theme.css'],
+      customCss: [
+        '@fontsource-variable/inter',
+        '@fontsource-variable/jetbrains-mono',
+        './src/styles/theme.css',
+      ],
+      sidebar: [{ label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] }],
     }),
   ],
   vite: {

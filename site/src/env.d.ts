@@ -1,0 +1,2 @@
+/** Set in astro.config.ts, and used only while building. */
+declare const REPOSITORY_ROOT: string;

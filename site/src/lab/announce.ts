@@ -1,0 +1,70 @@
+// What a screen reader hears. The words depend on the run's stage and never on its samples, so the
+// live region changes a handful of times per run.
+import type { LabState, Problem } from './controller';
+import { ERROR_TITLES, VERDICT_WORDS, columnFor, formatCell } from './format';
+import type { Run } from './types';
+import type { Watch } from './watcher';
+
+export const PROBLEM_TITLES: Record<Problem['kind'], string> = {
+  no_backend: 'No backend is answering',
+  unavailable: 'This lab cannot run here',
+  refused: 'The run was refused',
+  cancel_failed: 'The run was not cancelled',
+  lost: 'Your last run cannot be shown',
+  no_storage: 'A refresh will not resume this run',
+};
+
+export const WITHDRAWN =
+  'You have withdrawn from this shared run. It goes on for as long as another reader wants it.';
+
+function describeResult(run: Run): string {
+  const column = columnFor(run.columns, run.chart.key);
+  const rows = run.rows.map((row) => {
+    if (row.unavailable) return `${row.name} unavailable`;
+    const value = row[column.key];
+    return `${row.name} ${value == null ? 'not measured' : formatCell(value, column)}`;
+  });
+  const claims = (['held', 'did_not_hold', 'too_close'] as const).flatMap((verdict) => {
+    const count = run.claims.filter((claim) => claim.verdict === verdict).length;
+    return count > 0 ? [`${count} ${VERDICT_WORDS[verdict]}`] : [];
+  });
+  return [
+    `Run finished. ${run.chart.label}: ${rows.join('; ')}.`,
+    claims.length > 0 && `Claims: ${claims.join(', ')}.`,
+    run.warnings.length > 0 && `Warnings: ${run.warnings.length}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export function announceWatch({ state, reconnecting, lost }: Watch): string {
+  if (lost !== null) return lost;
+  if (reconnecting) return 'The backend is not answering. Reconnecting.';
+  if (!state) return '';
+  const { run, queue } = state;
+  switch (run.status) {
+    case 'queued':
+      return queue ? `Queued at position ${queue.position}.` : 'Starting the run.';
+    case 'running':
+      return 'Running.';
+    case 'succeeded':
+      return describeResult(run);
+    case 'cancelled':
+      return 'Run cancelled.';
+    case 'failed':
+      return run.error ? `${ERROR_TITLES[run.error.kind]}. ${run.error.message}` : 'Run failed.';
+  }
+}
+
+export function announceLab({ pending, problem, ticket, watch, fieldErrors }: LabState): string {
+  const status = watch.state?.run.status;
+  if (pending) return pending === 'start' ? 'Starting the run.' : 'Cancelling the run.';
+  if (problem && problem.kind !== 'no_storage' && (!status || problem.kind !== 'unavailable')) {
+    return `${PROBLEM_TITLES[problem.kind]}. ${problem.message}`;
+  }
+  if (Object.keys(fieldErrors).length > 0) return 'Check the parameters.';
+  if (ticket?.withdrawn && (status === 'queued' || status === 'running')) return WITHDRAWN;
+  return ticket?.cancelToken && !status && !watch.reconnecting
+    ? 'Starting the run.'
+    : announceWatch(watch);
+}

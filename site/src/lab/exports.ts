@@ -1,0 +1,133 @@
+import {
+  VERDICT_WORDS,
+  columnFor,
+  columnTitle,
+  formatCell,
+  formatInterval,
+  formatRatio,
+  noteOn,
+} from './format';
+import type { Run } from './types';
+
+function shellWord(word: string): string {
+  return /^[\w.,:=+@%/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Names every parameter, so that the command means the same after a default changes. */
+export function repeatCommand({ lab, params }: Pick<Run, 'lab' | 'params'>): string {
+  const settings = Object.entries(params).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
+  return ['ringside', 'run', lab, ...settings].map(shellWord).join(' ');
+}
+
+export function toJson(run: Run, url: string): string {
+  const exported = { command: repeatCommand(run), url, ...run, cancel_token: undefined };
+  return `${JSON.stringify(exported, null, 2)}\n`;
+}
+
+function csvField(value: unknown): string {
+  if (typeof value === 'number' || typeof value === 'boolean') return String(value);
+  if (typeof value !== 'string') return '';
+  // A spreadsheet evaluates a cell that starts like a formula, even a quoted one.
+  const text = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(value) ? `'${value}` : value;
+  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** One record per row, unrounded. The command is a column, since CSV has no comments. */
+export function toCsv(run: Run, url: string): string {
+  const keys = run.columns.map(({ key }) => key);
+  const warnings = run.warnings.map(({ message }) => message).join(' ');
+  const records = run.rows.map((row) => [
+    ...keys.map((key) => row[key]),
+    row.unavailable,
+    Object.entries(row.notes ?? {})
+      .map(([key, note]) => `${key}: ${note}`)
+      .join(' '),
+    warnings,
+    repeatCommand(run),
+    url,
+  ]);
+  return [[...keys, 'unavailable', 'notes', 'warnings', 'command', 'url'], ...records]
+    .map((record) => `${record.map(csvField).join(',')}\r\n`)
+    .join('');
+}
+
+/** Makes text inert inside a line: no markup, table cell, HTML or automatic link. */
+export function escapeMarkdown(text: string): string {
+  return text
+    .replace(/\s+/g, ' ')
+    .trim()
+    .replace(/[\\`*_[\]<>|&~#$@]|:(?=\/\/)|(?<=www)\./gi, '\\$&');
+}
+
+function markdownTable(head: string[], rows: string[][], numeric: boolean[] = []): string {
+  const line = (cells: string[]) => `| ${cells.join(' | ')} |`;
+  const rule = line(head.map((_, index) => (numeric[index] ? '---:' : '---')));
+  const [first = '', ...rest] = [head, ...rows].map((cells) => line(cells.map(escapeMarkdown)));
+  return [first, rule, ...rest].join('\n');
+}
+
+function markdownSection(title: string, head: string[], rows: string[][]): string[] {
+  return rows.length > 0 ? [`## ${title}`, markdownTable(head, rows)] : [];
+}
+
+function fenced(code: string): string {
+  const longest = Math.max(2, ...(code.match(/`+/g) ?? []).map(({ length }) => length));
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}sh\n${code}\n${fence}`;
+}
+
+export function toMarkdown(run: Run, url: string): string {
+  const notes = run.rows.flatMap((row) => {
+    if (row.unavailable) return [[row.name, 'Unavailable', row.unavailable]];
+    return run.columns.flatMap(({ key, label }) => {
+      const note = noteOn(row, key);
+      return note ? [[row.name, label, note]] : [];
+    });
+  });
+  const blocks = [
+    `# ${escapeMarkdown(run.title)}`,
+    `[This run](<${url}>) ended at ${escapeMarkdown(run.ended_at ?? 'an unknown time')}. To repeat it:`,
+    fenced(repeatCommand(run)),
+    markdownTable(
+      run.columns.map(columnTitle),
+      run.rows.map((row) => run.columns.map((column) => formatCell(row[column.key], column))),
+      run.columns.map(({ type }) => type === 'number'),
+    ),
+    ...markdownSection('Notes', ['Row', 'About', 'Note'], notes),
+    ...markdownSection(
+      'Warnings',
+      ['Code', 'Message'],
+      run.warnings.map(({ code, message }) => [code, message]),
+    ),
+    ...markdownSection(
+      'Ratios',
+      ['Row', 'Baseline', 'Metric', 'Ratio', '95% interval', 'Pairs', 'Verdict'],
+      run.comparisons.map((comparison) => [
+        comparison.row,
+        comparison.baseline,
+        columnFor(run.columns, comparison.metric).label,
+        formatRatio(comparison.ratio),
+        formatInterval(comparison),
+        String(comparison.pairs),
+        VERDICT_WORDS[comparison.verdict],
+      ]),
+    ),
+    ...markdownSection(
+      'Claims',
+      ['Claim', 'Verdict', 'Evidence'],
+      run.claims.map(({ text, verdict, evidence }) => [text, VERDICT_WORDS[verdict], evidence]),
+    ),
+    ...markdownSection(
+      'Environment',
+      ['Fact', 'Value'],
+      Object.entries(run.environment).map(([name, value]) => [name, String(value)]),
+    ),
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}
+
+export const FORMATS = [
+  { label: 'JSON', extension: 'json', mime: 'application/json', write: toJson },
+  { label: 'CSV', extension: 'csv', mime: 'text/csv', write: toCsv },
+  { label: 'Markdown', extension: 'md', mime: 'text/markdown', write: toMarkdown },
+] as const;

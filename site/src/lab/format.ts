@@ -1,0 +1,92 @@
+import type { Claim, Column, Comparison, Row, RunError, Scalar, Status } from './types';
+
+export const NO_VALUE = '—';
+
+// The prose is English, and the static HTML must match what the browser would render.
+const LOCALE = 'en-US';
+const formats = new Map<number | null, Intl.NumberFormat>();
+
+/** With `digits`, exactly that many decimals; without, up to three. */
+export function formatNumber(value: number, digits: number | null = null): string {
+  let format = formats.get(digits);
+  if (!format) {
+    format = new Intl.NumberFormat(
+      LOCALE,
+      digits === null ? {} : { minimumFractionDigits: digits, maximumFractionDigits: digits },
+    );
+    formats.set(digits, format);
+  }
+  return format.format(value);
+}
+
+export function formatCell(value: unknown, column?: Column): string {
+  if (typeof value === 'string' || typeof value === 'boolean') return String(value);
+  if (typeof value !== 'number') return NO_VALUE;
+  const digits = column?.digits ?? null;
+  // Rounding a small count to zero would say that the thing never happened.
+  const smallest = 10 ** -(digits ?? 3);
+  if (value > 0 && value < smallest / 2) return `<${formatNumber(smallest, digits)}`;
+  return formatNumber(value, digits);
+}
+
+export function formatQuantity(value: unknown, column?: Column): string {
+  const unit = typeof value === 'number' && column?.unit ? ` ${column.unit}` : '';
+  return formatCell(value, column) + unit;
+}
+
+export function formatFact(value: Scalar): string {
+  return typeof value === 'number' ? formatNumber(value) : String(value);
+}
+
+export function formatRatio(ratio: number): string {
+  return formatCell(ratio, { key: '', label: '', type: 'number', digits: ratio < 0.1 ? 3 : 2 });
+}
+
+export function formatInterval({ low, high }: Comparison): string {
+  return `${formatRatio(low)} to ${formatRatio(high)}`;
+}
+
+export function formatDuration(seconds: number): string {
+  return seconds < 90 ? `${Math.max(1, Math.round(seconds))} s` : `${Math.round(seconds / 60)} min`;
+}
+
+export function formatTime(iso: string): string {
+  return new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'long' });
+}
+
+export function columnTitle(column: Column): string {
+  return column.unit ? `${column.label} (${column.unit})` : column.label;
+}
+
+export function columnFor(columns: readonly Column[], key: string): Column {
+  return columns.find((column) => column.key === key) ?? { key, label: key, type: 'number' };
+}
+
+/** The remark on a cell. A missing value always has one, so that it never reads as a zero. */
+export function noteOn(row: Row, key: string): string | undefined {
+  if (row.unavailable) return undefined;
+  return row.notes?.[key] ?? (row[key] == null ? 'Not measured.' : undefined);
+}
+
+export const STATUS_WORDS: Record<Status, string> = {
+  queued: 'Queued',
+  running: 'Running',
+  succeeded: 'Finished',
+  failed: 'Failed',
+  cancelled: 'Cancelled',
+};
+
+export const VERDICT_WORDS: Record<Comparison['verdict'] | Claim['verdict'], string> = {
+  better: 'better',
+  worse: 'worse',
+  too_close: 'too close to call',
+  held: 'held',
+  did_not_hold: 'did not hold',
+};
+
+export const ERROR_TITLES: Record<RunError['kind'], string> = {
+  unsupported_host: 'This host cannot run the lab',
+  lab_failed: 'The lab failed',
+  timeout: 'The run passed its deadline',
+  internal: 'A fault in Ringside ended the run',
+};

@@ -1,0 +1,92 @@
+import { formatNumber } from './format';
+import type { Condition, DeclaredClaim, Formula, Manifest, Param, Params, Preset } from './types';
+
+/** The form's fields as typed, valid or not. */
+export type Draft = Record<string, string>;
+export type FieldErrors = Record<string, string>;
+
+export function draftOf(manifest: Manifest, params: Params = {}): Draft {
+  return Object.fromEntries(
+    Object.entries(manifest.params).map(([name, param]) => [
+      name,
+      String(params[name] ?? param.default),
+    ]),
+  );
+}
+
+export function applies(param: Param, draft: Draft): boolean {
+  return Object.entries(param.only_when ?? {}).every(
+    ([other, value]) => draft[other]?.trim() === String(value),
+  );
+}
+
+/** Fields that do not apply are left out: they can neither block a run nor tell two apart. */
+export function parseDraft(manifest: Manifest, draft: Draft) {
+  const params: Params = {};
+  const errors: FieldErrors = {};
+  for (const [name, param] of Object.entries(manifest.params)) {
+    if (!applies(param, draft)) continue;
+    const text = (draft[name] ?? '').trim();
+    if (param.type === 'choice') {
+      if (param.choices.some(({ value }) => value === text)) params[name] = text;
+      else errors[name] = 'Pick one of the choices.';
+      continue;
+    }
+    // The form shows bounds with thousands separators, so it accepts them too.
+    const isWhole = /^-?(\d+|\d{1,3}(,\d{3})+)$/.test(text);
+    const value = Number(text.replaceAll(',', ''));
+    if (isWhole && value >= param.min && value <= param.max) params[name] = value;
+    else errors[name] = `Enter a whole number from ${describeRange(param)}.`;
+  }
+  return { params, errors };
+}
+
+export function describeRange({ min, max }: { min: number; max: number }): string {
+  return `${formatNumber(min)} to ${formatNumber(max)}`;
+}
+
+export function matchingPreset(manifest: Manifest, draft: Draft): Preset | undefined {
+  const asked = JSON.stringify(parseDraft(manifest, draft));
+  return manifest.presets.find(
+    (preset) => JSON.stringify(parseDraft(manifest, draftOf(manifest, preset.params))) === asked,
+  );
+}
+
+export function evaluate(formula: Formula, params: Params): number {
+  const valueOf = (factor: string | number) =>
+    typeof factor === 'number' ? factor : Number(params[factor]);
+  return formula
+    .map((factors) => factors.reduce<number>((product, factor) => product * valueOf(factor), 1))
+    .reduce((sum, term) => sum + term, 0);
+}
+
+function meets(value: string | number | undefined, condition: Condition): boolean {
+  if (typeof condition !== 'object') return value === condition;
+  const { min = -Infinity, max = Infinity } = condition;
+  return typeof value === 'number' && value >= min && value <= max;
+}
+
+export function describeValue(param: Param | undefined, value: string | number): string {
+  if (typeof value === 'string') {
+    const choices = param?.type === 'choice' ? param.choices : [];
+    return choices.find((choice) => choice.value === value)?.label ?? value;
+  }
+  const unit = param?.type === 'int' && param.unit ? ` ${param.unit}` : '';
+  return formatNumber(value) + unit;
+}
+
+/** What `params` would have to change for a run to test the claim, in the form's own words. */
+export function unmetConditions(manifest: Manifest, claim: DeclaredClaim, params: Params) {
+  return Object.entries(claim.when ?? {})
+    .filter(([name, condition]) => !meets(params[name], condition))
+    .map(([name, condition]) => {
+      const param = manifest.params[name];
+      const label = param?.label ?? name;
+      if (typeof condition !== 'object') return `${label}: ${describeValue(param, condition)}`;
+      const bounds = [
+        condition.min !== undefined && `at least ${describeValue(param, condition.min)}`,
+        condition.max !== undefined && `at most ${describeValue(param, condition.max)}`,
+      ];
+      return `${label}: ${bounds.filter(Boolean).join(' and ')}`;
+    });
+}

@@ -1,0 +1,89 @@
+// The arithmetic behind the charts.
+import { formatNumber } from './format';
+import type { Axis, Comparison, Plot, Point, Run, Sample } from './types';
+
+/** A stretch of the x axis that the chart shades and labels. */
+export interface Band {
+  from: number;
+  to: number;
+  label: string;
+}
+
+export const PHASE_WORDS: Record<Sample['phase'], string> = {
+  warmup: 'warm-up, not counted',
+  measure: 'measuring',
+  sweep: 'sweeping the load',
+};
+
+export function timeline(chart: Run['chart'], samples: readonly Sample[]): Plot {
+  const series = new Map<string, Point[]>();
+  for (const sample of samples) {
+    const value = sample[chart.key];
+    if (typeof value !== 'number') continue;
+    if (!series.has(sample.name)) series.set(sample.name, []);
+    series.get(sample.name)?.push([sample.t_s, value]);
+  }
+  return {
+    id: 'timeline',
+    title: `${chart.label}, over the run`,
+    x: { label: 'Seconds since the start', scale: 'linear' },
+    y: { label: chart.label, scale: 'linear' },
+    series: [...series].map(([name, points]) => ({ name, points })),
+  };
+}
+
+/** Each run of samples outside the measured phase. A band ends halfway to the next sample. */
+export function phaseBands(samples: readonly Sample[]): Band[] {
+  const bands: Band[] = [];
+  let from = 0;
+  samples.forEach((sample, index) => {
+    const next = samples[index + 1];
+    if (next?.phase === sample.phase) return;
+    const to = next ? (sample.t_s + next.t_s) / 2 : sample.t_s;
+    if (sample.phase !== 'measure') bands.push({ from, to, label: PHASE_WORDS[sample.phase] });
+    from = to;
+  });
+  return bands;
+}
+
+/** A percentile axis counts nines: 90 is at 1, 99 at 2, 99.9 at 3. */
+export function toAxis(axis: Axis, value: number): number {
+  return axis.scale === 'percentile' ? -Math.log10(1 - value / 100) : value;
+}
+
+export function formatPercentile(percentile: number): string {
+  return `p${Number(percentile.toFixed(5))}`;
+}
+
+export function ninesLabel(nines: number): string {
+  return formatPercentile(100 * (1 - 10 ** -nines));
+}
+
+export function formatAxisValue(axis: Axis, value: number): string {
+  if (axis.scale === 'percentile') return formatPercentile(value);
+  return formatNumber(value, Math.abs(value) >= 100 ? 0 : null);
+}
+
+/** Whether an axis has a place for the value: a log has none for 0, nor percentiles for 100. */
+export function fits(axis: Axis, value: number): boolean {
+  if (!Number.isFinite(value)) return false;
+  if (axis.scale === 'log') return value > 0;
+  return axis.scale === 'linear' || (value >= 0 && value < 100);
+}
+
+const FOREST_SPANS = [1.25, 1.5, 2];
+
+/**
+ * A forest plot runs from 1/span to span. It stops at twofold, because one tenfold ratio would
+ * squeeze every close contest onto the centre line.
+ */
+export function forestSpan(comparisons: readonly Comparison[]): number {
+  const widest = Math.max(1, ...comparisons.flatMap(({ low, high }) => [high, 1 / low]));
+  return FOREST_SPANS.find((span) => span >= widest) ?? Math.max(...FOREST_SPANS);
+}
+
+/** From 0 to 100 on a log scale, so that half and double lie equally far from the centre. */
+export function forestPosition(ratio: number, span: number): number {
+  const offset = ratio > 0 ? Math.log(ratio) / Math.log(span) : -1;
+  return 50 + 50 * Math.max(-1, Math.min(1, offset));
+}

@@ -1,0 +1,86 @@
+// What is known about one run, as a pure function of its snapshots and events.
+import type { Run, RunEvent, Sample, Status } from './types';
+
+export interface RunState {
+  run: Run;
+  lastEventId: number;
+  queue: { position: number; estimate_s: number } | null;
+  estimateS: number | null;
+  samples: Sample[];
+}
+
+const STAGE: Record<Status, number> = {
+  queued: 0,
+  running: 1,
+  succeeded: 2,
+  failed: 2,
+  cancelled: 2,
+};
+
+export function isLive(run: Run): boolean {
+  return run.status === 'queued' || run.status === 'running';
+}
+
+export function initialState(run: Run): RunState {
+  return { run, lastEventId: 0, queue: null, estimateS: null, samples: [] };
+}
+
+/** Requests race with the stream, so a snapshot may be older than what is already known. */
+export function withSnapshot(state: RunState, run: Run): RunState {
+  if (!isLive(state.run) && isLive(run)) return state;
+  const shared = state.run.shared || run.shared;
+  if (!isLive(run)) return { ...state, run: { ...run, shared } };
+  const status = STAGE[run.status] > STAGE[state.run.status] ? run.status : state.run.status;
+  const started_at = run.started_at ?? state.run.started_at;
+  const environment = { ...state.run.environment, ...run.environment };
+  return { ...state, run: { ...state.run, status, shared, started_at, environment } };
+}
+
+/** Applies events in order. One that was seen before changes nothing, so replays are harmless. */
+export function withEvents(state: RunState, events: readonly RunEvent[]): RunState {
+  const next = { ...state, run: { ...state.run }, samples: [...state.samples] };
+  for (const event of events) {
+    if (event.id <= next.lastEventId) continue;
+    next.lastEventId = event.id;
+    switch (event.type) {
+      case 'queued':
+        next.queue = event.data;
+        break;
+      case 'started':
+        next.queue = null;
+        next.estimateS = event.data.estimate_s;
+        if (next.run.status === 'queued') next.run.status = 'running';
+        break;
+      case 'sample':
+        next.samples.push(event.data);
+        break;
+      case 'warning': {
+        const { code, message } = event.data;
+        if (!next.run.warnings.some((known) => known.code === code && known.message === message)) {
+          next.run.warnings = [...next.run.warnings, { code, message }];
+        }
+        break;
+      }
+      case 'summary': {
+        const { rows, comparisons, claims, plots } = event.data;
+        Object.assign(next.run, { rows, comparisons, claims, plots });
+        break;
+      }
+      case 'links':
+        next.run.links = event.data.links;
+        break;
+      case 'end':
+        next.queue = null;
+        next.run.status = event.data.status;
+        next.run.error = event.data.error;
+        break;
+    }
+  }
+  return next;
+}
+
+/** Row names by first appearance. A name keeps its place, and so its colour, as a run goes on. */
+export function rowNames({ samples, run }: RunState): string[] {
+  const named = [...samples, ...run.rows, ...run.plots.flatMap((plot) => plot.series)];
+  return [...new Set(named.map(({ name }) => name))];
+}

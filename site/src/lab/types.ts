@@ -1,0 +1,166 @@
+// The shapes of docs/lab-format.md and docs/api.md.
+
+export type Scalar = string | number | boolean;
+export type Params = Record<string, string | number>;
+
+interface ParamBase {
+  label: string;
+  help: string;
+  advanced?: boolean;
+  only_when?: Params;
+}
+
+export interface IntParam extends ParamBase {
+  type: 'int';
+  default: number;
+  min: number;
+  max: number;
+  unit?: string;
+}
+
+export interface ChoiceParam extends ParamBase {
+  type: 'choice';
+  default: string;
+  choices: { value: string; label: string }[];
+}
+
+export type Param = IntParam | ChoiceParam;
+
+export interface Preset {
+  id: string;
+  title: string;
+  description: string;
+  params: Params;
+}
+
+export interface Column {
+  key: string;
+  label: string;
+  type: 'text' | 'number';
+  unit?: string | null;
+  digits?: number | null;
+  help?: string | null;
+  detail?: boolean;
+}
+
+export type Formula = (string | number)[][];
+export type Condition = string | number | { min?: number; max?: number };
+
+export interface DeclaredClaim {
+  id: string;
+  text: string;
+  when?: Record<string, Condition>;
+  test: { metric: string };
+}
+
+export interface Manifest {
+  id: string;
+  title: string;
+  summary: string;
+  params: Record<string, Param>;
+  presets: Preset[];
+  columns: Column[];
+  chart: { key: string; label: string };
+  estimates: { seconds: Formula };
+  claims: DeclaredClaim[];
+}
+
+export interface Row {
+  name: string;
+  unavailable?: string | null;
+  notes?: Record<string, string> | null;
+  [column: string]: unknown;
+}
+
+export interface Comparison {
+  row: string;
+  baseline: string;
+  metric: string;
+  ratio: number;
+  low: number;
+  high: number;
+  pairs: number;
+  verdict: 'better' | 'worse' | 'too_close';
+}
+
+export interface Claim {
+  id: string;
+  text: string;
+  verdict: 'held' | 'did_not_hold' | 'too_close';
+  evidence: string;
+}
+
+export interface Axis {
+  label: string;
+  scale: 'linear' | 'log' | 'percentile';
+}
+
+export type Point = [x: number, y: number];
+
+export interface Plot {
+  id: string;
+  title: string;
+  x: Axis;
+  y: Axis;
+  series: { name: string; points: Point[] }[];
+}
+
+export interface Summary {
+  rows: Row[];
+  comparisons: Comparison[];
+  claims: Claim[];
+  plots: Plot[];
+}
+
+export interface Sample {
+  name: string;
+  t_s: number;
+  progress: number;
+  phase: 'warmup' | 'measure' | 'sweep';
+  [field: string]: unknown;
+}
+
+export interface Warning {
+  code: string;
+  message: string;
+}
+
+export interface RunError {
+  kind: 'unsupported_host' | 'lab_failed' | 'timeout' | 'internal';
+  message: string;
+  diagnostics?: string[] | string | null;
+}
+
+export type Status = 'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled';
+
+export interface Run extends Summary {
+  id: string;
+  lab: string;
+  params: Params;
+  status: Status;
+  shared: boolean;
+  created_at: string;
+  started_at: string | null;
+  ended_at: string | null;
+  title: string;
+  columns: Column[];
+  chart: Manifest['chart'];
+  links: { title: string; url: string }[];
+  environment: Record<string, Scalar>;
+  warnings: Warning[];
+  error: RunError | null;
+}
+
+interface EventData {
+  queued: { position: number; estimate_s: number };
+  started: { estimate_s: number };
+  sample: Sample;
+  warning: Warning;
+  summary: Summary;
+  links: Pick<Run, 'links'>;
+  end: Pick<Run, 'status' | 'error'>;
+}
+
+export type RunEvent = {
+  [Type in keyof EventData]: { id: number; type: Type; data: EventData[Type] };
+}[keyof EventData];

@@ -1,0 +1,27 @@
+const base = import.meta.env.BASE_URL.replace(/\/$/, '');
+
+export const apiRoot = `${base}/api/v1`;
+
+export function labPath(lab: string): string {
+  return `${base}/labs/${encodeURIComponent(lab)}/`;
+}
+
+export function runPath(id: string, vs?: string): string {
+  return `${base}/run/?${new URLSearchParams(vs ? { id, vs } : { id })}`;
+}
+
+/** An id goes into a request's path, where dots and slashes would name another route. */
+export function isRunId(text: string): boolean {
+  return /^[\w-]{1,128}$/.test(text);
+}
+
+/** Reads a run's id from the id itself or from its permanent link. */
+export function runIdFrom(text: string): string | null {
+  const id = /[?&]id=([^&#]*)/.exec(text)?.[1] ?? text;
+  return isRunId(id.trim()) ? id.trim() : null;
+}
+
+/** Other schemes, such as `javascript:`, would run code on a click. */
+export function isWebUrl(url: string): boolean {
+  return /^https?:\/\//i.test(url);
+}

@@ -1,0 +1,102 @@
+import { Refusal, Unreachable, type Api } from './api';
+import { initialState, isLive, withEvents, withSnapshot, type RunState } from './run-state';
+import type { Run } from './types';
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 4000;
+
+export interface Watch {
+  /** Null until the backend has first answered. */
+  state: RunState | null;
+  reconnecting: boolean;
+  /** Why watching stopped for good, such as an unknown id. */
+  lost: string | null;
+}
+
+export const NOTHING_YET: Watch = { state: null, reconnecting: false, lost: null };
+
+function isTemporary(error: unknown): boolean {
+  if (error instanceof Refusal) return error.status >= 500 || error.status === 429;
+  return error instanceof Unreachable;
+}
+
+/** Follows one run to its end, through dropped connections and restarts of the backend. */
+export class Watcher {
+  readonly #stop = new AbortController();
+  #watch = NOTHING_YET;
+  #retryMs = FIRST_RETRY_MS;
+
+  constructor(
+    private readonly api: Api,
+    private readonly id: string,
+    private readonly onChange: (watch: Watch) => void,
+  ) {}
+
+  /** Resolves once the run has ended or is lost. `known` spares the first request. */
+  async follow(known?: Run): Promise<void> {
+    while (!this.#stop.signal.aborted) {
+      try {
+        await this.#connect(known ?? (await this.api.run(this.id)));
+        return;
+      } catch (error) {
+        if (!isTemporary(error)) {
+          const lost = error instanceof Error ? error.message : String(error);
+          this.#publish({ reconnecting: false, lost });
+          return;
+        }
+      }
+      known = undefined;
+      this.#publish({ reconnecting: true });
+      await new Promise((resolve) => setTimeout(resolve, this.#retryMs));
+      this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
+    }
+  }
+
+  stop(): void {
+    this.#stop.abort();
+  }
+
+  /** Takes in a snapshot that came from elsewhere, such as the answer to a cancel. */
+  learn(run: Run): void {
+    this.#publish({ state: this.#merged(run) });
+  }
+
+  async #connect(snapshot: Run): Promise<void> {
+    // An ended run is shown once, whole, rather than replayed before the reader's eyes.
+    const live = isLive(snapshot);
+    let state = this.#merged(snapshot);
+    this.#watch = { ...this.#watch, state };
+    if (live) this.#publish({});
+
+    for await (const events of this.api.events(this.id, state.lastEventId, this.#stop.signal)) {
+      if (events.length > 0) this.#retryMs = FIRST_RETRY_MS;
+      const ended = events.some(({ type }) => type === 'end');
+      // No event carries the environment. If this request fails, `end` stays unseen and comes again.
+      const final = ended && live ? await this.api.run(this.id) : null;
+      state = withEvents(this.#watch.state ?? state, events);
+      if (final) state = withSnapshot(state, final);
+      this.#watch = { ...this.#watch, state, reconnecting: false };
+      if (live || ended) this.#publish({});
+      if (ended) return;
+      if (live && events.some(({ type }) => type === 'started')) this.#checkShared();
+    }
+    throw new Unreachable('The stream closed before the run ended.');
+  }
+
+  /** No event says that a second reader has joined. The final snapshot makes up for a failure. */
+  #checkShared(): void {
+    this.api.run(this.id).then(
+      (run) => isLive(run) && this.learn(run),
+      () => undefined,
+    );
+  }
+
+  #merged(run: Run): RunState {
+    return this.#watch.state ? withSnapshot(this.#watch.state, run) : initialState(run);
+  }
+
+  #publish(change: Partial<Watch>): void {
+    this.#watch = { ...this.#watch, ...change };
+    if (!this.#stop.signal.aborted) this.onChange(this.#watch);
+  }
+}

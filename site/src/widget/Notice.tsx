@@ -1,0 +1,77 @@
+import type { ComponentChildren } from 'preact';
+import { PROBLEM_TITLES } from '../lab/announce';
+import type { Problem } from '../lab/controller';
+import { ERROR_TITLES, formatDuration } from '../lab/format';
+import type { RunError, Warning } from '../lab/types';
+
+interface NoticeProps {
+  tone: 'info' | 'warning' | 'error';
+  title: string;
+  children?: ComponentChildren;
+}
+
+export function Notice({ tone, title, children }: NoticeProps) {
+  return (
+    <div class={`rs-notice rs-${tone}`}>
+      <p class="rs-notice-title">{title}</p>
+      {children}
+    </div>
+  );
+}
+
+export function HowToStart() {
+  return (
+    <p>
+      Runs need the Ringside backend. On a Linux machine, run <code>npm start</code> in a clone of
+      the repository and open the address that it prints.
+    </p>
+  );
+}
+
+export function ProblemNotice({ problem }: { problem: Problem }) {
+  const { kind, message, retryAfterS } = problem;
+  const tone = kind === 'refused' || kind === 'cancel_failed' ? 'error' : 'warning';
+  return (
+    <Notice tone={tone} title={PROBLEM_TITLES[kind]}>
+      {kind === 'no_backend' ? <HowToStart /> : <p>{message}</p>}
+      {retryAfterS ? <p>Try again in about {formatDuration(retryAfterS)}.</p> : null}
+      {kind === 'cancel_failed' && <p>It may still be going. Try again.</p>}
+    </Notice>
+  );
+}
+
+const ADVICE: Record<RunError['kind'], ComponentChildren> = {
+  unsupported_host: 'Nothing was measured. The same run will fail until the host changes.',
+  lab_failed: 'A failed run has no table: partial numbers would not be comparable.',
+  timeout: 'The host may be busy. Try again, or ask for a shorter or lighter run.',
+  internal: 'Your parameters are not at fault. Try again; the backend’s log may say more.',
+};
+
+export function Failure({ error }: { error: RunError }) {
+  const diagnostics = [error.diagnostics ?? []].flat().join('\n');
+  return (
+    <Notice tone="error" title={ERROR_TITLES[error.kind]}>
+      <p>{error.message}</p>
+      <p>{ADVICE[error.kind]}</p>
+      {diagnostics && (
+        <details>
+          <summary>The lab’s last output</summary>
+          <pre>{diagnostics}</pre>
+        </details>
+      )}
+    </Notice>
+  );
+}
+
+export function Warnings({ warnings }: { warnings: Warning[] }) {
+  if (warnings.length === 0) return null;
+  return (
+    <Notice tone="warning" title="Read these numbers with care">
+      <ul>
+        {warnings.map(({ message }) => (
+          <li>{message}</li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}

@@ -1,0 +1,164 @@
+import { useRef } from 'preact/hooks';
+import { isBusy, type LabActions, type LabState } from '../lab/controller';
+import { formatDuration } from '../lab/format';
+import { applies, describeRange, evaluate, matchingPreset, parseDraft } from '../lab/params';
+import type { Manifest, Param } from '../lab/types';
+
+interface FormProps {
+  manifest: Manifest;
+  state: LabState;
+  /** Absent in the static HTML. */
+  actions?: LabActions | undefined;
+}
+
+function Field({
+  manifest,
+  state,
+  actions,
+  name,
+  param,
+}: FormProps & { name: string; param: Param }) {
+  const id = `${manifest.id}-${name}`;
+  const error = state.fieldErrors[name];
+  const control = {
+    id,
+    name,
+    value: state.draft[name],
+    'aria-invalid': Boolean(error),
+    'aria-describedby': error ? `${id}-error ${id}-help` : `${id}-help`,
+    onInput: (event: { currentTarget: { value: string } }) =>
+      actions?.edit(name, event.currentTarget.value),
+  };
+  return (
+    <div class="rs-field">
+      <label for={id}>{param.label}</label>
+      {param.type === 'choice' ? (
+        <select {...control}>
+          {param.choices.map(({ value, label }) => (
+            <option value={value}>{label}</option>
+          ))}
+        </select>
+      ) : (
+        <div class="rs-input">
+          <input type="text" inputMode="numeric" {...control} />
+          <span aria-hidden="true">
+            {describeRange(param)} {param.unit}
+          </span>
+        </div>
+      )}
+      {error && (
+        <p class="rs-field-error" id={`${id}-error`}>
+          {error}
+        </p>
+      )}
+      <p class="rs-muted" id={`${id}-help`}>
+        {param.type === 'int' && (
+          <span class="sr-only">
+            From {describeRange(param)} {param.unit}.{' '}
+          </span>
+        )}
+        {param.help}
+      </p>
+    </div>
+  );
+}
+
+function Fields({ advanced, ...props }: FormProps & { advanced: boolean }) {
+  return (
+    <div class="rs-fields">
+      {Object.entries(props.manifest.params)
+        .filter(([, param]) => Boolean(param.advanced) === advanced)
+        .filter(([, param]) => applies(param, props.state.draft))
+        .map(([name, param]) => (
+          <Field key={name} name={name} param={param} {...props} />
+        ))}
+    </div>
+  );
+}
+
+function Presets({ manifest, state, actions }: FormProps) {
+  const chosen = matchingPreset(manifest, state.draft);
+  if (manifest.presets.length === 0) return null;
+  return (
+    <div>
+      <div class="rs-presets" role="group" aria-label="Presets">
+        {manifest.presets.map((preset) => (
+          <button
+            type="button"
+            aria-pressed={preset === chosen}
+            onClick={() => actions?.choose(preset.params)}
+          >
+            {preset.title}
+          </button>
+        ))}
+      </div>
+      <p class="rs-muted rs-preset-description">{chosen?.description ?? 'Your own parameters.'}</p>
+    </div>
+  );
+}
+
+export function ParamForm(props: FormProps) {
+  const { manifest, state, actions } = props;
+  const form = useRef<HTMLFormElement>(null);
+  const advanced = Object.entries(manifest.params).filter(
+    ([, param]) => param.advanced && applies(param, state.draft),
+  );
+  const changed = advanced.filter(([name, param]) => state.draft[name] !== String(param.default));
+  const { params, errors } = parseDraft(manifest, state.draft);
+  const seconds = evaluate(manifest.estimates.seconds, params);
+  const estimable = Object.keys(errors).length === 0 && Number.isFinite(seconds);
+
+  async function submit(event: Event) {
+    event.preventDefault();
+    const invalid = await actions?.start();
+    const field = invalid && form.current?.elements.namedItem(invalid);
+    if (!(field instanceof HTMLElement)) return;
+    field.closest('details')?.setAttribute('open', '');
+    field.focus();
+  }
+
+  // A disabled button would drop the keyboard's focus, so busy ones are only marked as disabled.
+  return (
+    <form ref={form} class="rs-form" autocomplete="off" noValidate onSubmit={submit}>
+      <Presets {...props} />
+      <Fields advanced={false} {...props} />
+      {advanced.length > 0 && (
+        <details>
+          <summary>
+            Advanced
+            {changed.length > 0 && (
+              <span class="rs-muted">
+                {' '}
+                · changed: {changed.map(([, { label }]) => label).join(', ')}
+              </span>
+            )}
+          </summary>
+          <Fields advanced {...props} />
+        </details>
+      )}
+      <div class="rs-actions">
+        <button
+          type="submit"
+          class="rs-button rs-primary"
+          data-focus-home
+          disabled={!state.ready}
+          aria-disabled={isBusy(state)}
+        >
+          Run lab
+        </button>
+        {state.ticket?.cancelToken ? (
+          <button
+            type="button"
+            class="rs-button"
+            aria-disabled={state.pending === 'cancel'}
+            onClick={() => actions?.cancel()}
+          >
+            Cancel run
+          </button>
+        ) : (
+          estimable && <span class="rs-muted">Takes about {formatDuration(seconds)}.</span>
+        )}
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,117 @@
+import { formatCell, noteOn } from '../lab/format';
+import type { Column, Row, Run } from '../lab/types';
+import { RowName, Table } from './parts';
+
+/** The distinct notes on some cells. A note's place in the list is its number. */
+export function notesOf(rows: readonly Row[], columns: readonly Column[]): string[] {
+  const notes = rows.flatMap((row) => columns.flatMap(({ key }) => noteOn(row, key) ?? []));
+  return [...new Set(notes)];
+}
+
+export function ColumnHeads({ columns }: { columns: readonly Column[] }) {
+  return (
+    <>
+      {columns.map(({ label, unit, type, help }) => (
+        <th scope="col" class={`rs-${type}`} title={help ?? undefined}>
+          {label}
+          {unit && <span class="rs-unit"> {unit}</span>}
+        </th>
+      ))}
+    </>
+  );
+}
+
+export function Cells(props: { row: Row; columns: readonly Column[]; notes: string[] }) {
+  const { row, columns, notes } = props;
+  if (row.unavailable) {
+    return (
+      <td class="rs-unavailable" colSpan={columns.length}>
+        Unavailable: {row.unavailable}
+      </td>
+    );
+  }
+  return (
+    <>
+      {columns.map((column) => {
+        const note = noteOn(row, column.key);
+        return (
+          <td class={`rs-${column.type}`} data-column={column.key}>
+            <span>{formatCell(row[column.key], column)}</span>
+            {note && (
+              <sup title={note}>
+                <span class="sr-only">, note </span>
+                {notes.indexOf(note) + 1}
+              </sup>
+            )}
+          </td>
+        );
+      })}
+    </>
+  );
+}
+
+export function Notes({ notes }: { notes: string[] }) {
+  if (notes.length === 0) return null;
+  return (
+    <ol class="rs-notes" aria-label="Notes">
+      {notes.map((note) => (
+        <li>{note}</li>
+      ))}
+    </ol>
+  );
+}
+
+/** The columns after the first, which names the row, split into the main and detail tables. */
+export function splitColumns(columns: readonly Column[]) {
+  const rest = columns.slice(1);
+  return [
+    { label: 'Results', columns: rest.filter(({ detail }) => !detail) },
+    { label: 'Details', columns: rest.filter(({ detail }) => detail) },
+  ].filter((table) => table.columns.length > 0);
+}
+
+// No cell is ever marked as the best: raw numbers differ by chance, and only the ratios know when.
+export function ResultTables({ run, names }: { run: Run; names: string[] }) {
+  const tables = splitColumns(run.columns);
+  const notes = notesOf(
+    run.rows,
+    tables.flatMap(({ columns }) => columns),
+  );
+  return (
+    <div class="rs-section">
+      {tables.map(({ label, columns }) => (
+        <Table label={label} class="rs-results">
+          <thead>
+            <tr>
+              <ColumnHeads columns={[...run.columns.slice(0, 1), ...columns]} />
+            </tr>
+          </thead>
+          <tbody>
+            {run.rows.map((row) => (
+              <tr data-row={row.name}>
+                <th scope="row">
+                  <RowName names={names} name={row.name} />
+                </th>
+                <Cells row={row} columns={columns} notes={notes} />
+              </tr>
+            ))}
+          </tbody>
+        </Table>
+      ))}
+      <Notes notes={notes} />
+      <details>
+        <summary>What the columns mean</summary>
+        <dl class="rs-facts">
+          {run.columns
+            .filter(({ help }) => help)
+            .map(({ label, help }) => (
+              <div>
+                <dt>{label}</dt>
+                <dd>{help}</dd>
+              </div>
+            ))}
+        </dl>
+      </details>
+    </div>
+  );
+}

@@ -1,0 +1,78 @@
+import type { ComponentChildren } from 'preact';
+import { STATUS_WORDS, formatDuration, formatTime } from '../lab/format';
+import { applies, describeValue, draftOf } from '../lab/params';
+import { PHASE_WORDS } from '../lab/plots';
+import { isLive, type RunState } from '../lab/run-state';
+import type { Manifest, Run } from '../lab/types';
+import { runPath } from '../lab/urls';
+
+export interface RunProps {
+  state: RunState;
+  /** The lab as it stands now. An old run may have outlived it. */
+  manifest: Manifest | undefined;
+  reconnecting: boolean;
+  cancelling?: boolean;
+  /** Links to put beside the permanent one. */
+  children?: ComponentChildren;
+}
+
+function detail({ run, queue, samples, estimateS }: RunState): string {
+  if (run.status === 'queued') {
+    if (!queue) return 'Asking for a slot';
+    const wait = queue.estimate_s > 0 ? `, about ${formatDuration(queue.estimate_s)} to wait` : '';
+    return `Position ${queue.position} in the queue${wait}`;
+  }
+  if (run.status !== 'running') return run.ended_at ? formatTime(run.ended_at) : '';
+  const last = samples.at(-1);
+  if (!last) return 'Starting the container';
+  const left = estimateS ? ` · about ${formatDuration(estimateS * (1 - last.progress))} left` : '';
+  return `${Math.round(last.progress * 100)}% · ${PHASE_WORDS[last.phase]}${left}`;
+}
+
+function Asked({ run, manifest }: { run: Run; manifest: Manifest | undefined }) {
+  const shown = Object.entries(run.params).filter(([name]) => {
+    const param = manifest?.params[name];
+    return !manifest || !param || applies(param, draftOf(manifest, run.params));
+  });
+  return (
+    <dl class="rs-asked">
+      {shown.map(([name, value]) => (
+        <div>
+          <dt>{manifest?.params[name]?.label ?? name}</dt>
+          <dd>{describeValue(manifest?.params[name], value)}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function RunHeader({ state, manifest, reconnecting, cancelling, children }: RunProps) {
+  const { run, samples } = state;
+  const live = isLive(run);
+  let words = detail(state);
+  if (live && cancelling) words = 'Cancelling…';
+  if (reconnecting) words = 'Connection lost. Reconnecting…';
+  return (
+    <div class="rs-run-header">
+      <div class="rs-status-line">
+        <span class="rs-status" data-status={run.status}>
+          {STATUS_WORDS[run.status]}
+        </span>
+        {run.shared && <span class="rs-tag">shared</span>}
+        <span class="rs-status-detail">{words}</span>
+        <span class="rs-run-links">
+          {children}
+          <a href={runPath(run.id)}>Permanent link</a>
+        </span>
+      </div>
+      {live && <progress aria-label="Progress" max={1} value={samples.at(-1)?.progress ?? 0} />}
+      <Asked run={run} manifest={manifest} />
+      {run.shared && live && (
+        <p class="rs-muted">
+          Another reader asked for the same parameters, so one run serves you all. Cancelling
+          withdraws only the reader who cancels.
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,135 @@
+import { useState } from 'preact/hooks';
+import { announceWatch } from '../lab/announce';
+import { rowNames } from '../lab/run-state';
+import type { Manifest } from '../lab/types';
+import { labPath, runIdFrom, runPath } from '../lab/urls';
+import type { Watch } from '../lab/watcher';
+import { HowToStart, Notice } from './Notice';
+import { RunView } from './RunView';
+import { SideBySide } from './SideBySide';
+
+export interface Watched extends Watch {
+  id: string;
+}
+
+function RunIdForm(props: { label: string; action: string; pathTo: (id: string) => string }) {
+  const [invalid, setInvalid] = useState(false);
+  function submit(event: Event & { currentTarget: HTMLFormElement }) {
+    event.preventDefault();
+    const id = runIdFrom(String(new FormData(event.currentTarget).get('run')));
+    if (id) location.assign(props.pathTo(id));
+    setInvalid(!id);
+  }
+  return (
+    <form class="rs-field rs-id-form" onSubmit={submit}>
+      <label for="run-id">{props.label}</label>
+      <div class="rs-actions">
+        <div class="rs-input">
+          <input
+            id="run-id"
+            name="run"
+            type="text"
+            placeholder="Its permanent link or id"
+            aria-invalid={invalid}
+            aria-describedby="run-id-error"
+          />
+        </div>
+        <button type="submit" class="rs-button">
+          {props.action}
+        </button>
+      </div>
+      <p class="rs-field-error" id="run-id-error" aria-live="polite">
+        {invalid && 'That is neither a run’s link nor its id.'}
+      </p>
+    </form>
+  );
+}
+
+function Absent({ watch }: { watch: Watched }) {
+  if (watch.lost !== null) {
+    return (
+      <Notice tone="error" title="This run cannot be shown">
+        <p>
+          <code>{watch.id}</code>: {watch.lost}
+        </p>
+        <p>A run is kept by the installation that made it. Check that the link is whole.</p>
+      </Notice>
+    );
+  }
+  if (!watch.reconnecting) return <p class="rs-muted">Loading the run…</p>;
+  return (
+    <Notice tone="warning" title="No backend is answering">
+      <p>Runs are stored by the backend that made them. This page keeps trying.</p>
+      <HowToStart />
+    </Notice>
+  );
+}
+
+function Content({ watches, manifests }: { watches: Watched[]; manifests: Manifest[] }) {
+  const [first, second] = watches;
+  const absent = watches.find(({ state, lost }) => !state || lost !== null);
+  const openAnother = <RunIdForm label="Open a run" action="Open" pathTo={(id) => runPath(id)} />;
+  if (absent) {
+    return (
+      <>
+        <Absent watch={absent} />
+        {absent.lost !== null && openAnother}
+      </>
+    );
+  }
+  if (!first?.state) {
+    return (
+      <>
+        <Notice tone="info" title="This link names no run">
+          <p>Run a lab and follow its permanent link, which ends in the run’s id.</p>
+          <ul>
+            {manifests.map(({ id, title }) => (
+              <li>
+                <a href={labPath(id)}>{title}</a>
+              </li>
+            ))}
+          </ul>
+        </Notice>
+        {openAnother}
+      </>
+    );
+  }
+  const { run } = first.state;
+  const manifest = manifests.find(({ id }) => id === run.lab);
+  if (second?.state) {
+    const names = [...new Set([first.state, second.state].flatMap(rowNames))];
+    return (
+      <>
+        <h2>Two runs side by side</h2>
+        {watches.some(({ reconnecting }) => reconnecting) && (
+          <Notice tone="warning" title="Connection lost. Reconnecting…" />
+        )}
+        <SideBySide runs={[run, second.state.run]} names={names} manifest={manifest} />
+      </>
+    );
+  }
+  return (
+    <>
+      <h2>{run.title}</h2>
+      <RunView state={first.state} manifest={manifest} reconnecting={first.reconnecting}>
+        {manifest && <a href={labPath(run.lab)}>Open the lab</a>}
+      </RunView>
+      <RunIdForm
+        label="Compare with another run"
+        action="Compare"
+        pathTo={(id) => runPath(run.id, id)}
+      />
+    </>
+  );
+}
+
+export function RunPage(props: { watches: Watched[]; manifests: Manifest[] }) {
+  return (
+    <div class="rs-body" tabIndex={-1} data-focus-home>
+      <p class="sr-only" role="status">
+        {props.watches.map(announceWatch).join(' ')}
+      </p>
+      <Content {...props} />
+    </div>
+  );
+}

@@ -1,0 +1,53 @@
+import { phaseBands, timeline } from '../lab/plots';
+import { isLive, rowNames, type RunState } from '../lab/run-state';
+import { Chart } from './Chart';
+import { Claims } from './Claims';
+import { LiveNumbers } from './LiveNumbers';
+import { Failure, Notice, Warnings } from './Notice';
+import { Ratios } from './Ratios';
+import { Record } from './Record';
+import { ResultTables } from './ResultTables';
+import { RunHeader, type RunProps } from './RunHeader';
+
+function Timeline({ state }: { state: RunState }) {
+  const { run, samples, estimateS } = state;
+  // While a run goes on, the axis holds its whole expected length, so the lines grow rightwards.
+  const xMax = Math.max(samples.at(-1)?.t_s ?? 0, (isLive(run) && estimateS) || 0);
+  return (
+    <Chart
+      plot={timeline(run.chart, samples)}
+      names={rowNames(state)}
+      bands={phaseBands(samples)}
+      xMax={xMax}
+      lead="Rows take turns on the machine. Each point is one short slice, so expect scatter."
+    />
+  );
+}
+
+/** One run, live or ended. The lab's widget and the run's own page both show this. */
+export function RunView(props: RunProps) {
+  const { state, manifest } = props;
+  const { run, samples } = state;
+  const names = rowNames(state);
+  const finished = run.status === 'succeeded';
+  return (
+    <div class="rs-run" data-run-id={run.id} data-status={run.status} data-samples={samples.length}>
+      <RunHeader {...props} />
+      {run.status === 'failed' && run.error && <Failure error={run.error} />}
+      {run.status === 'cancelled' && (
+        <Notice tone="info" title="The run was cancelled">
+          <p>It ended early, so it has no table.</p>
+        </Notice>
+      )}
+      {run.status === 'running' && <LiveNumbers state={state} />}
+      {finished && <ResultTables run={run} names={names} />}
+      {!finished && (samples.length > 0 || run.status === 'running') && <Timeline state={state} />}
+      <Warnings warnings={run.warnings} />
+      {finished && <Ratios run={run} names={names} />}
+      <Claims manifest={manifest} run={run} />
+      {finished && run.plots.map((plot) => <Chart key={plot.id} plot={plot} names={names} />)}
+      {finished && samples.length > 0 && <Timeline state={state} />}
+      {!isLive(run) && <Record run={run} />}
+    </div>
+  );
+}

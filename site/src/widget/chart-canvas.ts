@@ -1,0 +1,197 @@
+// The only module that knows uPlot. It is loaded when the first chart is shown.
+import uPlot from 'uplot';
+import 'uplot/dist/uPlot.min.css';
+import { formatAxisValue, ninesLabel, toAxis, type Band } from '../lab/plots';
+import type { Axis, Point } from '../lab/types';
+
+export interface Drawing {
+  x: Axis;
+  y: Axis;
+  /** `colour` names a CSS variable. */
+  series: { name: string; colour: string; shown: boolean; points: Point[] }[];
+  bands: Band[];
+  xMax: number | undefined;
+}
+
+const HOVER_REACH_PX = 40;
+const MOST_MARKED_POINTS = 16;
+/** Later rows are dashed too, so that colour is not all that tells eight lines apart. */
+const SOLID_LINES = 4;
+const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 2 });
+
+function scaleOf(axis: Axis, fixedMax: () => number | undefined): uPlot.Scale {
+  if (axis.scale === 'log') {
+    return {
+      time: false,
+      distr: 3,
+      range: (_, min, max) => (min > 0 ? [min / 1.25, max * 1.25] : [1, 10]),
+    };
+  }
+  const headroom = axis.scale === 'percentile' ? 1.02 : 1.08;
+  return {
+    time: false,
+    range: (_, min, max) => [Math.min(0, min), fixedMax() || max * headroom || 1],
+  };
+}
+
+/** 1, 2 and 5 times each power of ten: fewer over many decades, and finer within one. */
+function logTicks(min: number, max: number): number[] {
+  const decades = Math.log10(max / min);
+  const steps = decades > 3 ? [1] : decades > 1 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
+  const ticks: number[] = [];
+  for (let power = Math.floor(Math.log10(min)); 10 ** power <= max; power++) {
+    ticks.push(...steps.map((step) => step * 10 ** power));
+  }
+  return ticks.filter((tick) => tick >= min && tick <= max);
+}
+
+function ticksOf(axis: Axis): uPlot.Axis {
+  if (axis.scale === 'percentile') {
+    return {
+      splits: (_, __, ___, max) => [Math.log10(2), 1, 2, 3, 4, 5, 6, 7].filter((at) => at <= max),
+      values: (_, ticks) => ticks.map(ninesLabel),
+    };
+  }
+  const values = (_: uPlot, ticks: number[]) => ticks.map((tick) => compact.format(tick));
+  if (axis.scale === 'linear') return { values };
+  return { values, splits: (_, __, min, max) => logTicks(min, max), filter: (_, ticks) => ticks };
+}
+
+/** uPlot wants one sorted x column that all series share. */
+function aligned({ x, y, series }: Drawing): uPlot.AlignedData {
+  const byX = series.map(
+    ({ points }) => new Map(points.map((point) => [toAxis(x, point[0]), toAxis(y, point[1])])),
+  );
+  const xs = [...new Set(byX.flatMap((points) => [...points.keys()]))].sort((a, b) => a - b);
+  return [xs, ...byX.map((points) => xs.map((at) => points.get(at) ?? null))];
+}
+
+export class ChartCanvas {
+  readonly #tooltip = Object.assign(document.createElement('div'), { className: 'rs-tooltip' });
+  readonly #resize = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
+  readonly #theme = new MutationObserver(() => this.#rebuild());
+  #plot: uPlot | null = null;
+  #drawing: Drawing | null = null;
+
+  constructor(private readonly host: HTMLElement) {
+    this.#resize.observe(host);
+    this.#theme.observe(document.documentElement, { attributeFilter: ['data-theme'] });
+  }
+
+  draw(drawing: Drawing): void {
+    const shape = (of: Drawing | null) =>
+      JSON.stringify(of?.series.map(({ name, colour, shown }) => [name, colour, shown]));
+    const sameShape = shape(drawing) === shape(this.#drawing);
+    this.#drawing = drawing;
+    if (sameShape) this.#plot?.setData(aligned(drawing));
+    else this.#rebuild();
+  }
+
+  destroy(): void {
+    this.#resize.disconnect();
+    this.#theme.disconnect();
+    this.#plot?.destroy();
+  }
+
+  #size() {
+    return { width: this.host.clientWidth, height: this.host.clientHeight };
+  }
+
+  #css(property: string): string {
+    return getComputedStyle(this.host).getPropertyValue(property);
+  }
+
+  #rebuild(): void {
+    const drawing = this.#drawing;
+    this.#plot?.destroy();
+    this.#plot = null;
+    if (!drawing || drawing.series.length === 0) return;
+    const font = `12px ${this.#css('font-family')}`;
+    const axis = (of: Axis): uPlot.Axis => ({
+      label: of.scale === 'log' ? `${of.label}, log scale` : of.label,
+      font,
+      labelFont: font,
+      labelSize: 20,
+      stroke: this.#css('--rs-muted'),
+      grid: { stroke: this.#css('--rs-line'), width: 1 },
+      ticks: { show: false },
+      ...ticksOf(of),
+    });
+    const options: uPlot.Options = {
+      ...this.#size(),
+      padding: [8, 20, 0, 0],
+      legend: { show: false },
+      cursor: { x: false, y: false, points: { show: false }, drag: { x: false, y: false } },
+      scales: {
+        x: scaleOf(drawing.x, () => this.#drawing?.xMax),
+        y: scaleOf(drawing.y, () => undefined),
+      },
+      axes: [
+        { ...axis(drawing.x), size: 28 },
+        { ...axis(drawing.y), size: 46 },
+      ],
+      series: [
+        {},
+        ...drawing.series.map(({ colour, shown }, index): uPlot.Series => {
+          const stroke = this.#css(colour);
+          const few = () =>
+            (this.#drawing?.series[index]?.points.length ?? 0) <= MOST_MARKED_POINTS;
+          return {
+            show: shown,
+            stroke,
+            width: 2,
+            dash: index < SOLID_LINES ? [] : [7 * uPlot.pxRatio, 3 * uPlot.pxRatio],
+            spanGaps: true,
+            points: { show: few, size: 5, fill: stroke },
+          };
+        }),
+      ],
+      hooks: {
+        drawClear: [(plot) => this.#shadeBands(plot)],
+        setCursor: [(plot) => this.#describeNearest(plot)],
+      },
+    };
+    this.#plot = new uPlot(options, aligned(drawing), this.host);
+    this.#plot.over.append(this.#tooltip);
+  }
+
+  #shadeBands(plot: uPlot): void {
+    const { ctx, bbox } = plot;
+    const scale = uPlot.pxRatio;
+    ctx.save();
+    ctx.font = `${11 * scale}px ${this.#css('font-family')}`;
+    ctx.textAlign = 'left';
+    ctx.textBaseline = 'top';
+    for (const { from, to, label } of this.#drawing?.bands ?? []) {
+      const left = plot.valToPos(from, 'x', true);
+      ctx.fillStyle = this.#css('--rs-band');
+      ctx.fillRect(left, bbox.top, plot.valToPos(to, 'x', true) - left, bbox.height);
+      ctx.fillStyle = this.#css('--rs-muted');
+      ctx.fillText(label, left + 4 * scale, bbox.top + 3 * scale);
+    }
+    ctx.restore();
+  }
+
+  #describeNearest(plot: uPlot): void {
+    const { left = -1, top = -1 } = plot.cursor;
+    let nearest = { distance: HOVER_REACH_PX, text: '', x: 0, y: 0 };
+    if (this.#drawing && left >= 0) {
+      const { x: xAxis, y: yAxis, series } = this.#drawing;
+      for (const { name, points } of series.filter(({ shown }) => shown)) {
+        for (const point of points) {
+          const x = plot.valToPos(toAxis(xAxis, point[0]), 'x');
+          const y = plot.valToPos(toAxis(yAxis, point[1]), 'y');
+          const distance = Math.hypot(x - left, y - top);
+          if (distance >= nearest.distance) continue;
+          const text = `${name}: ${formatAxisValue(yAxis, point[1])} at ${formatAxisValue(xAxis, point[0])}`;
+          nearest = { distance, text, x, y };
+        }
+      }
+    }
+    this.#tooltip.textContent = nearest.text;
+    this.#tooltip.style.left = `${nearest.x}px`;
+    this.#tooltip.style.top = `${nearest.y}px`;
+    // Sliding the label along its anchor keeps it inside the chart at both edges.
+    this.#tooltip.style.translate = `${(-100 * nearest.x) / plot.over.clientWidth}% -130%`;
+  }
+}

@@ -1,0 +1,49 @@
+import type { ComponentChildren } from 'preact';
+import { VERDICT_WORDS } from '../lab/format';
+
+const PALETTE_SIZE = 8;
+
+/** The CSS variable that colours a row. `names` is the run's rows by first appearance. */
+export function colourVariable(names: readonly string[], name: string): string {
+  return `--rs-series-${(Math.max(0, names.indexOf(name)) % PALETTE_SIZE) + 1}`;
+}
+
+export function RowName({ names, name }: { names: readonly string[]; name: string }) {
+  return (
+    <span class="rs-row-name">
+      <span class="rs-swatch" style={{ background: `var(${colourVariable(names, name)})` }} />
+      {name}
+    </span>
+  );
+}
+
+export function Verdict({ verdict }: { verdict: keyof typeof VERDICT_WORDS | 'not_tested' }) {
+  return (
+    <span class="rs-verdict" data-verdict={verdict}>
+      {verdict === 'not_tested' ? 'not tested' : VERDICT_WORDS[verdict]}
+    </span>
+  );
+}
+
+/** A table that scrolls sideways by itself, also by keyboard, so that the page never has to. */
+export function Table(props: { label: string; class?: string; children: ComponentChildren }) {
+  return (
+    <div class="rs-scroll" role="group" aria-label={props.label} tabIndex={0}>
+      <table class={`rs-table ${props.class ?? ''}`} aria-label={props.label}>
+        {props.children}
+      </table>
+    </div>
+  );
+}
+
+export function Section(props: { title: string; lead?: string; children: ComponentChildren }) {
+  return (
+    <div class="rs-section">
+      <div>
+        <h3>{props.title}</h3>
+        {props.lead && <p class="rs-muted rs-lead">{props.lead}</p>}
+      </div>
+      {props.children}
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+// Inputs for the unit tests. The numbers are arbitrary, and no page shows them.
+import fc from 'fast-check';
+import type { Api } from '../../src/lab/api';
+import type { Run, RunEvent, Sample } from '../../src/lab/types';
+
+export function aRun(change: Partial<Run> = {}): Run {
+  return {
+    id: 'run-1',
+    lab: 'a-lab',
+    title: 'A lab',
+    params: { conns: 8 },
+    status: 'queued',
+    shared: false,
+    created_at: '2026-01-01T00:00:00Z',
+    started_at: null,
+    ended_at: null,
+    columns: [
+      { key: 'name', label: 'Server', type: 'text' },
+      { key: 'rate', label: 'Rate', type: 'number', digits: 0 },
+    ],
+    chart: { key: 'rate', label: 'Rate' },
+    rows: [],
+    comparisons: [],
+    claims: [],
+    plots: [],
+    links: [],
+    environment: {},
+    warnings: [],
+    error: null,
+    ...change,
+  };
+}
+
+export const samples = fc.array(
+  fc.record<Sample>({
+    name: fc.constantFrom('a', 'b', 'c'),
+    t_s: fc.nat(100),
+    progress: fc.constantFrom(0, 0.5, 1),
+    phase: fc.constantFrom('warmup', 'measure'),
+  }),
+  { maxLength: 25 },
+);
+
+export const SUMMARY = { rows: [{ name: 'a', rate: 1 }], comparisons: [], claims: [], plots: [] };
+export const WARNING = { code: 'shared_cores', message: 'Cores were shared.' };
+
+/** The whole stream of a run that succeeds. */
+export function streamOf(taken: Sample[]): RunEvent[] {
+  return [
+    { type: 'queued', data: { position: 1, estimate_s: 3 } },
+    { type: 'started', data: { estimate_s: 5 } },
+    ...taken.map((data) => ({ type: 'sample', data })),
+    { type: 'warning', data: WARNING },
+    { type: 'summary', data: SUMMARY },
+    { type: 'end', data: { status: 'succeeded', error: null } },
+  ].map((event, index) => ({ ...event, id: index + 1 }) as RunEvent);
+}
+
+/** A backend that answers only the calls that a test expects. */
+export function anApi(calls: Partial<Api>): Api {
+  const unexpected = () => {
+    throw new Error('The test did not expect this call.');
+  };
+  const api = { labs: unexpected, start: unexpected, run: unexpected, cancel: unexpected };
+  return { ...api, events: unexpected, ...calls };
+}
+
+/** Text made of what CSV, Markdown, HTML and shells treat specially. */
+export const hostileText = fc
+  .array(
+    fc.constantFrom(
+      ...'=+-@\t\r\n ",;\'|`*_[]()<>&~#!\\$:aé1',
+      '<img src=x>',
+      '```',
+      '&lt;',
+      'http://a.example',
+      'www.a.example',
+      'a@b.example',
+    ),
+    { minLength: 1, maxLength: 10 },
+  )
+  .map((parts) => parts.join(''));

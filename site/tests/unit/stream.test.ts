@@ -1,0 +1,120 @@
+import fc from 'fast-check';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { announceWatch } from '../../src/lab/announce';
+import { Refusal, Unreachable, createApi } from '../../src/lab/api';
+import { initialState, rowNames, withEvents, withSnapshot } from '../../src/lab/run-state';
+import { Watcher, type Watch } from '../../src/lab/watcher';
+import { SUMMARY, WARNING, aRun, anApi, samples, streamOf } from './runs';
+
+const ENDED = aRun({ status: 'succeeded', ...SUMMARY, warnings: [WARNING], environment: { a: 1 } });
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllGlobals();
+});
+
+test('replaying any part of a stream changes nothing', () => {
+  fc.assert(
+    fc.property(samples, fc.array(fc.tuple(fc.nat(), fc.nat(8))), (taken, deliveries) => {
+      const stream = streamOf(taken);
+      let state = initialState(aRun());
+      for (const [back, more] of deliveries) {
+        const from = back % (state.lastEventId + 1);
+        state = withEvents(state, stream.slice(from, state.lastEventId + more));
+      }
+      state = withEvents(state, stream);
+      expect(state).toEqual(withEvents(initialState(aRun()), stream));
+      expect(state.samples).toEqual(taken);
+    }),
+  );
+});
+
+test('a late snapshot takes no run backwards, and no row changes colour', () => {
+  fc.assert(
+    fc.property(samples, (taken) => {
+      let state = initialState(aRun());
+      for (const event of streamOf(taken)) {
+        const names = rowNames(state);
+        state = withEvents(state, [event]);
+        expect(withSnapshot(state, aRun())).toEqual(state);
+        expect(rowNames(state).slice(0, names.length)).toEqual(names);
+      }
+    }),
+  );
+});
+
+test('replaying an ended run doubles no warning and keeps its status', () => {
+  const state = withEvents(initialState(ENDED), streamOf([]).slice(0, -1));
+  expect(state.run).toEqual(ENDED);
+});
+
+test('a watcher gets every sample once, wherever connections and requests fail', async () => {
+  const cuts = fc.array(fc.nat(6), { maxLength: 8 });
+  const failures = fc.array(fc.boolean(), { maxLength: 8 });
+  await fc.assert(
+    fc.asyncProperty(samples, cuts, failures, async (taken, cutAfter, failing) => {
+      const stream = streamOf(taken);
+      const [cutsLeft, failuresLeft] = [[...cutAfter], [...failing]];
+      let sent = 0;
+      const api = anApi({
+        async run() {
+          if (failuresLeft.shift()) throw new Unreachable();
+          return sent === stream.length ? ENDED : aRun();
+        },
+        async *events(_, afterId) {
+          for (const event of stream.slice(afterId).slice(0, cutsLeft.shift())) {
+            sent = Math.max(sent, event.id);
+            yield [event];
+          }
+        },
+      });
+      const seen: Watch[] = [];
+      const done = new Watcher(api, 'run-1', (watch) => seen.push(watch)).follow();
+      await vi.runAllTimersAsync();
+      await done;
+      expect(seen.at(-1)).toMatchObject({ reconnecting: false, lost: null });
+      expect(seen.at(-1)?.state?.samples).toEqual(taken);
+      expect(seen.at(-1)?.state?.run).toEqual(ENDED);
+    }),
+  );
+});
+
+test('a watcher gives up on a run that the backend does not know', async () => {
+  const api = anApi({ run: () => Promise.reject(new Refusal('No such run.', 404)) });
+  const onChange = vi.fn();
+  await new Watcher(api, 'run-1', onChange).follow();
+  expect(onChange.mock.calls).toEqual([
+    [{ state: null, reconnecting: false, lost: 'No such run.' }],
+  ]);
+});
+
+test('a stream that falls silent is hung up on', async () => {
+  vi.stubGlobal('fetch', async (_: string, { signal }: { signal: AbortSignal }) => {
+    const body = new ReadableStream({
+      start: (stream) => signal.addEventListener('abort', () => stream.error(signal.reason)),
+    });
+    return new Response(body);
+  });
+  const events = createApi('').events('run-1', 0, new AbortController().signal);
+  const outcome = expect(Array.fromAsync(events)).rejects.toThrow(Unreachable);
+  await vi.runAllTimersAsync();
+  await outcome;
+});
+
+test('samples announce nothing', () => {
+  fc.assert(
+    fc.property(samples, (taken) => {
+      let state = initialState(aRun());
+      const heard = streamOf(taken).map((event) => {
+        state = withEvents(state, [event]);
+        return announceWatch({ state, reconnecting: false, lost: null });
+      });
+      expect([...new Set(heard)]).toEqual([
+        'Queued at position 1.',
+        'Running.',
+        'Run finished. Rate: a 1. Warnings: 1.',
+      ]);
+    }),
+  );
+});
