@@ -34,7 +34,9 @@ export function ProblemNotice({ problem }: { problem: Problem }) {
   return (
     <Notice tone={tone} title={PROBLEM_TITLES[kind]}>
       {kind === 'no_backend' ? <HowToStart /> : <p>{message}</p>}
-      {retryAfterS ? <p>Try again in about {formatDuration(retryAfterS)}.</p> : null}
+      {retryAfterS && !/try again/i.test(message) ? (
+        <p>Try again in about {formatDuration(retryAfterS)}.</p>
+      ) : null}
       {kind === 'cancel_failed' && <p>It may still be going. Try again.</p>}
     </Notice>
   );
@@ -44,7 +46,7 @@ const ADVICE: Record<RunError['kind'], ComponentChildren> = {
   unsupported_host: 'Nothing was measured. The same run will fail until the host changes.',
   lab_failed: 'A failed run has no table: partial numbers would not be comparable.',
   timeout: 'The host may be busy. Try again, or ask for a shorter or lighter run.',
-  internal: 'Your parameters are not at fault. Try again; the backend’s log may say more.',
+  internal: 'Your parameters are not at fault. The backend’s log may say more.',
 };
 
 export function Failure({ error }: { error: RunError }) {

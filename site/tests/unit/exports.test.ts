@@ -1,5 +1,5 @@
 import { parse } from 'csv-parse/sync';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { marked, type Token, type Tokens } from 'marked';
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';

@@ -1,5 +1,5 @@
 // Inputs for the unit tests. The numbers are arbitrary, and no page shows them.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import type { Api } from '../../src/lab/api';
 import type { Run, RunEvent, Sample } from '../../src/lab/types';
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { announceWatch } from '../../src/lab/announce';
 import { Refusal, Unreachable, createApi } from '../../src/lab/api';

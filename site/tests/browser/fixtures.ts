@@ -1,0 +1,52 @@
+import { test as base, expect } from '@playwright/test';
+import type { Run } from '../../src/lab/types';
+import { Backend, RUN_TIMEOUT_MS, type Caller } from './backend';
+import { LabPage } from './lab-page';
+
+interface Shared {
+  backend: Backend;
+  /** A real run that has ended, for the tests that only read one. */
+  stored: Run;
+}
+
+export const test = base.extend<{ lab: LabPage }, Shared>({
+  backend: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads dependencies from the pattern.
+    async ({}, use) => {
+      const backend = await Backend.create();
+      try {
+        await backend.start();
+        await use(backend);
+      } finally {
+        await backend.remove();
+      }
+    },
+    { scope: 'worker', timeout: 180_000 },
+  ],
+
+  stored: [
+    async ({ backend }, use) => use(await backend.finish('three-servers', { duration_s: 1 })),
+    { scope: 'worker', timeout: RUN_TIMEOUT_MS },
+  ],
+
+  baseURL: ({ backend }, use) => use(backend.url),
+
+  // No test passes if a script throws, or if anything is asked of another host.
+  page: async ({ page, backend }, use) => {
+    const faults: string[] = [];
+    page.on('pageerror', (error) => faults.push(error.stack ?? error.message));
+    page.on('request', (request) => {
+      if (!/^(http:\/\/127\.0\.0\.1:|blob:|data:)/.test(request.url())) faults.push(request.url());
+    });
+    page.on('response', async (response) => {
+      if (response.status() === 202) backend.remember((await response.json()) as Caller);
+    });
+    await use(page);
+    await backend.cancelAll();
+    expect(faults).toEqual([]);
+  },
+
+  lab: ({ page }, use) => use(new LabPage(page)),
+});
+
+export { expect };

@@ -1,0 +1,105 @@
+import { AxeBuilder } from '@axe-core/playwright';
+import { expect, type Locator, type Page } from '@playwright/test';
+import type { Run } from '../../src/lab/types';
+import { RUN_TIMEOUT_MS } from './backend';
+
+/** A lab's page, as a reader finds their way around it. */
+export class LabPage {
+  readonly runButton: Locator;
+  readonly cancelButton: Locator;
+  readonly announcement: Locator;
+  readonly run: Locator;
+  readonly results: Locator;
+
+  constructor(readonly page: Page) {
+    this.runButton = page.getByRole('button', { name: 'Run lab', exact: true });
+    this.cancelButton = page.getByRole('button', { name: 'Cancel run' });
+    this.announcement = page.locator('.rs').getByRole('status');
+    this.run = page.locator('[data-run-id]');
+    this.results = page.getByRole('table', { name: 'Results' });
+  }
+
+  async open(lab = 'three-servers', base = ''): Promise<void> {
+    await this.page.goto(`${base}labs/${lab}/`);
+    await expect(this.runButton).toBeEnabled();
+  }
+
+  field(label: string): Locator {
+    return this.page.getByLabel(label, { exact: true });
+  }
+
+  notice(text: string | RegExp): Locator {
+    return this.page.locator('.rs-notice', { hasText: text });
+  }
+
+  /** Clicks Run lab, and returns the run's id. */
+  async start(durationS: number): Promise<string> {
+    await this.field('Time per row').fill(String(durationS));
+    const answer = this.page.waitForResponse('**/api/v1/runs');
+    await this.runButton.click();
+    const { id } = (await (await answer).json()) as Run;
+    await expect(this.run).toHaveAttribute('data-run-id', id);
+    return id;
+  }
+
+  async sampleCount(): Promise<number> {
+    return Number(await this.run.getAttribute('data-samples'));
+  }
+
+  async moreSamples(): Promise<void> {
+    const before = await this.sampleCount();
+    await expect.poll(() => this.sampleCount()).toBeGreaterThan(before);
+  }
+
+  async finished(): Promise<void> {
+    const ended = /succeeded|failed|cancelled/;
+    await expect(this.run).toHaveAttribute('data-status', ended, { timeout: RUN_TIMEOUT_MS });
+    await expect(this.announcement).toContainText('Run finished.');
+  }
+}
+
+/** Checks that shown text is the API's number, to the last digit shown. */
+export function expectShown(text: string, value: unknown): void {
+  if (value === null) return expect(text).toBe('—');
+  const [, below, figure = ''] = /^(<?)([\d,.]+)/.exec(text) ?? [];
+  const shown = parseFloat(figure.replaceAll(',', ''));
+  const lastDigit = 10 ** -(figure.split('.')[1]?.length ?? 0);
+  if (below) expect(value).toBeLessThan(shown);
+  else expect(Math.abs(shown - Number(value)), text).toBeLessThanOrEqual(lastDigit * 0.500001);
+}
+
+/** Checks every cell under `scope` against the run. `rowFilter` picks one side of a comparison. */
+export async function expectTables(scope: Locator, run: Run, rowFilter = ''): Promise<void> {
+  const cells = await scope.locator(`.rs-results tr${rowFilter} [data-column]`).evaluateAll((all) =>
+    all.map((cell) => ({
+      key: `${cell.closest('tr')?.dataset.row}.${cell.dataset.column}`,
+      text: cell.firstElementChild?.textContent ?? '',
+    })),
+  );
+  const shown = new Map(cells.map(({ key, text }) => [key, text]));
+  const rows = run.rows.filter(({ unavailable }) => !unavailable);
+  expect(rows.length).toBeGreaterThan(0);
+  expect(cells).toHaveLength(rows.length * (run.columns.length - 1));
+  for (const row of rows) {
+    for (const { key } of run.columns.slice(1)) {
+      expectShown(shown.get(`${row.name}.${key}`) ?? 'missing', row[key] ?? null);
+    }
+  }
+}
+
+/** Checks both themes with axe, and that a phone's page does not scroll sideways. */
+export async function expectAccessible(page: Page): Promise<void> {
+  const views = [
+    { theme: 'light', width: 1280 },
+    { theme: 'dark', width: 360 },
+  ];
+  for (const { theme, width } of views) {
+    await page.setViewportSize({ width, height: 900 });
+    await page.evaluate((name) => (document.documentElement.dataset.theme = name), theme);
+    await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    const { violations } = await new AxeBuilder({ page }).analyze();
+    const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    expect(found, `${theme} theme`).toEqual([]);
+  }
+  await page.setViewportSize({ width: 1280, height: 900 });
+}
