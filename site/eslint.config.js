@@ -27,6 +27,12 @@ export default defineConfig(
       ],
     },
   },
+  {
+    // An assertion that is not awaited checks nothing.
+    files: ['site/**/*.{ts,tsx}'],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { '@typescript-eslint/no-floating-promises': 'error' },
+  },
   astro.configs.recommended,
   {
     files: ['site/**/*.astro'],

@@ -97,6 +97,13 @@ function Presets({ manifest, state, actions }: FormProps) {
   );
 }
 
+/** On a short screen, what a click brings would otherwise appear below the fold. */
+function revealOutcome(form: HTMLFormElement): void {
+  if (form.getBoundingClientRect().bottom < innerHeight / 2) return;
+  const behavior = matchMedia('(prefers-reduced-motion: reduce)').matches ? 'instant' : 'smooth';
+  form.querySelector('[type=submit]')?.scrollIntoView({ block: 'start', behavior });
+}
+
 export function ParamForm(props: FormProps) {
   const { manifest, state, actions } = props;
   const form = useRef<HTMLFormElement>(null);
@@ -111,6 +118,7 @@ export function ParamForm(props: FormProps) {
   async function submit(event: Event) {
     event.preventDefault();
     const invalid = await actions?.start();
+    if (!invalid && form.current) revealOutcome(form.current);
     const field = invalid && form.current?.elements.namedItem(invalid);
     if (!(field instanceof HTMLElement)) return;
     field.closest('details')?.setAttribute('open', '');

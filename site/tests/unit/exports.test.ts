@@ -15,8 +15,8 @@ test.each(FORMATS)('$label holds the command and never a cancel token', ({ write
   expect(write(run, URL)).not.toContain('secret');
 });
 
-test('a shell reads the command back as the same words', () => {
-  fc.assert(
+test('a shell reads the command back as the same words', async () => {
+  await fc.assert(
     fc.property(hostileText, (value) => {
       const command = repeatCommand({ lab: 'a-lab', params: { mode: value } });
       const script = `ringside() { printf '%s\\0' "$@"; }; ${command}`;
@@ -27,8 +27,8 @@ test('a shell reads the command back as the same words', () => {
   );
 });
 
-test('JSON holds the whole run', () => {
-  fc.assert(
+test('JSON holds the whole run', async () => {
+  await fc.assert(
     fc.property(hostileText, number, (name, rate) => {
       const run = aRun({ rows: [{ name, rate }] });
       expect(JSON.parse(toJson(run, URL))).toEqual({
@@ -40,9 +40,9 @@ test('JSON holds the whole run', () => {
   );
 });
 
-test('CSV keeps numbers exact and text whole, and no text starts a formula', () => {
+test('CSV keeps numbers exact and text whole, and no text starts a formula', async () => {
   const rows = fc.array(fc.record({ name: hostileText, rate: fc.option(number) }));
-  fc.assert(
+  await fc.assert(
     fc.property(rows, (given) => {
       const csv = toCsv(aRun({ rows: given }), URL);
       const records = parse<{ name: string; rate: string }>(csv, { columns: true });
@@ -57,13 +57,13 @@ test('CSV keeps numbers exact and text whole, and no text starts a formula', () 
   );
 });
 
-test('Markdown shows any text as that text, in its own cell', () => {
+test('Markdown shows any text as that text, in its own cell', async () => {
   const plain = (tokens: Token[] = []) =>
     tokens.map((token) => {
       expect(['text', 'escape']).toContain(token.type);
       return (token as Tokens.Text).text;
     });
-  fc.assert(
+  await fc.assert(
     fc.property(hostileText, (text) => {
       const run = aRun({ title: `A ${text}`, rows: [{ name: text, rate: 1200 }] });
       const blocks = marked.lexer(toMarkdown(run, URL)).filter(({ type }) => type !== 'space');

@@ -8,10 +8,10 @@ const line = fc.tuple(fc.nat(4), statement).map(([depth, text]) => ' '.repeat(de
 const lines = fc.array(line, { maxLength: 5 });
 
 describe('a region', () => {
-  test('comes back exact, whatever surrounds it, indents it or nests in it', () => {
+  test('comes back exact, whatever surrounds it, indents it or nests in it', async () => {
     const indent = fc.constantFrom('', '  ', '\t', '      ');
     const eol = fc.constantFrom('\n', '\r\n');
-    fc.assert(
+    await fc.assert(
       fc.property(statement, lines, lines, lines, indent, eol, (first, a, b, other, by, end) => {
         const inner = ['// region: loop-body', ...a, '', '// endregion: loop-body'];
         const region = ['// region: loop', first, ...inner, ...b, first, '// endregion: loop'];

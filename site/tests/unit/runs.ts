@@ -31,8 +31,8 @@ export function aRun(change: Partial<Run> = {}): Run {
   };
 }
 
-export const samples = fc.array(
-  fc.record<Sample>({
+export const samples: fc.Arbitrary<Sample[]> = fc.array(
+  fc.record({
     name: fc.constantFrom('a', 'b', 'c'),
     t_s: fc.nat(100),
     progress: fc.constantFrom(0, 0.5, 1),

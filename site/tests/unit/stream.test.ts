@@ -14,8 +14,8 @@ afterEach(() => {
   vi.unstubAllGlobals();
 });
 
-test('replaying any part of a stream changes nothing', () => {
-  fc.assert(
+test('replaying any part of a stream changes nothing', async () => {
+  await fc.assert(
     fc.property(samples, fc.array(fc.tuple(fc.nat(), fc.nat(8))), (taken, deliveries) => {
       const stream = streamOf(taken);
       let state = initialState(aRun());
@@ -30,8 +30,8 @@ test('replaying any part of a stream changes nothing', () => {
   );
 });
 
-test('a late snapshot takes no run backwards, and no row changes colour', () => {
-  fc.assert(
+test('a late snapshot takes no run backwards, and no row changes colour', async () => {
+  await fc.assert(
     fc.property(samples, (taken) => {
       let state = initialState(aRun());
       for (const event of streamOf(taken)) {
@@ -53,7 +53,7 @@ test('a watcher gets every sample once, wherever connections and requests fail',
   const cuts = fc.array(fc.nat(6), { maxLength: 8 });
   const failures = fc.array(fc.boolean(), { maxLength: 8 });
   await fc.assert(
-    fc.asyncProperty(samples, cuts, failures, async (taken, cutAfter, failing) => {
+    fc.property(samples, cuts, failures, async (taken, cutAfter, failing) => {
       const stream = streamOf(taken);
       const [cutsLeft, failuresLeft] = [[...cutAfter], [...failing]];
       let sent = 0;
@@ -102,8 +102,8 @@ test('a stream that falls silent is hung up on', async () => {
   await outcome;
 });
 
-test('samples announce nothing', () => {
-  fc.assert(
+test('samples announce nothing', async () => {
+  await fc.assert(
     fc.property(samples, (taken) => {
       let state = initialState(aRun());
       const heard = streamOf(taken).map((event) => {
