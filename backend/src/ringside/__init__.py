@@ -1,0 +1,1 @@
+"""Ringside's backend. Data flows one way: route, queue, runner, store, stream."""

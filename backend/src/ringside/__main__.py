@@ -1,0 +1,5 @@
+import sys
+
+from ringside.cli.main import main
+
+sys.exit(main())

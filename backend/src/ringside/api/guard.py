@@ -1,0 +1,66 @@
+"""Keeps other websites from using a reader's browser to reach this server."""
+
+import re
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ringside.api.refusals import refusal_response
+from ringside.errors import Refusal, clip
+from ringside.settings import Settings, is_ip_address
+
+AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::\d{1,5})?")
+DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+SAFE_METHODS = ("GET", "HEAD")
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._names = {"localhost", settings.host, *settings.allowed_hosts}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                # In another site's frame, a reader could be tricked into clicking Run.
+                headers["X-Frame-Options"] = "SAMEORIGIN"
+                headers["X-Content-Type-Options"] = "nosniff"
+            await send(message)
+
+        refusal = self._check(scope["method"], Headers(scope=scope))
+        app = refusal_response(refusal) if refusal else self._app
+        await app(scope, receive, send_with_headers)
+
+    def _check(self, method: str, headers: Headers) -> Refusal | None:
+        host = headers.get("host", "").lower()
+        if not self._is_ours(host):
+            message = (
+                f'This server does not answer to "{clip(host)}". '
+                "If it should, add the name to RINGSIDE_ALLOWED_HOSTS."
+            )
+            return Refusal(403, "wrong_host", message)
+        if method not in SAFE_METHODS and _is_from_elsewhere(headers, host):
+            return Refusal(
+                403, "wrong_origin", "Only Ringside's own pages may start or cancel runs."
+            )
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        match = AUTHORITY.fullmatch(host)
+        if not match:
+            return False
+        # DNS rebinding needs a name that the other site controls, so an address is safe.
+        name = match["ipv6"] or match["name"]
+        return name in self._names or is_ip_address(name)
+
+
+def _is_from_elsewhere(headers: Headers, host: str) -> bool:
+    if headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+        return True
+    origin = headers.get("origin")
+    if origin is None:
+        return False  # Not a browser: those name their origin on every POST.
+    scheme, _, authority = origin.lower().partition("://")
+    port = DEFAULT_PORTS.get(scheme)
+    return port is None or authority.removesuffix(port) != host.removesuffix(port)

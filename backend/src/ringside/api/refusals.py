@@ -1,0 +1,56 @@
+"""The one shape that every refusal has."""
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from ringside.errors import Refusal
+from ringside.store import StoreError
+
+STORE_RETRY_AFTER_S = 30
+
+
+class Reason(BaseModel):
+    code: str
+    message: str
+    field: str | None
+
+
+class RefusalBody(BaseModel):
+    error: Reason
+
+
+def refusal_response(refusal: Refusal) -> JSONResponse:
+    reason = Reason(code=refusal.code, message=refusal.message, field=refusal.field)
+    response = JSONResponse(RefusalBody(error=reason).model_dump(), refusal.status)
+    if refusal.retry_after_s is not None:
+        response.headers["Retry-After"] = str(refusal.retry_after_s)
+    return response
+
+
+def handle_refusals(api: FastAPI) -> None:
+    @api.exception_handler(Refusal)
+    async def refused(_: Request, refusal: Refusal) -> JSONResponse:
+        return refusal_response(refusal)
+
+    @api.exception_handler(StoreError)
+    async def cannot_store(_: Request, error: StoreError) -> JSONResponse:
+        return refusal_response(
+            Refusal(503, "storage", str(error), retry_after_s=STORE_RETRY_AFTER_S)
+        )
+
+    @api.exception_handler(HTTPException)
+    async def not_routed(_: Request, error: HTTPException) -> JSONResponse:
+        if error.status_code == 405:
+            refusal = Refusal(405, "wrong_method", "This route does not take that method.")
+        else:
+            refusal = Refusal(error.status_code, "unknown_route", "The API has no such route.")
+        response = refusal_response(refusal)
+        response.headers.update(error.headers or {})
+        return response
+
+    @api.exception_handler(Exception)
+    async def crashed(_: Request, __: Exception) -> JSONResponse:
+        message = "Ringside failed on this request. Its log has the details."
+        return refusal_response(Refusal(500, "internal", message))

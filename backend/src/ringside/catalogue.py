@@ -1,0 +1,94 @@
+"""Loads every lab's manifest, and refuses one whose parts do not fit together."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ringside.errors import Refusal, StartError, clip, first_fault
+from ringside.manifest import IntParam, Manifest, Range, Value
+from ringside.params import check_params
+
+
+class Catalogue:
+    def __init__(self, labs: list[Manifest]) -> None:
+        self._labs = {lab.id: lab for lab in labs}
+
+    def __iter__(self) -> Iterator[Manifest]:
+        return iter(self._labs.values())
+
+    def find(self, lab_id: str) -> Manifest:
+        if lab_id not in self._labs:
+            message = f'There is no lab "{clip(lab_id)}". The labs are {", ".join(self._labs)}.'
+            raise Refusal(404, "unknown_lab", message, field="lab")
+        return self._labs[lab_id]
+
+
+def load_catalogue(labs_dir: Path) -> Catalogue:
+    paths = sorted(labs_dir.glob("*/lab.json"))
+    if not paths:
+        raise StartError(f"{labs_dir} holds no labs: each is a folder with a lab.json.")
+    return Catalogue([_load_manifest(path) for path in paths])
+
+
+def _load_manifest(path: Path) -> Manifest:
+    try:
+        lab = Manifest.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise StartError(f"{path}: {error.strerror}") from None
+    except ValidationError as error:
+        raise StartError(f"{path}: {first_fault(error)}") from None
+    # Only the first fault is taken, so each check may rely on those before it.
+    if fault := next(_faults(lab, path.parent.name), None):
+        raise StartError(f"{path}: {fault}")
+    return lab
+
+
+def _faults(lab: Manifest, folder: str) -> Iterator[str]:
+    if lab.id != folder:
+        yield f'id: "{lab.id}" is not the name of its folder'
+    yield from _repeats("presets", [preset.id for preset in lab.presets])
+    yield from _repeats("columns", [column.key for column in lab.columns])
+    yield from _repeats("claims", [claim.id for claim in lab.claims])
+
+    for name, param in lab.params.items():
+        if not param.accepts(param.default):
+            yield f"params.{name}.default: must be {param.expectation}"
+        yield from _condition_faults(lab, f"params.{name}.only_when", param.only_when)
+
+    for name, formula in lab.estimates:
+        for factor in (factor for term in formula for factor in term):
+            if isinstance(factor, str) and not isinstance(lab.params.get(factor), IntParam):
+                yield f'estimates.{name}: "{factor}" is not an int parameter'
+
+    requests = {f"presets.{preset.id}": preset.params for preset in lab.presets}
+    for where, params in {"the defaults": {}, **requests}.items():
+        try:
+            check_params(lab, params)
+        except Refusal as refusal:
+            yield f"{where}: {refusal.message}"
+
+    metrics = {column.key for column in lab.columns if column.type == "number"}
+    for claim in lab.claims:
+        if claim.test.metric not in metrics:
+            yield f'claims.{claim.id}.test.metric: "{claim.test.metric}" is not a number column'
+        yield from _condition_faults(lab, f"claims.{claim.id}.when", claim.when)
+
+
+def _repeats(where: str, names: list[str]) -> Iterator[str]:
+    for name, count in Counter(names).items():
+        if count > 1:
+            yield f'{where}: "{name}" appears {count} times'
+
+
+def _condition_faults(
+    lab: Manifest, where: str, condition: Mapping[str, Value | Range]
+) -> Iterator[str]:
+    for name, wanted in condition.items():
+        param = lab.params.get(name)
+        values = [wanted.min, wanted.max] if isinstance(wanted, Range) else [wanted]
+        if param is None:
+            yield f'{where}: "{name}" is not a parameter'
+        elif not all(value is None or param.accepts(value) for value in values):
+            yield f"{where}.{name}: must be {param.expectation}"

@@ -1,0 +1,68 @@
+"""`ringside doctor`: the checks that `start` makes, one to a line."""
+
+import os
+
+from ringside.catalogue import load_catalogue
+from ringside.cli.exit_codes import ExitCode
+from ringside.errors import HostProblem
+from ringside.installation import Installation
+from ringside.readiness import obstacle
+from ringside.runner.selection import examine_host
+from ringside.settings import Settings
+from ringside.slots import CPUS_PER_SLOT, host_slots
+
+
+async def doctor(settings: Settings) -> ExitCode:
+    """Takes no lock and removes nothing, so it is safe beside a live backend."""
+    catalogue = load_catalogue(settings.labs_dir)
+    data_is_usable = _check_data_folder(settings)
+    if (settings.site_dir / "index.html").exists():
+        _say("ok", "Site", str(settings.site_dir))
+    else:
+        _say("warn", "Site", "It has not been built: run `npm run build`.")
+    slots = host_slots()
+    if len(slots[0].cpus) < CPUS_PER_SLOT:
+        _say("warn", "CPUs", "A server and its load must share one CPU: give Ringside two.")
+    else:
+        _say("ok", "CPUs", f"{len(slots)} slot(s): " + " | ".join(slot.cpu_list for slot in slots))
+
+    installation = Installation(settings.data_dir)
+    try:
+        host = await examine_host(settings, installation.id, slots[-1], holds_lock=False)
+    except HostProblem as problem:
+        _say("FAIL", "Engine", str(problem))
+        return ExitCode.UNSUPPORTED_HOST
+    for line in host.passed_over:
+        _say("note", "Engine", line)
+    _say("ok", "Engine", host.description)
+    for warning in host.warnings:
+        _say("warn", "Limits", warning.message)
+    if not host.warnings:
+        _say("ok", "Limits", "cgroups limit memory, processes and CPUs")
+    if host.io_uring_problem is None:
+        _say("ok", "io_uring", f"works in the hardened container, on Linux {host.kernel}")
+
+    labs_by_reason: dict[str | None, list[str]] = {}
+    for lab in catalogue:
+        labs_by_reason.setdefault(obstacle(host, lab), []).append(lab.id)
+    for reason, labs in labs_by_reason.items():
+        names = ", ".join(labs)
+        _say("FAIL" if reason else "ok", "Labs", f"{names}: {reason}" if reason else names)
+    if any(labs_by_reason):
+        return ExitCode.UNSUPPORTED_HOST
+    return ExitCode.OK if data_is_usable else ExitCode.RINGSIDE_FAILED
+
+
+def _check_data_folder(settings: Settings) -> bool:
+    folder = settings.data_dir
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
+    usable = os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)
+    if usable:
+        _say("ok", "Data", str(folder))
+    else:
+        _say("FAIL", "Data", f"{folder} cannot be written: set RINGSIDE_DATA_DIR.")
+    return usable
+
+
+def _say(verdict: str, subject: str, text: str) -> None:
+    print(f"{verdict:<5}{subject:<10}{text}", flush=True)

@@ -1,0 +1,12 @@
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    """The first four mean what they mean from `ringside-lab`."""
+
+    OK = 0
+    LAB_FAILED = 1
+    BAD_REQUEST = 2
+    UNSUPPORTED_HOST = 3
+    RINGSIDE_FAILED = 4
+    CANCELLED = 130

@@ -1,0 +1,60 @@
+"""A run's progress on stderr: a bar in a terminal, and a few plain lines anywhere else."""
+
+from typing import Self
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from ringside.cli.terminal import open_console, plain
+from ringside.manifest import Manifest
+from ringside.runs import JsonObject
+
+PLAIN_STEPS = 10
+
+
+class RunProgress:
+    def __init__(self, lab: Manifest) -> None:
+        self._lab = lab
+        self._console = open_console(stderr=True)
+        self._bar = Progress(
+            BarColumn(),
+            TaskProgressColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=self._console,
+            transient=True,
+            # Drawn on events alone: a refresh thread would take CPU time from the lab.
+            auto_refresh=False,
+        )
+        self._task = self._bar.add_task("", total=1)
+        self._last_step = -1
+
+    def __enter__(self) -> Self:
+        if self._console.is_interactive:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._console.is_interactive:
+            self._bar.stop()
+
+    def show(self, event: str, data: JsonObject) -> None:
+        if event == "queued" and data["estimate_s"] > 0:
+            wait = f"about {data['estimate_s']:.0f} s"
+            self._console.print(f"Waiting at position {data['position']}: {wait}.")
+        elif event == "started":
+            self._console.print(f"Running {self._lab.id}: about {data['estimate_s']:.0f} s.")
+        elif event == "sample":
+            self._show_sample(data)
+
+    def _show_sample(self, sample: JsonObject) -> None:
+        text = f"{sample['phase']} {plain(sample['name'])}"
+        value = sample.get(self._lab.chart.key)
+        if isinstance(value, int | float):
+            text += f": {value:,.0f} ({self._lab.chart.label})"
+        step = int(sample["progress"] * PLAIN_STEPS)
+        if self._console.is_interactive:
+            self._bar.update(
+                self._task, completed=sample["progress"], description=text, refresh=True
+            )
+        elif step > self._last_step:
+            self._last_step = step
+            self._console.print(f"{sample['progress']:4.0%} {text}")

@@ -1,0 +1,93 @@
+"""`ringside run`: one run, with progress on stderr and the result on stdout."""
+
+import asyncio
+import re
+import sys
+
+from ringside.catalogue import Catalogue, load_catalogue
+from ringside.cli.backends import Backend, find_api, open_backend
+from ringside.cli.exit_codes import ExitCode
+from ringside.cli.progress import RunProgress
+from ringside.cli.report import print_failure, print_report
+from ringside.cli.signals import finishes_first, stop_on_signals
+from ringside.errors import Refusal
+from ringside.installation import Installation
+from ringside.manifest import IntParam, Manifest, Params, Value
+from ringside.params import check_params
+from ringside.runs import Run
+from ringside.settings import Settings
+
+EXIT_CODES = {
+    "lab_failed": ExitCode.LAB_FAILED,
+    "timeout": ExitCode.LAB_FAILED,
+    "unsupported_host": ExitCode.UNSUPPORTED_HOST,
+    "internal": ExitCode.RINGSIDE_FAILED,
+}
+
+
+async def run(
+    settings: Settings, lab_id: str, assignments: dict[str, str], *, as_json: bool
+) -> ExitCode:
+    catalogue = load_catalogue(settings.labs_dir)
+    try:
+        lab = catalogue.find(lab_id)
+        typed = {name: _typed(lab, name, text) for name, text in assignments.items()}
+        result = await _obtain(settings, catalogue, lab, check_params(lab, typed))
+    except Refusal as refusal:
+        print(refusal.message, file=sys.stderr)
+        if refusal.code == "unsupported_host":
+            return ExitCode.UNSUPPORTED_HOST
+        return ExitCode.BAD_REQUEST if refusal.status < 429 else ExitCode.RINGSIDE_FAILED
+    if result is None:
+        return ExitCode.CANCELLED
+    if as_json:
+        print(result.model_dump_json(indent=2))
+    if result.status == "succeeded":
+        if not as_json:
+            print_report(result)
+        return ExitCode.OK
+    return _explain(result)
+
+
+def _typed(lab: Manifest, name: str, text: str) -> Value:
+    is_number = isinstance(lab.params.get(name), IntParam) and re.fullmatch(r"-?[0-9]{1,99}", text)
+    return int(text) if is_number else text
+
+
+async def _obtain(
+    settings: Settings, catalogue: Catalogue, lab: Manifest, params: Params
+) -> Run | None:
+    """The run as it stands when it ends or is cancelled. None if stopped before there was one."""
+    stop = stop_on_signals()
+    installation = Installation(settings.data_dir)
+    finding = asyncio.create_task(find_api(installation))
+    if not await finishes_first(finding, stop):
+        return None
+    async with open_backend(settings, catalogue, installation, finding.result()) as backend:
+        preparing = asyncio.create_task(backend.ready())
+        if not await finishes_first(preparing, stop):
+            preparing.cancel()
+            return None
+        preparing.result()
+        accepted = await backend.submit(lab.id, params)
+        watching = asyncio.create_task(_watch(backend, lab, accepted.id))
+        if await finishes_first(watching, stop):
+            watching.result()
+            return await backend.get(accepted.id)
+        watching.cancel()
+        return await backend.cancel(accepted.id, accepted.cancel_token)
+
+
+async def _watch(backend: Backend, lab: Manifest, run_id: str) -> None:
+    with RunProgress(lab) as progress:
+        async for name, data in backend.events(run_id):
+            progress.show(name, data)
+
+
+def _explain(result: Run) -> ExitCode:
+    if result.error is None:
+        others = " The run goes on for those who share it." if result.shared else ""
+        print("Cancelled." + ("" if result.ended else others), file=sys.stderr)
+        return ExitCode.CANCELLED
+    print_failure(result)
+    return EXIT_CODES[result.error.kind]

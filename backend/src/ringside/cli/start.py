@@ -1,0 +1,114 @@
+"""`ringside start`: the site and the API on one port."""
+
+import asyncio
+import errno
+import logging
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from ringside.api.app import API_PATH, build_app
+from ringside.api.site import NOT_BUILT
+from ringside.catalogue import load_catalogue
+from ringside.cli.exit_codes import ExitCode
+from ringside.cli.signals import finishes_first, stop_on_signals
+from ringside.errors import StartError
+from ringside.installation import Installation
+from ringside.service import Service, open_service
+from ringside.settings import Settings
+
+log = logging.getLogger(__name__)
+
+BACKLOG = 2048
+DRAIN_S = 2
+LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leaves signals to `start`, which ends the runs before it closes their streams."""
+        yield
+
+
+async def start(settings: Settings) -> ExitCode:
+    stop = stop_on_signals()
+    catalogue = load_catalogue(settings.labs_dir)
+    installation = Installation(settings.data_dir)
+    if not installation.try_lock():
+        holder = installation.holder()
+        who = f"Another Ringside (process {holder.pid})" if holder else "Another Ringside"
+        raise StartError(f"{who} is using {settings.data_dir}: stop it, or set RINGSIDE_DATA_DIR.")
+    with _listen(settings) as listener:
+        url = _url(listener) + settings.base_path
+        async with open_service(settings, catalogue, installation, resume=True) as service:
+            server = _server(service)
+            serving = asyncio.create_task(server.serve([listener]))
+            installation.announce(url + API_PATH)
+            greeting = asyncio.create_task(_greet(service, url))
+            await finishes_first(serving, stop)
+            greeting.cancel()
+            await service.wind_down()
+            server.should_exit = True
+            await serving
+    return ExitCode.OK
+
+
+def _server(service: Service) -> Server:
+    config = uvicorn.Config(
+        build_app(service),
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        backlog=BACKLOG,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=DRAIN_S,
+    )
+    return Server(config)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    host, port = settings.host, settings.port
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise StartError(
+                f"Port {port} is in use: stop what listens there, or set RINGSIDE_PORT."
+            ) from None
+        reason = str(error.strerror).partition(" (")[0]
+        raise StartError(
+            f"Cannot listen on {host}, port {port} ({reason}): "
+            "check RINGSIDE_HOST and RINGSIDE_PORT."
+        ) from None
+    # Accepted sockets inherit this. Without it, a small event can wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(listener: socket.socket) -> str:
+    address, port = listener.getsockname()[:2]
+    address = LOOPBACK_FOR_WILDCARD.get(address, address)
+    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+
+
+async def _greet(service: Service, url: str) -> None:
+    """Prints the URL once the host has been examined, so that it means "ready"."""
+    await service.readiness.settled()
+    if host := service.readiness.host:
+        for line in host.passed_over:
+            log.info("%s", line)
+        log.info("Labs run on %s.", host.description)
+        for warning in host.warnings:
+            log.warning("%s", warning.message)
+    for reason in service.readiness.reasons():
+        log.warning("%s", reason)
+    if not service.settings.site_dir.is_dir():
+        log.warning(NOT_BUILT)
+    print(f"Ringside is at {url}/", flush=True)

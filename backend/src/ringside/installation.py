@@ -1,0 +1,58 @@
+"""An installation is one data folder. Only the holder of its lock schedules and sweeps."""
+
+import fcntl
+import hashlib
+import os
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from ringside.errors import StartError
+
+
+class Holder(BaseModel):
+    pid: int
+    api_url: str | None = None
+
+
+class Installation:
+    def __init__(self, data_dir: Path) -> None:
+        self.data_dir = data_dir
+        self.database = data_dir / "ringside.sqlite"
+        # From the path, so that a copy of the folder never sweeps the original's containers.
+        self.id = hashlib.sha256(os.fsencode(data_dir)).hexdigest()[:12]
+        self._lock_path = data_dir / "lock"
+        self._lock_fd: int | None = None
+
+    def try_lock(self) -> bool:
+        """Takes the lock if it is free. The kernel releases it however this process ends."""
+        try:
+            self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            fd = os.open(self._lock_path, os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                os.close(fd)
+                return False
+            self._lock_fd = fd
+            self.announce(None)
+        except OSError as error:
+            raise StartError(
+                f"Cannot use the data folder {self.data_dir} ({error.strerror}): "
+                "set RINGSIDE_DATA_DIR to a folder that you can write."
+            ) from None
+        return True
+
+    def announce(self, api_url: str | None) -> None:
+        """Tells `ringside run` where to submit."""
+        assert self._lock_fd is not None
+        holder = Holder(pid=os.getpid(), api_url=api_url)
+        os.ftruncate(self._lock_fd, 0)
+        os.pwrite(self._lock_fd, holder.model_dump_json().encode(), 0)
+
+    def holder(self) -> Holder | None:
+        """Who holds the lock, after `try_lock` has failed. None if it has not said yet."""
+        try:
+            return Holder.model_validate_json(self._lock_path.read_bytes())
+        except (OSError, ValidationError):
+            return None

@@ -1,0 +1,102 @@
+"""Whether this host can run each lab, and on what."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from ringside.catalogue import Catalogue
+from ringside.errors import HostProblem, Refusal
+from ringside.manifest import Manifest
+from ringside.runner.base import Host, Runner
+
+log = logging.getLogger(__name__)
+
+RECHECK_AFTER_S = 10
+STARTING = "Ringside is still starting: try again in a moment."
+STARTING_RETRY_AFTER_S = 2
+
+
+def obstacle(host: Host, lab: Manifest) -> str | None:
+    """One sentence on why a working engine still cannot run this lab, with the fix."""
+    if _kernel_version(host.kernel) < _kernel_version(lab.requires.kernel):
+        return (
+            f"This lab needs Linux {lab.requires.kernel} or later and the host runs {host.kernel}: "
+            "upgrade the kernel, or run Ringside in a newer virtual machine."
+        )
+    return host.io_uring_problem if lab.requires.io_uring else None
+
+
+def _kernel_version(release: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", release)[:2]]
+
+
+class Readiness:
+    """Examines the host at start, and again when there is cause, so a fix needs no restart."""
+
+    def __init__(self, catalogue: Catalogue, examine: Callable[[], Awaitable[Host]]) -> None:
+        self._catalogue = catalogue
+        self._examine = examine
+        self._found: Host | str = STARTING
+        self._checked_at_s = 0.0
+        self._check = asyncio.create_task(self._run_check())
+
+    @property
+    def host(self) -> Host | None:
+        return self._found if isinstance(self._found, Host) else None
+
+    async def settled(self) -> None:
+        await asyncio.shield(self._check)
+
+    def doubt(self) -> None:
+        """Examines the host again. Runs that reach a slot meanwhile wait for the result."""
+        if self._check.done():
+            self._check = asyncio.create_task(self._run_check())
+
+    def reason(self, lab: Manifest) -> str | None:
+        """None if the lab is available."""
+        return self._found if isinstance(self._found, str) else obstacle(self._found, lab)
+
+    def reasons(self) -> list[str]:
+        """Each distinct reason once."""
+        return list(dict.fromkeys(filter(None, map(self.reason, self._catalogue))))
+
+    def require(self, *labs: Manifest) -> None:
+        """Refuses unless one of these labs is available."""
+        reasons = [reason for lab in labs if (reason := self.reason(lab))]
+        if len(reasons) < len(labs):
+            return
+        if self._found is STARTING:
+            raise Refusal(503, "starting", STARTING, retry_after_s=STARTING_RETRY_AFTER_S)
+        self.refresh()
+        raise Refusal(503, "unsupported_host", reasons[0], retry_after_s=RECHECK_AFTER_S)
+
+    def refresh(self) -> None:
+        """Looks again at a host that could run nothing, unless it has just looked."""
+        stale = time.monotonic() - self._checked_at_s > RECHECK_AFTER_S
+        if stale and all(map(self.reason, self._catalogue)):
+            self.doubt()
+
+    async def runner_for(self, lab: Manifest) -> Runner:
+        await self.settled()
+        if reason := self.reason(lab):
+            raise HostProblem(reason)
+        assert self.host
+        return self.host.runner
+
+    async def close(self) -> None:
+        self._check.cancel()
+        with suppress(asyncio.CancelledError):
+            await self._check
+
+    async def _run_check(self) -> None:
+        try:
+            self._found = await self._examine()
+        except HostProblem as problem:
+            self._found = str(problem)
+        except Exception:
+            log.exception("Could not examine the host")
+            self._found = "Ringside failed while it examined this host: its log has the details."
+        self._checked_at_s = time.monotonic()

@@ -1,0 +1,62 @@
+"""What the rest of the backend knows about running a container."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Protocol
+
+from ringside.manifest import Limits
+from ringside.runs import Fact, RunWarning
+from ringside.slots import Slot
+
+
+class RunnerFault(Exception):
+    """The engine failed, not the lab."""
+
+
+@dataclass(frozen=True)
+class Job:
+    run_id: str
+    arguments: list[str]
+    limits: Limits
+    slot: Slot
+    deadline_s: float
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int
+    out_of_memory: bool = False
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a job will run under, and each limit that will not be in force."""
+
+    facts: dict[str, Fact]
+    warnings: list[RunWarning]
+
+
+class Output(Protocol):
+    def stdout(self, chunk: bytes) -> None: ...
+
+    def stderr(self, chunk: bytes) -> None: ...
+
+
+class Runner(Protocol):
+    def conditions(self, job: Job) -> Conditions: ...
+
+    async def run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
+        """Runs the job until it ends or `stop` is set. Its container is gone on return."""
+        ...
+
+
+@dataclass(frozen=True)
+class Host:
+    """A runner that has started a container, and what that showed."""
+
+    runner: Runner
+    description: str
+    kernel: str
+    io_uring_problem: str | None
+    warnings: list[RunWarning]
+    passed_over: list[str]

@@ -1,0 +1,173 @@
+"""Runs a job through an engine, and leaves no container behind on any path."""
+
+import asyncio
+import json
+import logging
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import Callable
+
+from ringside.runner.base import Conditions, Exit, Job, Output
+from ringside.runner.engine import Engine, EngineError, complaint_in, end_process
+from ringside.runner.hardening import (
+    INSTALLATION_LABEL,
+    Sandbox,
+    container_name,
+    run_arguments,
+    shortfalls,
+)
+
+log = logging.getLogger(__name__)
+
+CHUNK_BYTES = 16 * 1024
+STDERR_TAIL_BYTES = 4096
+LIFELINE_WAIT_S = 1
+REMOVAL_ATTEMPTS = 15
+# The engines' own codes: it failed, or it could not start the program.
+ENGINE_EXIT_CODES = range(125, 128)
+
+# With `--rm` the engine would forget whether the container ran out of memory, so the backend
+# removes it. This does so if the backend is killed: `read` returns when its pipe closes. It
+# repeats while the engine's client lives, as the container may not have been created yet.
+JANITOR = """
+client=$1 attempts=$2; shift 2
+read -r _
+while [ $((attempts -= 1)) -ge 0 ] && kill -0 "$client"; do "$@"; sleep 1; done
+exec "$@"
+"""
+
+
+class ContainerRunner:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox = sandbox
+        self._engine = sandbox.engine
+
+    def conditions(self, job: Job) -> Conditions:
+        facts = self.sandbox.facts
+        applied = "cpuset" in facts.controllers
+        return Conditions(
+            facts={
+                "engine": f"{self._engine.kind} {facts.version}",
+                "rootless": facts.rootless,
+                "image_id": self.sandbox.image_id,
+                "cpuset": (
+                    f"applied: {job.slot.cpu_list}"
+                    if applied
+                    else f"not applied: {facts.why_no('cpuset')}"
+                ),
+            },
+            warnings=shortfalls(facts, job),
+        )
+
+    async def run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
+        # Shielded, because a cancellation must not cut the clean-up short.
+        task = asyncio.create_task(self._run(job, output, stop))
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            stop.set()
+            await asyncio.gather(task, return_exceptions=True)
+            raise
+
+    async def _run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
+        engine, name = self._engine, container_name(job)
+        # Nothing is written to stdin. It is the lifeline, and closes when this process dies.
+        client = await engine.spawn(
+            engine.program, *run_arguments(self.sandbox, job), stdin=PIPE, stdout=PIPE, stderr=PIPE
+        )
+        finished = asyncio.create_task(_relay(client, output))
+        stopped = asyncio.create_task(stop.wait())
+        janitor = None
+        try:
+            janitor = await engine.spawn(
+                *("/bin/sh", "-c", JANITOR, "ringside-janitor"),
+                *(str(client.pid), str(REMOVAL_ATTEMPTS), engine.program, "rm", "--force", name),
+                stdin=PIPE,
+                stdout=DEVNULL,
+                stderr=DEVNULL,
+            )
+            await asyncio.wait([finished, stopped], return_when=asyncio.FIRST_COMPLETED)
+            if finished.done():
+                return await self._read_exit(name, await client.wait(), finished.result())
+        finally:
+            stopped.cancel()
+            await self._tear_down(name, client, finished)
+            if janitor:
+                await end_process(janitor)
+        return Exit(await client.wait())
+
+    async def _read_exit(self, name: str, client_code: int, stderr_tail: bytes) -> Exit:
+        if client_code == 0:
+            return Exit(0)
+        fault = EngineError(self._engine, complaint_in(stderr_tail))
+        if client_code in ENGINE_EXIT_CODES:
+            raise fault
+        try:
+            text = await self._engine.call("container", "inspect", "--format={{json .State}}", name)
+        except EngineError:
+            raise fault from None
+        state = json.loads(text)
+        # Any other status means that the client lost the container, or never started it.
+        if state["Status"] not in ("exited", "stopped"):
+            raise fault
+        return Exit(client_code, state["OOMKilled"])
+
+    async def _tear_down(self, name: str, client: Process, finished: asyncio.Task[bytes]) -> None:
+        """The client is left to exit by itself: killed early, it could still create a container."""
+        assert client.stdin
+        client.stdin.close()
+        for _ in range(REMOVAL_ATTEMPTS):
+            await asyncio.wait([finished], timeout=LIFELINE_WAIT_S)
+            if finished.done() or await self._remove(name):
+                break
+        await asyncio.wait([finished], timeout=LIFELINE_WAIT_S)
+        await end_process(client)
+        finished.cancel()
+        if problem := await self._remove(name):
+            log.error("Could not remove the container %s: %s", name, problem)
+
+    async def _remove(self, name: str) -> str | None:
+        """Returns the engine's complaint, or None once there is no such container."""
+        try:
+            await self._engine.call("rm", "--force", name)
+        except EngineError as error:
+            if "no such container" not in error.complaint.lower():
+                return error.complaint
+        return None
+
+
+async def _relay(client: Process, output: Output) -> bytes:
+    """Passes output on until the client exits. Returns the end of its stderr."""
+    tail = b""
+
+    def stderr(chunk: bytes) -> None:
+        nonlocal tail
+        tail = (tail + chunk)[-STDERR_TAIL_BYTES:]
+        output.stderr(chunk)
+
+    assert client.stdout
+    assert client.stderr
+    await asyncio.gather(_pump(client.stdout, output.stdout), _pump(client.stderr, stderr))
+    await client.wait()
+    return tail
+
+
+async def _pump(stream: asyncio.StreamReader, take: Callable[[bytes], None]) -> None:
+    while chunk := await stream.read(CHUNK_BYTES):
+        take(chunk)
+        # A read from a full buffer does not yield, so a flood would starve the API.
+        await asyncio.sleep(0)
+
+
+async def remove_leftovers(engine: Engine, installation_id: str) -> int:
+    """Removes this installation's containers, and no others. Returns how many there were."""
+    label = f"--filter=label={INSTALLATION_LABEL}={installation_id}"
+    listing = ("ps", "--all", "--quiet", label)
+    found = (await engine.call(*listing)).split()
+    if found:
+        try:
+            await engine.call("rm", "--force", *found)
+        except EngineError as error:
+            # The last backend's janitor may be removing the same containers.
+            if not any(text in error.complaint.lower() for text in ("no such", "in progress")):
+                raise
+    return len(found)

@@ -1,0 +1,82 @@
+"""A container engine, driven by its command line."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ringside.errors import clip
+from ringside.runner.base import RunnerFault
+
+COMMAND_TIMEOUT_S = 30
+MAX_COMPLAINT_CHARS = 300
+
+
+class EngineError(RunnerFault):
+    def __init__(self, engine: "Engine", complaint: str) -> None:
+        super().__init__(f"{engine.title} failed ({complaint}). Run `ringside doctor`.")
+        self.complaint = complaint
+
+
+@dataclass(frozen=True)
+class Engine:
+    kind: Literal["podman", "docker"]
+    title: str
+    program: str
+    environment: Mapping[str, str] = field(default_factory=dict)
+    build_flags: tuple[str, ...] = ()
+
+    async def spawn(self, *command: str, **streams: Any) -> asyncio.subprocess.Process:
+        """Starts a process in its own session, so that Ctrl-C reaches the backend alone."""
+        try:
+            return await asyncio.create_subprocess_exec(
+                *command,
+                env={**os.environ, "PODMAN_IGNORE_CGROUPSV1_WARNING": "1", **self.environment},
+                cwd="/",
+                start_new_session=True,
+                **streams,
+            )
+        except OSError as error:
+            raise EngineError(self, f"{command[0]}: {error.strerror}") from None
+
+    async def call(self, *arguments: str, timeout_s: float = COMMAND_TIMEOUT_S) -> str:
+        """Runs one command to its end, and returns its output."""
+        process = await self.spawn(
+            self.program,
+            *arguments,
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
+        )
+        try:
+            stdout, stderr = await asyncio.wait_for(process.communicate(), timeout_s)
+        except TimeoutError:
+            raise EngineError(self, f"`{arguments[0]}` took more than {timeout_s} s") from None
+        finally:
+            await end_process(process)
+        if process.returncode != 0:
+            raise EngineError(self, complaint_in(stderr))
+        return stdout.decode(errors="replace")
+
+
+async def end_process(process: asyncio.subprocess.Process) -> None:
+    if process.returncode is None:
+        # The whole group: rootless Podman re-executes itself as a child.
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        await process.wait()
+
+
+def complaint_in(stderr: bytes) -> str:
+    """The lines of an engine's error output that say what went wrong."""
+    lines = [line.strip() for line in stderr.decode(errors="replace").splitlines()]
+    noise = ("level=warning", "WARNING", "--help", "DEPRECATED")
+    telling = [line for line in lines if line and not any(word in line for word in noise)]
+    text = "; ".join(telling[-2:]).removeprefix("Error: ").rstrip(".")
+    # Engines wrap each error in its context, so the cause comes last.
+    if len(text) > MAX_COMPLAINT_CHARS:
+        text = "…" + text[1 - MAX_COMPLAINT_CHARS :]
+    return clip(text, MAX_COMPLAINT_CHARS) or "it gave no reason"

@@ -1,0 +1,114 @@
+"""The hardened container: the only kind that Ringside starts."""
+
+import math
+import resource
+from dataclasses import dataclass
+from pathlib import Path
+
+from ringside.manifest import MIB
+from ringside.runner.base import Job
+from ringside.runner.engine import Engine
+from ringside.runner.facts import EngineFacts
+from ringside.runs import RunWarning
+
+RUN_LABEL = "ringside.run"
+INSTALLATION_LABEL = "ringside.installation"
+
+# The kernel counts locked memory, and so rings, per user. Each slot gets a user of its own.
+FIRST_UID = 10000
+# RLIMIT_NPROC counts a user's processes across containers, so it is loose beside a pids cgroup.
+LOOSE_NPROC = 4096
+# The backend's deadline comes first, so that the reader is told of a timeout and not of a kill.
+ENGINE_TIMEOUT_MARGIN_S = 5
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """What every container of one installation has in common."""
+
+    engine: Engine
+    facts: EngineFacts
+    installation_id: str
+    image_id: str
+    seccomp_profile: Path
+
+
+def container_name(job: Job) -> str:
+    return f"ringside-{job.run_id}"
+
+
+def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
+    """The engine's arguments for one job. docs/security.md explains each."""
+    limits, controllers = job.limits, sandbox.facts.controllers
+    uid = FIRST_UID + job.slot.index
+    nproc = max(LOOSE_NPROC, limits.pids) if "pids" in controllers else limits.pids
+    flags = [
+        f"--name={container_name(job)}",
+        f"--label={RUN_LABEL}={job.run_id}",
+        f"--label={INSTALLATION_LABEL}={sandbox.installation_id}",
+        "--interactive",
+        "--pull=never",
+        "--log-driver=none",
+        "--stop-timeout=0",
+        f"--user={uid}:{uid}",
+        "--cap-drop=ALL",
+        "--security-opt=no-new-privileges",
+        f"--security-opt=seccomp={sandbox.seccomp_profile}",
+        "--read-only",
+        "--ipc=none",
+        "--network=none",
+        _ulimit("core", 0),
+        _ulimit("nofile", _within_hard_limit(resource.RLIMIT_NOFILE, limits.nofile)),
+        _ulimit("nproc", _within_hard_limit(resource.RLIMIT_NPROC, nproc)),
+    ]
+    if "memory" in controllers:
+        flags += [f"--memory={limits.memory_mib}m", f"--memory-swap={limits.memory_mib}m"]
+    else:
+        data_bytes = _within_hard_limit(resource.RLIMIT_DATA, limits.memory_mib * MIB)
+        flags.append(_ulimit("data", data_bytes))
+    if "pids" in controllers:
+        flags.append(f"--pids-limit={limits.pids}")
+    # Never both: a quota throttles in bursts, which would show in the tail latencies.
+    if "cpuset" in controllers:
+        flags.append(f"--cpuset-cpus={job.slot.cpu_list}")
+    elif "cpu" in controllers:
+        flags.append(f"--cpus={len(job.slot.cpus)}")
+    if sandbox.engine.kind == "podman":
+        flags += [
+            "--read-only-tmpfs=false",
+            "--http-proxy=false",
+            f"--timeout={math.ceil(job.deadline_s) + ENGINE_TIMEOUT_MARGIN_S}",
+        ]
+    return ["run", *flags, sandbox.image_id, *job.arguments]
+
+
+def shortfalls(facts: EngineFacts, job: Job) -> list[RunWarning]:
+    """A warning for each limit that `run_arguments` could not ask for in full."""
+    substitutes = {
+        "memory": "Memory is limited per process, and not for the container as a whole",
+        "pids": "Processes are limited per user, and not per container",
+        "cpuset": "No cpuset confines the container, so the lab pins itself",
+    }
+    warnings = [
+        RunWarning(code=f"no_{name}_cgroup", message=f"{substitute}: {facts.why_no(name)}.")
+        for name, substitute in substitutes.items()
+        if name not in facts.controllers
+    ]
+    nofile = _within_hard_limit(resource.RLIMIT_NOFILE, job.limits.nofile)
+    if nofile < job.limits.nofile:
+        message = (
+            f"The lab may open {nofile} files and asks for {job.limits.nofile}, so large runs "
+            "may fail: raise the hard limit (`ulimit -Hn`) that Ringside starts with."
+        )
+        warnings.append(RunWarning(code="low_file_limit", message=message))
+    return warnings
+
+
+def _ulimit(name: str, value: int) -> str:
+    return f"--ulimit={name}={value}:{value}"
+
+
+def _within_hard_limit(which: int, wanted: int) -> int:
+    # A container that asks for more than the engine has does not start.
+    hard = resource.getrlimit(which)[1]
+    return wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)

@@ -1,0 +1,104 @@
+"""A run and its events, as the store keeps them and the API shows them."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from ringside.manifest import Manifest, Params
+
+type Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"]
+type EventName = Literal["queued", "started", "sample", "warning", "summary", "links", "end"]
+type Fact = bool | int | float | str
+type JsonObject = dict[str, Any]
+
+
+class Record(BaseModel):
+    # Every field is always sent, so OpenAPI should not call those with defaults optional.
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class RunWarning(Record):
+    code: str
+    message: str
+
+
+class RunError(Record):
+    kind: ErrorKind
+    code: str
+    message: str
+    diagnostics: list[str] = []
+
+
+class Link(Record):
+    title: str
+    url: str
+
+
+class Run(Record):
+    id: str
+    lab: str
+    params: Params
+    status: Status = "queued"
+    shared: bool = False
+    created_at: datetime
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    title: str
+    columns: list[JsonObject]
+    chart: JsonObject
+    rows: list[JsonObject] = []
+    comparisons: list[JsonObject] = []
+    claims: list[JsonObject] = []
+    plots: list[JsonObject] = []
+    links: list[Link] = []
+    environment: dict[str, Fact] = {}
+    warnings: list[RunWarning] = []
+    error: RunError | None = None
+
+    @classmethod
+    def new(cls, lab: Manifest, params: Params) -> Self:
+        return cls(
+            id=secrets.token_hex(16),
+            lab=lab.id,
+            params=params,
+            created_at=now(),
+            title=lab.title,
+            columns=[column.model_dump(exclude_unset=True) for column in lab.columns],
+            chart=lab.chart.model_dump(),
+        )
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+
+class AcceptedRun(Run):
+    cancel_token: str
+
+
+@dataclass(frozen=True)
+class Event:
+    number: int
+    name: EventName
+    json: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a run ended. Only a success has a summary, and only a failure has an error."""
+
+    status: Literal["succeeded", "failed", "cancelled"]
+    summary: JsonObject | None = None
+    error: RunError | None = None
+
+
+def failure(kind: ErrorKind, code: str, message: str) -> Outcome:
+    return Outcome("failed", error=RunError(kind=kind, code=code, message=message))
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

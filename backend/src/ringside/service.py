@@ -1,0 +1,50 @@
+"""Puts the parts together, for the holder of an installation's lock."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from functools import partial
+
+from ringside.catalogue import Catalogue
+from ringside.installation import Installation
+from ringside.journal import Journal
+from ringside.readiness import Readiness
+from ringside.runner.selection import examine_host
+from ringside.scheduler import Scheduler
+from ringside.settings import Settings
+from ringside.slots import host_slots
+from ringside.store import Store
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    catalogue: Catalogue
+    store: Store
+    journal: Journal
+    readiness: Readiness
+    scheduler: Scheduler
+
+    async def wind_down(self) -> None:
+        """Ends the runs first, so that their streams still carry `end`."""
+        await self.scheduler.close()
+        await self.readiness.close()
+        self.journal.close()
+
+
+@asynccontextmanager
+async def open_service(
+    settings: Settings, catalogue: Catalogue, installation: Installation, *, resume: bool
+) -> AsyncIterator[Service]:
+    with closing(Store(installation.database)) as store:
+        slots = host_slots()
+        journal = Journal(store)
+        examine = partial(examine_host, settings, installation.id, slots[-1], holds_lock=True)
+        readiness = Readiness(catalogue, examine)
+        scheduler = Scheduler(settings, catalogue, store, journal, readiness, slots)
+        service = Service(settings, catalogue, store, journal, readiness, scheduler)
+        try:
+            scheduler.recover(resume=resume)
+            yield service
+        finally:
+            await service.wind_down()
