@@ -4,8 +4,8 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import Protocol
 
 from ringside.catalogue import Catalogue
 from ringside.errors import HostProblem, Refusal
@@ -17,6 +17,10 @@ log = logging.getLogger(__name__)
 RECHECK_AFTER_S = 10
 STARTING = "Ringside is still starting: try again in a moment."
 STARTING_RETRY_AFTER_S = 2
+
+
+class Examine(Protocol):
+    async def __call__(self, *, sweep: bool) -> Host: ...
 
 
 def obstacle(host: Host, lab: Manifest) -> str | None:
@@ -36,10 +40,11 @@ def _kernel_version(release: str) -> list[int]:
 class Readiness:
     """Examines the host at start, and again when there is cause, so a fix needs no restart."""
 
-    def __init__(self, catalogue: Catalogue, examine: Callable[[], Awaitable[Host]]) -> None:
+    def __init__(self, catalogue: Catalogue, examine: Examine) -> None:
         self._catalogue = catalogue
         self._examine = examine
         self._found: Host | str = STARTING
+        self._has_worked = False
         self._checked_at_s = 0.0
         self._check = asyncio.create_task(self._run_check())
 
@@ -93,7 +98,12 @@ class Readiness:
 
     async def _run_check(self) -> None:
         try:
-            self._found = await self._examine()
+            # Once an engine has worked, the installation's containers may be live runs.
+            host = await self._examine(sweep=not self._has_worked)
+            self._found, self._has_worked = host, True
+            for title in host.passed_over:
+                log.info("Passed over %s: `ringside doctor` says why.", title)
+            log.info("Labs run on %s.", host.description)
         except HostProblem as problem:
             self._found = str(problem)
         except Exception:

@@ -39,7 +39,7 @@ async def open_service(
     with closing(Store(installation.database)) as store:
         slots = host_slots()
         journal = Journal(store)
-        examine = partial(examine_host, settings, installation.id, slots[-1], holds_lock=True)
+        examine = partial(examine_host, settings, installation.id, slots[-1])
         readiness = Readiness(catalogue, examine)
         scheduler = Scheduler(settings, catalogue, store, journal, readiness, slots)
         service = Service(settings, catalogue, store, journal, readiness, scheduler)

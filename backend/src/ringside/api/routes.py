@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import APIRouter, Header, Path, Request, Response
 from pydantic import BaseModel
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
@@ -18,6 +18,8 @@ from ringside.service import Service
 
 # A client that takes this long to accept one event is dropped. It can resume.
 SEND_TIMEOUT_S = 30
+
+RunId = Annotated[str, Path(alias="id")]
 
 REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": RefusalBody, "description": "Refused. 429 carries Retry-After."},
@@ -69,13 +71,15 @@ def build_routes(service: Service) -> APIRouter:
         body = await read_body(request, RunRequest)
         return service.scheduler.submit(body.lab, body.params, fresh=body.fresh)
 
-    @router.get("/runs/{run_id}")
-    async def get_run(run_id: str) -> Run:
+    @router.get("/runs/{id}")
+    async def get_run(run_id: RunId) -> Run:
         """The run as it stands."""
         return service.scheduler.get(run_id)
 
-    @router.get("/runs/{run_id}/events", response_class=Response, responses=STREAM)
-    async def stream_events(run_id: str, last_event_id: Annotated[str, Header()] = "") -> Response:
+    @router.get("/runs/{id}/events", response_class=Response, responses=STREAM)
+    async def stream_events(
+        run_id: RunId, last_event_id: Annotated[str, Header()] = ""
+    ) -> Response:
         """The run's events, from the first or after `Last-Event-ID`, up to `end`."""
         run = service.scheduler.get(run_id)
         latest = service.store.last_event_number(run_id)
@@ -91,8 +95,8 @@ def build_routes(service: Service) -> APIRouter:
             events(), ping=service.settings.keepalive_s, sep="\n", send_timeout=SEND_TIMEOUT_S
         )
 
-    @router.post("/runs/{run_id}/cancel", openapi_extra=CancelRequest.openapi())
-    async def cancel_run(run_id: str, request: Request) -> Run:
+    @router.post("/runs/{id}/cancel", openapi_extra=CancelRequest.openapi())
+    async def cancel_run(run_id: RunId, request: Request) -> Run:
         """Withdraws one caller. The run ends when none remain."""
         body = await read_body(request, CancelRequest)
         return await service.scheduler.cancel(run_id, body.cancel_token)

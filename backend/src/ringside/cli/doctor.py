@@ -28,12 +28,12 @@ async def doctor(settings: Settings) -> ExitCode:
 
     installation = Installation(settings.data_dir)
     try:
-        host = await examine_host(settings, installation.id, slots[-1], holds_lock=False)
+        host = await examine_host(settings, installation.id, slots[-1], sweep=False)
     except HostProblem as problem:
         _say("FAIL", "Engine", str(problem))
         return ExitCode.UNSUPPORTED_HOST
-    for line in host.passed_over:
-        _say("note", "Engine", line)
+    for title, complaint in host.passed_over.items():
+        _say("note", "Engine", f"{title} does not work here: {complaint}")
     _say("ok", "Engine", host.description)
     for warning in host.warnings:
         _say("warn", "Limits", warning.message)

@@ -102,9 +102,6 @@ async def _greet(service: Service, url: str) -> None:
     """Prints the URL once the host has been examined, so that it means "ready"."""
     await service.readiness.settled()
     if host := service.readiness.host:
-        for line in host.passed_over:
-            log.info("%s", line)
-        log.info("Labs run on %s.", host.description)
         for warning in host.warnings:
             log.warning("%s", warning.message)
     for reason in service.readiness.reasons():

@@ -52,11 +52,14 @@ class Runner(Protocol):
 
 @dataclass(frozen=True)
 class Host:
-    """A runner that has started a container, and what that showed."""
+    """A runner that has started a container, and what that showed.
+
+    `passed_over` holds each engine that was tried first, and why it did not work.
+    """
 
     runner: Runner
     description: str
     kernel: str
     io_uring_problem: str | None
     warnings: list[RunWarning]
-    passed_over: list[str]
+    passed_over: dict[str, str]

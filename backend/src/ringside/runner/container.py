@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import time
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
 
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 CHUNK_BYTES = 16 * 1024
 STDERR_TAIL_BYTES = 4096
 LIFELINE_WAIT_S = 1
-REMOVAL_ATTEMPTS = 15
+REMOVAL_PATIENCE_S = 15
 # The engines' own codes: it failed, or it could not start the program.
 ENGINE_EXIT_CODES = range(125, 128)
 
@@ -29,9 +30,9 @@ ENGINE_EXIT_CODES = range(125, 128)
 # removes it. This does so if the backend is killed: `read` returns when its pipe closes. It
 # repeats while the engine's client lives, as the container may not have been created yet.
 JANITOR = """
-client=$1 attempts=$2; shift 2
+client=$1 seconds=$2; shift 2
 read -r _
-while [ $((attempts -= 1)) -ge 0 ] && kill -0 "$client"; do "$@"; sleep 1; done
+while [ $((seconds -= 1)) -ge 0 ] && kill -0 "$client"; do "$@"; sleep 1; done
 exec "$@"
 """
 
@@ -80,7 +81,7 @@ class ContainerRunner:
         try:
             janitor = await engine.spawn(
                 *("/bin/sh", "-c", JANITOR, "ringside-janitor"),
-                *(str(client.pid), str(REMOVAL_ATTEMPTS), engine.program, "rm", "--force", name),
+                *(str(client.pid), str(REMOVAL_PATIENCE_S), engine.program, "rm", "--force", name),
                 stdin=PIPE,
                 stdout=DEVNULL,
                 stderr=DEVNULL,
@@ -115,11 +116,11 @@ class ContainerRunner:
         """The client is left to exit by itself: killed early, it could still create a container."""
         assert client.stdin
         client.stdin.close()
-        for _ in range(REMOVAL_ATTEMPTS):
-            await asyncio.wait([finished], timeout=LIFELINE_WAIT_S)
-            if finished.done() or await self._remove(name):
-                break
+        give_up_at_s = time.monotonic() + REMOVAL_PATIENCE_S
         await asyncio.wait([finished], timeout=LIFELINE_WAIT_S)
+        while not finished.done() and time.monotonic() < give_up_at_s:
+            await self._remove(name)
+            await asyncio.wait([finished], timeout=LIFELINE_WAIT_S)
         await end_process(client)
         finished.cancel()
         if problem := await self._remove(name):
@@ -161,8 +162,7 @@ async def _pump(stream: asyncio.StreamReader, take: Callable[[bytes], None]) -> 
 async def remove_leftovers(engine: Engine, installation_id: str) -> int:
     """Removes this installation's containers, and no others. Returns how many there were."""
     label = f"--filter=label={INSTALLATION_LABEL}={installation_id}"
-    listing = ("ps", "--all", "--quiet", label)
-    found = (await engine.call(*listing)).split()
+    found = (await engine.call("ps", "--all", "--quiet", label)).split()
     if found:
         try:
             await engine.call("rm", "--force", *found)

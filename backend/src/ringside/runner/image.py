@@ -40,7 +40,7 @@ async def ensure_image(engine: Engine, image: Image, *, drop_outdated: bool) -> 
     """Returns the image's id. It builds only if the tag is missing."""
     ids = await _ids_by_tag(engine, image)
     if image.tag not in ids:
-        log.info("Building the lab image with %s", engine.title)
+        log.info("Building the lab image with %s.", engine.title)
         await engine.call(
             "build",
             "--quiet",

@@ -27,31 +27,33 @@ NO_OVERLAY = re.compile(r"configure storage|graph driver|overlay mount|support o
 
 
 async def examine_host(
-    settings: Settings, installation_id: str, slot: Slot, *, holds_lock: bool
+    settings: Settings, installation_id: str, slot: Slot, *, sweep: bool
 ) -> Host:
-    """Raises HostProblem, with the fix for the last engine tried, if none works."""
+    """Raises HostProblem, with the fix for the last engine tried, if none works.
+
+    `sweep` removes the installation's containers and outdated images. It is for the holder of
+    the lock, while no run is live.
+    """
     if sys.platform != "linux":
         raise HostProblem("Labs need Linux: run Ringside in a Linux virtual machine.")
     image = staged_image(settings.build_dir, installation_id)
     problem = _nothing_installed(settings)
-    passed_over: list[str] = []
-    complaints: list[str] = []
-    for engine in _candidates(settings, complaints):
+    passed_over: dict[str, str] = {}
+    for engine in _candidates(settings, passed_over):
         if engine.kind == "podman" and (
             lack := rootless.id_mapping_problem(FIRST_UID + slot.index)
         ):
             problem = lack
-            passed_over.append(f"{engine.title} cannot map user ids.")
+            passed_over[engine.title] = "it cannot map user ids"
             continue
         try:
-            runner = await _prepare(engine, settings, installation_id, image, holds_lock)
+            runner = await _prepare(engine, settings, installation_id, image, sweep)
             job = probe_job(slot)
             blocked = await io_uring_problem(runner, job)
         except RunnerFault as fault:
             complaint = fault.complaint if isinstance(fault, EngineError) else str(fault)
-            complaints.append(complaint)
             problem = _explain(engine, complaint)
-            passed_over.append(f"{engine.title} does not work here ({complaint}).")
+            passed_over[engine.title] = complaint
             continue
         facts = runner.sandbox.facts
         mode = "rootless" if facts.rootless else "as root"
@@ -66,8 +68,8 @@ async def examine_host(
     raise HostProblem(problem)
 
 
-def _candidates(settings: Settings, complaints: list[str]) -> Iterator[Engine]:
-    """The engines to try, in order. `complaints` grows as they fail."""
+def _candidates(settings: Settings, passed_over: dict[str, str]) -> Iterator[Engine]:
+    """The engines to try, in order. `passed_over` grows as they fail."""
     toolchain = settings.toolchain_dir
     podman = _host_program("podman", toolchain)
     docker = _host_program("docker", toolchain)
@@ -77,10 +79,10 @@ def _candidates(settings: Settings, complaints: list[str]) -> Iterator[Engine]:
         yield Engine("docker", "Docker", docker)
     wanted = settings.runner == "auto" or (settings.runner == "podman" and not podman)
     if wanted and toolchain and (toolchain / "bin/podman").exists():
-        earlier = len(complaints)
-        yield toolchain_podman(toolchain, settings.cache_dir)
+        own = toolchain_podman(toolchain, settings.cache_dir)
+        yield own
         # Some file systems cannot hold an overlay. vfs works on any, by copying the image.
-        if any(map(NO_OVERLAY.search, complaints[earlier:])):
+        if NO_OVERLAY.search(passed_over[own.title]):
             yield toolchain_podman(toolchain, settings.cache_dir, driver="vfs")
 
 
@@ -95,14 +97,14 @@ def _host_program(name: str, toolchain: Path | None) -> str | None:
 
 
 async def _prepare(
-    engine: Engine, settings: Settings, installation_id: str, image: Image, holds_lock: bool
+    engine: Engine, settings: Settings, installation_id: str, image: Image, sweep: bool
 ) -> ContainerRunner:
     facts = await read_facts(engine)
     if not facts.seccomp:
         raise RunnerFault("it cannot apply a seccomp profile")
-    if holds_lock and (count := await remove_leftovers(engine, installation_id)):
-        log.info("Removed %d leftover container(s)", count)
-    image_id = await ensure_image(engine, image, drop_outdated=holds_lock)
+    if sweep and (count := await remove_leftovers(engine, installation_id)):
+        log.info("Removed %d leftover container(s).", count)
+    image_id = await ensure_image(engine, image, drop_outdated=sweep)
     return ContainerRunner(
         Sandbox(engine, facts, installation_id, image_id, settings.seccomp_profile)
     )
@@ -113,7 +115,7 @@ def _nothing_installed(settings: Settings) -> str:
         return (
             "RINGSIDE_RUNNER is docker, and there is no docker on PATH: install it, or unset that."
         )
-    return "No container engine was found: start Ringside with `npm start`, which brings Podman."
+    return "No Podman was found: start Ringside with `npm start`, which brings its own."
 
 
 def _explain(engine: Engine, complaint: str) -> str:
