@@ -1,0 +1,1 @@
+"""What the backend's tests stand on: real engines, real processes and a trial lab."""

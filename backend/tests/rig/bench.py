@@ -1,0 +1,73 @@
+"""One installation on one engine: its environment, and the ways to run Ringside in it."""
+
+import dataclasses
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Self
+
+from rig.waiting import PATIENCE_S
+from ringside.installation import Installation
+from ringside.runner.engine import Engine
+from ringside.runner.hardening import INSTALLATION_LABEL
+from ringside.settings import PREFIX, Settings
+
+
+@dataclasses.dataclass(frozen=True)
+class Bench:
+    engine: Engine
+    environment: dict[str, str]
+    launcher: tuple[str, ...] = ()
+
+    def with_settings(self, **settings: object) -> Self:
+        return self.with_environment(**{PREFIX + k.upper(): v for k, v in settings.items()})
+
+    def with_environment(self, **variables: object) -> Self:
+        added = {name: str(value) for name, value in variables.items()}
+        return dataclasses.replace(self, environment=self.environment | added)
+
+    @property
+    def settings(self) -> Settings:
+        ours = {k: v for k, v in self.environment.items() if k.startswith(PREFIX)}
+        return Settings(**{name.removeprefix(PREFIX).lower(): v for name, v in ours.items()})
+
+    @property
+    def installation(self) -> Installation:
+        return Installation(Path(self.environment["RINGSIDE_DATA_DIR"]).resolve())
+
+    def spawn(self, *arguments: str, **streams) -> subprocess.Popen:
+        """Starts `ringside ARGUMENTS` as the leader of a process group, as a shell would."""
+        return subprocess.Popen(
+            [*self.launcher, sys.executable, "-m", "ringside", *arguments],
+            env=self.environment,
+            cwd="/",
+            text=True,
+            process_group=0,
+            stdin=subprocess.DEVNULL,
+            **({"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams),
+        )
+
+    def ringside(self, *arguments: str) -> subprocess.CompletedProcess:
+        with self.spawn(*arguments) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=2 * PATIENCE_S)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def ask_engine(self, *arguments: str) -> str:
+        result = subprocess.run(
+            [self.engine.program, *arguments],
+            env={**os.environ, **self.engine.environment},
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_S,
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def containers(self, *, running: bool = False) -> list[str]:
+        """This installation's, by id."""
+        label = f"--filter=label={INSTALLATION_LABEL}={self.installation.id}"
+        return self.ask_engine("ps", "--quiet", label, *([] if running else ["--all"])).split()

@@ -1,0 +1,159 @@
+"""Choosing an engine, building the image, and hosts that cannot run a lab."""
+
+import os
+import shlex
+import shutil
+
+import pytest
+
+from rig import trial
+from rig.backend import Backend
+from rig.bench import Bench
+from rig.waiting import until
+
+needs_docker_client = pytest.mark.skipif(not shutil.which("docker"), reason="no docker client")
+
+
+@needs_docker_client
+def test_a_docker_client_without_a_daemon_is_passed_over_aloud(bench):
+    result = bench.with_settings(runner="auto").ringside("doctor")
+    assert result.returncode == 0
+    assert "Docker does not work here" in result.stdout
+    assert "ok   Engine    Ringside's own Podman" in result.stdout
+
+
+def test_a_docker_that_works_is_preferred(docker_bench):
+    assert (
+        "ok   Engine    Docker"
+        in docker_bench.with_settings(runner="auto").ringside("doctor").stdout
+    )
+
+
+def with_host_podman(bench, folder, script: str):
+    (folder / "podman").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "podman").chmod(0o755)
+    return bench.with_environment(PATH=f"{folder}:{bench.environment['PATH']}")
+
+
+def test_a_podman_of_the_hosts_comes_first(bench, tmp_path):
+    engine = bench.engine
+    script = (
+        f'if [ "$1" = build ]; then set -- "$@" {shlex.join(engine.build_flags)}; fi\n'
+        f'exec {shlex.quote(engine.program)} "$@"'
+    )
+    bench = with_host_podman(bench, tmp_path, script).with_environment(**engine.environment)
+    assert "ok   Engine    Podman " in bench.with_settings(runner="auto").ringside("doctor").stdout
+
+
+def test_a_broken_podman_of_the_hosts_is_passed_over_unless_it_was_chosen(bench, tmp_path):
+    bench = with_host_podman(bench, tmp_path, "echo 'Error: out of order' >&2; exit 125")
+    automatic, chosen = (
+        bench.with_settings(runner=r).ringside("doctor") for r in ("auto", "podman")
+    )
+    assert (automatic.returncode, chosen.returncode) == (0, 3)
+    assert "Podman does not work here: out of order" in automatic.stdout
+    assert "Podman cannot run containers here (out of order)" in chosen.stdout
+
+
+def test_a_chosen_runner_never_falls_back(bench):
+    result = bench.with_settings(runner="docker").ringside("run", "trial")
+    assert result.returncode == 3
+    assert "RINGSIDE_RUNNER" in result.stderr
+
+
+def test_podman_as_the_choice_ignores_a_docker_that_works(docker_bench, tmp_path):
+    result = docker_bench.with_settings(runner="podman", toolchain_dir=tmp_path).ringside("doctor")
+    assert result.returncode == 3
+    assert "FAIL Engine    No Podman" in result.stdout
+
+
+def test_blocked_io_uring_gives_one_sentence_everywhere_and_the_site_still_serves(
+    engine_bench, tmp_path
+):
+    sentence = "A ring was refused: allow it."
+    (tmp_path / "index.html").write_text("the site")
+    labs_dir = trial.write_catalogue(tmp_path / "labs", allow_io_uring=False)
+    bench = engine_bench.with_settings(labs_dir=labs_dir, site_dir=tmp_path)
+    with Backend(bench) as backend:
+        assert backend.output.splitlines().count(sentence) == 1
+        (lab,) = backend.api.get("/labs").json()["labs"]
+        assert (lab["available"], lab["reason"]) == (False, sentence)
+        for response in (
+            backend.api.get("/health"),
+            backend.api.post("/runs", json={"lab": "trial"}),
+        ):
+            assert (response.status_code, response.json()["error"]["message"]) == (503, sentence)
+            assert int(response.headers["Retry-After"]) > 0
+        assert backend.api.get(backend.url).text == "the site"
+        doctor = bench.ringside("doctor")
+        assert (doctor.returncode, doctor.stdout.count(sentence)) == (3, 1)
+
+
+def test_an_old_kernel_rules_out_only_the_labs_that_need_a_newer_one(bench, tmp_path):
+    future = trial.manifest(id="future", requires={"kernel": "99.0", "io_uring": True})
+    labs_dir = trial.write_catalogue(tmp_path / "labs", future, trial.manifest())
+    with Backend(bench.with_settings(labs_dir=labs_dir)) as backend:
+        future, ordinary = backend.api.get("/labs").json()["labs"]
+        assert "needs Linux 99.0 or later" in future["reason"]
+        assert future["reason"] in backend.output
+        assert ordinary["available"]
+        assert backend.api.post("/runs", json={"lab": "future"}).status_code == 503
+        assert backend.api.get("/health").status_code == 200
+
+
+def test_a_host_that_is_fixed_is_noticed_without_a_restart(bench, tmp_path):
+    with Backend(bench.with_settings(build_dir=tmp_path / "build")) as backend:
+        assert "npm start" in backend.api.get("/health").json()["error"]["message"]
+        shutil.copytree(bench.settings.build_dir, tmp_path / "build")
+        until(lambda: backend.api.get("/health").is_success, "another look at the host")
+
+
+def test_a_second_look_after_an_engine_fault_sweeps_nothing(bench, tmp_path):
+    bench = bench.with_settings(labs_dir=trial.write_catalogue(tmp_path / "labs"))
+    with Backend(bench) as backend:
+        image_id = backend.finish()["environment"]["image_id"]
+        # It stands for a live run in another slot.
+        label = f"--label=ringside.installation={bench.installation.id}"
+        bench.ask_engine("create", "--network=none", label, image_id)
+        bench.settings.seccomp_profile.unlink()
+        assert backend.finish()["error"]["code"] == "engine"
+        until(lambda: backend.api.get("/health").status_code == 503, "the second look")
+        assert len(bench.containers()) == 1
+        bench.ask_engine("rm", *bench.containers())
+
+
+def test_the_image_is_built_once_per_digest_and_only_our_outdated_ones_go(engine_bench, tmp_path):
+    build_dir = shutil.copytree(engine_bench.settings.build_dir, tmp_path / "build")
+    bench = engine_bench.with_settings(build_dir=build_dir, data_dir=tmp_path / "data")
+
+    def builds(bench) -> bool:
+        with Backend(bench) as backend:
+            return "Building the lab image" in backend.output
+
+    def tags(bench) -> list[str]:
+        names = bench.ask_engine("images", "--format={{.Repository}}:{{.Tag}}").split()
+        return [name.partition(":")[2] for name in names if bench.installation.id in name]
+
+    assert engine_bench.ringside("doctor").returncode == 0
+    assert builds(bench)
+    assert not builds(bench)
+    (build_dir / "image/rootfs/more").write_text("more")
+    (build_dir / "image/digest").write_text("second")
+    assert builds(bench)
+    assert (tags(bench), tags(engine_bench)) == (["second"], ["first"])
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting needs root")
+def test_a_cache_that_cannot_hold_an_overlay_uses_vfs_and_says_so(bench, tmp_path):
+    for name in ("lower", "upper", "work", "cache"):
+        (tmp_path / name).mkdir()
+    script = (
+        "/bin/mount -t overlay -o lowerdir=$0/lower,upperdir=$0/upper,workdir=$0/work none $0/cache"
+        ' && exec "$@"'
+    )
+    launcher = (shutil.which("unshare"), "--mount", "/bin/sh", "-c", script, str(tmp_path))
+    bench = Bench(bench.engine, bench.environment, launcher)
+    result = bench.with_settings(cache_dir=tmp_path / "cache").ringside("doctor")
+    assert result.returncode == 0, result.stdout
+    assert "note Engine" in result.stdout
+    assert "on vfs" in result.stdout

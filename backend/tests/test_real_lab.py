@@ -1,0 +1,62 @@
+"""The real `three-servers`, in the real image, on each engine."""
+
+import asyncio
+import os
+from contextlib import closing
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from rig import trial
+from rig.backend import Backend
+from ringside import checkout
+from ringside.catalogue import load_catalogue
+from ringside.execution import Execution
+from ringside.journal import Journal
+from ringside.params import check_params
+from ringside.runner.selection import examine_host
+from ringside.runs import Run
+from ringside.slots import host_slots
+from ringside.store import Store
+
+LABS_DIR = checkout.ROOT / "labs"
+SMALL = {"conns": 4, "duration_s": 1}
+
+
+@pytest.fixture(scope="module")
+def bench(engine_bench):
+    return engine_bench.with_settings(labs_dir=LABS_DIR, build_dir=os.environ["RINGSIDE_BUILD_DIR"])
+
+
+def test_three_servers_fills_its_table_from_a_lean_backend(bench):
+    with Backend(bench) as backend:
+        run = backend.finish("three-servers", **SMALL)
+        resident_pages = int(Path(f"/proc/{backend.process.pid}/statm").read_text().split()[1])
+    assert run["status"] == "succeeded", run["error"]
+    assert {row["name"] for row in run["rows"]} == {"grpc", "uring", "asio", "epoll"}
+    assert all(row["req_per_s"] > 0 and row["errors"] == 0 for row in run["rows"])
+    assert "bad_output" not in [warning["code"] for warning in run["warnings"]]
+    assert resident_pages * os.sysconf("SC_PAGE_SIZE") < 150e6
+
+
+def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(bench, tmp_path):
+    """Some engines allow io_uring by default, so only this shows that our profile is in force."""
+    blocked = bench.with_settings(labs_dir=trial.write_catalogue(tmp_path, allow_io_uring=False))
+    lab = load_catalogue(LABS_DIR).find("three-servers")
+    run, slot = Run.new(lab, check_params(lab, SMALL)), host_slots()[0]
+
+    # Below the scheduler, which would refuse the run on the probe's word alone.
+    async def scenario(store):
+        host = await examine_host(blocked.settings, blocked.installation.id, slot, sweep=True)
+        store.create(run, "token", {}, shareable=False)
+        return host, await Execution(run, lab, Journal(store)).perform(host.runner, slot, 30)
+
+    with (
+        mock.patch.dict(os.environ, blocked.environment, clear=True),
+        closing(Store(tmp_path / "runs.sqlite")) as store,
+    ):
+        host, outcome = asyncio.run(scenario(store))
+    assert "seccomp" in host.io_uring_problem
+    assert (outcome.error.kind, outcome.summary) == ("unsupported_host", None)
+    assert "seccomp" in outcome.error.message

@@ -1,0 +1,88 @@
+"""A new account with no engine, no session and no XDG_RUNTIME_DIR."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from rig import as_user
+from rig.bench import Bench
+from rig.podman import release_cache
+from rig.trial import TRIAL
+from ringside import checkout
+
+pytestmark = pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("newuidmap"),
+    reason="making an account needs root, and rootless containers need uidmap",
+)
+
+
+@pytest.fixture
+def guest(podman_bench, toolchain):
+    """Returns a function from `as_user` options to the account's installation."""
+    with tempfile.TemporaryDirectory(prefix="ringside-guest-") as folder:
+        os.chown(folder, as_user.UID, as_user.UID)
+        # Longer than a socket's path may be, and with a space.
+        cache_dir = Path(folder, "a long name " * 10, "cache")
+        settings = podman_bench.settings
+        needed = [checkout.ROOT, toolchain, sys.prefix, sys.base_prefix]
+        needed += [settings.labs_dir, settings.build_dir, podman_bench.environment["PATH"]]
+        environment = {
+            name: value
+            for name, value in podman_bench.environment.items()
+            if not name.startswith(("XDG_", "DBUS_"))
+        }
+
+        def as_guest(*options: str) -> Bench:
+            reveal = [f"--reveal={Path(path).resolve()}" for path in needed]
+            launcher = (sys.executable, "-P", as_user.__file__, *reveal, *options, "--")
+            return Bench(
+                podman_bench.engine, environment | {"HOME": folder}, launcher
+            ).with_settings(
+                runner="auto", data_dir=Path(folder, "data"), cache_dir=cache_dir, site_dir=folder
+            )
+
+        yield as_guest
+        release_cache(cache_dir)
+
+
+def test_a_run_works_and_says_which_limits_have_no_cgroup(guest):
+    result = guest().ringside("run", "trial", "--set", "act=inspect", "--json")
+    assert result.returncode == 0, result.stderr
+    run = json.loads(result.stdout)
+    seen = run["environment"]
+    assert (seen["rootless"], seen["uid"], seen["capabilities"]) == (True, 10000, 0)
+    assert seen["cpuset"].startswith("not applied: ")
+    assert seen["forks"] < TRIAL.limits.pids
+    codes = {warning["code"] for warning in run["warnings"]}
+    assert codes == {"no_memory_cgroup", "no_pids_cgroup", "no_cpuset_cgroup"}
+
+    greedy = guest().ringside("run", "trial", "--set", "act=eat")
+    assert greedy.returncode == 1
+    assert "refused memory" in greedy.stderr
+
+
+def failure_of(bench: Bench) -> str:
+    result = bench.ringside("doctor")
+    assert result.returncode == 3, result.stdout + result.stderr
+    (line,) = (line for line in result.stdout.splitlines() if line.startswith("FAIL"))
+    assert ". " not in line, "one sentence"
+    return line
+
+
+def test_missing_uidmap_names_the_package(guest):
+    assert "apt install uidmap" in failure_of(guest().with_environment(PATH="/nonexistent"))
+
+
+def test_too_few_subordinate_ids_give_the_command_that_adds_them(guest):
+    line = failure_of(guest("--subordinate-ids=100"))
+    assert f"usermod --add-subuids {as_user.FIRST_SUBORDINATE_ID + 100}-" in line
+    assert as_user.NAME in line
+
+
+def test_blocked_user_namespaces_name_the_switch(guest):
+    assert "sysctl user.max_user_namespaces=" in failure_of(guest("--no-user-namespaces"))

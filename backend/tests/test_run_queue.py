@@ -1,0 +1,69 @@
+"""Slots, and the order and estimates of the queue."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ringside.run_queue import RunQueue
+from ringside.slots import Slot, plan_slots
+
+
+@given(st.dictionaries(st.integers(0, 63), st.integers(0, 15), min_size=1))
+def test_slots_are_disjoint_pairs_that_share_no_core_if_that_can_be_helped(core_of_cpu):
+    slots = plan_slots(core_of_cpu)
+    cpus = [cpu for slot in slots for cpu in slot.cpus]
+    cores = set(core_of_cpu.values())
+    assert [slot.index for slot in slots] == list(range(max(1, len(cores) // 2)))
+    assert {len(slot.cpus) for slot in slots} == {min(2, len(core_of_cpu))}
+    assert len(set(cpus)) == len(cpus)
+    if len(cores) > 1:
+        assert len({core_of_cpu[cpu] for cpu in cpus}) == len(cpus)
+
+
+def new_queue(count: int) -> RunQueue:
+    return RunQueue([Slot(index, (index,)) for index in range(count)])
+
+
+@given(st.integers(1, 4), st.lists(st.none() | st.integers(0, 20)))
+def test_runs_start_in_order_on_slots_of_their_own_and_none_is_lost(slots, steps):
+    """A step adds a run (None), or ends the live run with that index."""
+    queue, waiting, running = new_queue(slots), [], {}
+    for number, step in enumerate(steps):
+        live = [*running, *waiting]
+        if step is None:
+            queue.add(str(number), 1)
+            waiting.append(str(number))
+        elif live:
+            ended = live[step % len(live)]
+            queue.remove(ended)
+            running.pop(ended) if ended in running else waiting.remove(ended)
+        while started := queue.start_next(0):
+            assert started[0] == waiting.pop(0)
+            running[started[0]] = started[1]
+        assert len(set(running.values())) == len(running)
+        assert not waiting or len(running) == slots
+        positions = [(run_id, place.position) for run_id, place in queue.places(0).items()]
+        assert positions == [(run_id, index + 1) for index, run_id in enumerate(waiting)]
+
+
+@given(st.integers(1, 4), st.lists(st.integers(1, 60), min_size=1, max_size=20))
+def test_if_every_run_takes_its_estimate_each_starts_when_it_was_told(slots, lengths_s):
+    queue = new_queue(slots)
+    for number, length_s in enumerate(lengths_s):
+        queue.add(str(number), length_s)
+    promised, due, now_s = queue.places(0), {}, 0
+    while queue.waiting:
+        while started := queue.start_next(now_s):
+            assert promised[started[0]].estimate_s == pytest.approx(now_s)
+            due[started[0]] = now_s + lengths_s[int(started[0])]
+        first = min(due, key=due.get)
+        now_s = due.pop(first)
+        queue.remove(first)
+
+
+def test_the_wait_behind_a_run_shrinks_but_never_to_zero():
+    queue = new_queue(1)
+    queue.add("running", 10)
+    queue.start_next(now_s=100)
+    queue.add("waiting", 10)
+    assert [queue.places(now_s)["waiting"].estimate_s for now_s in (104, 200)] == [6, 1]

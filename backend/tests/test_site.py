@@ -1,0 +1,80 @@
+"""The site on the API's port, under a base path."""
+
+import httpx
+import pytest
+
+from rig.backend import Backend
+
+SCRIPT = "console.log('ringside');\n" * 100
+
+
+@pytest.fixture(scope="module")
+def backend(podman_bench, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    pages = {
+        "index.html": "home",
+        "404.html": "lost",
+        "run/index.html": "run",
+        "_astro/a.js": SCRIPT,
+    }
+    for name, text in pages.items():
+        (folder / "dist" / name).parent.mkdir(exist_ok=True)
+        (folder / "dist" / name).write_text(text)
+    (folder / "secret").write_text("secret")
+    bench = podman_bench.with_settings(
+        site_dir=folder / "dist",
+        data_dir=folder / "data",
+        base_path="course/io/",
+        allowed_hosts="Labs.Example, other.example",
+    )
+    with Backend(bench) as running:
+        yield running
+
+
+def get(backend, path: str, **options) -> httpx.Response:
+    url = httpx.URL(backend.url).copy_with(raw_path=path.encode())
+    return backend.api.get(url, follow_redirects=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("/", "home"),
+        ("/course/io", "home"),
+        ("/course/io/run?id=1", "run"),
+        ("/course/io/", "home"),
+    ],
+)
+def test_pages_are_under_the_base_path(backend, path, text):
+    response = get(backend, path)
+    assert (response.text, response.headers["Cache-Control"]) == (text, "no-cache")
+    assert response.url.path.startswith("/course/io/")
+    assert response.headers["X-Frame-Options"] == "SAMEORIGIN"
+
+
+def test_so_is_the_api_and_the_cli_finds_it(backend):
+    assert backend.url.endswith("/course/io/")
+    assert get(backend, "/api/v1/health").status_code == 404
+    assert backend.api.get("/openapi.json").json()["servers"] == [{"url": "/course/io"}]
+    assert backend.bench.ringside("run", "trial").returncode == 0
+
+
+@pytest.mark.parametrize("path", ["nope/", "%2e%2e/secret", "..%2fsecret", "%00", "x" * 5000])
+def test_anything_else_is_not_found(backend, path):
+    assert get(backend, f"/course/io/{path}").status_code == 404
+
+
+def test_the_sites_own_404_page_is_used(backend):
+    assert get(backend, "/course/io/nope/").text == "lost"
+
+
+def test_assets_are_compressed_and_cached(backend):
+    response = get(backend, "/course/io/_astro/a.js")
+    assert (response.text, response.headers["Content-Encoding"]) == (SCRIPT, "gzip")
+    assert "immutable" in response.headers["Cache-Control"]
+
+
+def test_an_allowed_name_works_from_behind_a_tls_proxy(backend):
+    headers = {"Host": "labs.example", "Origin": "https://labs.example"}
+    response = backend.api.post("/runs", json={"lab": "trial"}, headers=headers)
+    assert backend.wait_for(response.json(), "end")["status"] == "succeeded"

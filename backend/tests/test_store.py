@@ -1,0 +1,52 @@
+import os
+import resource
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from rig.backend import Backend
+from rig.trial import TRIAL
+from rig.waiting import until
+from ringside.errors import StartError
+from ringside.runs import Outcome, Run
+from ringside.store import Store
+
+
+def test_nothing_can_follow_an_end(tmp_path):
+    run = Run.new(TRIAL, {})
+    with closing(Store(tmp_path / "runs.sqlite")) as store:
+        store.create(run, "token", {}, shareable=True)
+        store.end(run, Outcome("cancelled"))
+        with pytest.raises(sqlite3.IntegrityError):
+            store.end(run, Outcome("succeeded"))
+        with pytest.raises(sqlite3.IntegrityError):
+            store.append("sample", {run.id: {}})
+        assert store.get(run.id).status == "cancelled"
+        assert [event.name for event in store.events_after(run.id, 0)] == ["queued", "end"]
+
+
+def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
+    path = tmp_path / "runs.sqlite"
+    path.write_text("my notes " * 100)
+    with pytest.raises(StartError, match="not a database"):
+        Store(path)
+    assert path.read_text() == "my notes " * 100
+
+
+def test_a_run_still_ends_after_the_disk_has_refused_writes_for_a_while(bench):
+    with Backend(bench) as backend:
+        run = backend.hold()
+        log = f"{bench.installation.database}-wal"
+        limits = resource.prlimit(backend.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(
+            backend.process.pid, resource.RLIMIT_FSIZE, (os.path.getsize(log), limits[1])
+        )
+        response = backend.api.post("/runs", json={"lab": "trial"})
+        assert (response.status_code, response.json()["error"]["code"]) == (503, "storage")
+        bench.ask_engine("kill", *bench.containers())
+        until(lambda: "cannot write its database" in backend.output, "the end to be refused")
+
+        resource.prlimit(backend.process.pid, resource.RLIMIT_FSIZE, limits)
+        assert backend.wait_for(run, "end")["status"] == "failed"
+        assert backend.finish()["status"] == "succeeded"
