@@ -41,6 +41,15 @@ export function parseDraft(manifest: Manifest, draft: Draft) {
   return { params, errors };
 }
 
+/** A run records every parameter. This leaves out those that had no effect on it. */
+export function effectiveParams(manifest: Manifest | undefined, params: Params): Params {
+  const effective = Object.entries(params).filter(([name]) => {
+    const param = manifest?.params[name];
+    return !manifest || !param || applies(param, draftOf(manifest, params));
+  });
+  return Object.fromEntries(effective);
+}
+
 export function describeRange({ min, max }: { min: number; max: number }): string {
   return `${formatNumber(min)} to ${formatNumber(max)}`;
 }

@@ -4,6 +4,8 @@ import type { Run } from './types';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
+/** The browser often shares cores with the lab, so drawing every sample would move the numbers. */
+const SAMPLE_PERIOD_MS = 333;
 
 export interface Watch {
   /** Null until the backend has first answered. */
@@ -25,6 +27,7 @@ export class Watcher {
   readonly #stop = new AbortController();
   #watch = NOTHING_YET;
   #retryMs = FIRST_RETRY_MS;
+  #resting: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     private readonly api: Api,
@@ -76,7 +79,9 @@ export class Watcher {
       state = withEvents(this.#watch.state ?? state, events);
       if (final) state = withSnapshot(state, final);
       this.#watch = { ...this.#watch, state, reconnecting: false };
-      if (live || ended) this.#publish({});
+      const onlySamples = events.length > 0 && events.every(({ type }) => type === 'sample');
+      if (live && onlySamples) this.#publishSamples();
+      else if (live || ended) this.#publish({});
       if (ended) return;
       if (live && events.some(({ type }) => type === 'started')) this.#checkShared();
     }
@@ -93,6 +98,18 @@ export class Watcher {
 
   #merged(run: Run): RunState {
     return this.#watch.state ? withSnapshot(this.#watch.state, run) : initialState(run);
+  }
+
+  /** Publishes at once, and then at most once a period for as long as samples keep coming. */
+  #publishSamples(): void {
+    if (this.#resting !== undefined) return;
+    this.#publish({});
+    const published = this.#watch.state;
+    this.#resting = setTimeout(() => {
+      this.#resting = undefined;
+      const { state } = this.#watch;
+      if (state && state !== published && isLive(state.run)) this.#publishSamples();
+    }, SAMPLE_PERIOD_MS);
   }
 
   #publish(change: Partial<Watch>): void {

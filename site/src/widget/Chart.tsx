@@ -13,7 +13,7 @@ interface Props {
 }
 
 /** The chart's data as a table, built only when opened: a long run has thousands of points. */
-function Points({ plot }: { plot: Plot }) {
+function Points({ plot, bands }: { plot: Plot; bands: Band[] }) {
   const [open, setOpen] = useState(false);
   return (
     <details class="rs-points" onToggle={(event) => setOpen(event.currentTarget.open)}>
@@ -36,7 +36,12 @@ function Points({ plot }: { plot: Plot }) {
             {plot.series.flatMap(({ name, points }) =>
               points.map(([x, y]) => (
                 <tr>
-                  <th scope="row">{name}</th>
+                  <th scope="row">
+                    {name}{' '}
+                    <span class="rs-muted">
+                      {bands.find(({ from, to }) => x >= from && x <= to)?.label}
+                    </span>
+                  </th>
                   <td class="rs-number">{formatAxisValue(plot.x, x)}</td>
                   <td class="rs-number">{formatAxisValue(plot.y, y)}</td>
                 </tr>
@@ -93,6 +98,11 @@ export function Chart({ plot, names, bands = [], xMax, lead = '' }: Props) {
             <RowName names={names} name={name} />
           </button>
         ))}
+        {bands.length > 0 && (
+          <span class="rs-muted rs-band-key">
+            Shaded: {[...new Set(bands.map(({ label }) => label))].join('; then ')}
+          </span>
+        )}
       </div>
       {canvas === 'failed' ? (
         <p class="rs-field-error">The chart’s code did not load. Refresh the page to try again.</p>
@@ -106,7 +116,7 @@ export function Chart({ plot, names, bands = [], xMax, lead = '' }: Props) {
         />
       )}
       {leftOut > 0 && <p class="rs-muted">Points with no place on these axes: {leftOut}.</p>}
-      <Points plot={plot} />
+      <Points plot={plot} bands={bands} />
     </Section>
   );
 }

@@ -76,7 +76,9 @@ export function Ratios({ run, names }: { run: Run; names: string[] }) {
             <tr data-row={row} data-baseline={baseline}>
               <th scope="row">
                 <RowName names={names} name={row} />{' '}
-                <span class="rs-muted rs-against">against {baseline}</span>
+                <span class="rs-muted rs-against">
+                  vs <span class="rs-word">{baseline}</span>
+                </span>
               </th>
               {metrics.map(({ column, span }) => {
                 const comparison = results.find(({ metric }) => metric === column.key);

@@ -34,7 +34,14 @@ export function Record({ run }: { run: Run }) {
 
   return (
     <Section title="Repeat and keep">
-      <code class="rs-command">{command}</code>
+      <code class="rs-command">
+        {command.split(/ (?=--set )/).map((part, index) => (
+          <>
+            {index > 0 && ' '}
+            <span class="rs-word">{part}</span>
+          </>
+        ))}
+      </code>
       <p class="rs-muted">
         In a clone, write <code>npm run -s ringside --</code> for <code>ringside</code>.
       </p>

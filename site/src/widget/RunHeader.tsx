@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { STATUS_WORDS, formatDuration, formatTime } from '../lab/format';
-import { applies, describeValue, draftOf } from '../lab/params';
+import { describeValue, effectiveParams } from '../lab/params';
 import { PHASE_WORDS } from '../lab/plots';
 import { isLive, type RunState } from '../lab/run-state';
 import type { Manifest, Run } from '../lab/types';
@@ -30,13 +30,9 @@ function detail({ run, queue, samples, estimateS }: RunState): string {
 }
 
 function Asked({ run, manifest }: { run: Run; manifest: Manifest | undefined }) {
-  const shown = Object.entries(run.params).filter(([name]) => {
-    const param = manifest?.params[name];
-    return !manifest || !param || applies(param, draftOf(manifest, run.params));
-  });
   return (
     <dl class="rs-asked">
-      {shown.map(([name, value]) => (
+      {Object.entries(effectiveParams(manifest, run.params)).map(([name, value]) => (
         <div>
           <dt>{manifest?.params[name]?.label ?? name}</dt>
           <dd>{describeValue(manifest?.params[name], value)}</dd>

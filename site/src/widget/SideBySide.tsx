@@ -1,5 +1,5 @@
 import { NO_VALUE, STATUS_WORDS, formatFact, formatTime } from '../lab/format';
-import { describeValue } from '../lab/params';
+import { describeValue, effectiveParams } from '../lab/params';
 import type { Manifest, Run, Scalar } from '../lab/types';
 import { runPath } from '../lab/urls';
 import { Failure, Notice } from './Notice';
@@ -159,14 +159,14 @@ export function SideBySide(props: { runs: Pair; names: string[]; manifest: Manif
       </div>
       <Notice tone="info" title="Separate runs are not paired">
         <p>
-          The machine may have changed between them, so no ratio or winner is given. Trust large
-          gaps, and the ratios inside each run.
+          The machine may have changed between them, so no ratio or winner is given. Rely on the
+          ratios inside each run.
           {runs[0].lab !== runs[1].lab && ' These two are also runs of different labs.'}
         </p>
       </Notice>
       <Differences
         label="Parameters"
-        sides={runs.map(({ params }) => params)}
+        sides={runs.map(({ params }) => effectiveParams(manifest, params))}
         title={(name) => manifest?.params[name]?.label ?? name}
         format={(value, name) =>
           typeof value === 'boolean' ? String(value) : describeValue(manifest?.params[name], value)

@@ -164,8 +164,11 @@ export class ChartCanvas {
     ctx.textBaseline = 'top';
     for (const { from, to, label } of this.#drawing?.bands ?? []) {
       const left = plot.valToPos(from, 'x', true);
+      const width = plot.valToPos(to, 'x', true) - left;
       ctx.fillStyle = this.#css('--rs-band');
-      ctx.fillRect(left, bbox.top, plot.valToPos(to, 'x', true) - left, bbox.height);
+      ctx.fillRect(left, bbox.top, width, bbox.height);
+      // A label that overran its band would seem to name other samples. The legend has it too.
+      if (ctx.measureText(label).width + 8 * scale > width) continue;
       ctx.fillStyle = this.#css('--rs-muted');
       ctx.fillText(label, left + 4 * scale, bbox.top + 3 * scale);
     }

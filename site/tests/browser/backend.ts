@@ -1,8 +1,7 @@
 import { expect } from '@playwright/test';
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Params, Run, Sample } from '../../src/lab/types';
@@ -34,8 +33,14 @@ export class Backend {
     private readonly settings: Record<string, string>,
   ) {}
 
-  static async create(settings: Record<string, string> = {}): Promise<Backend> {
-    return new Backend(await mkdtemp(join(tmpdir(), 'ringside-browser-')), settings);
+  /**
+   * The engine keeps an image for each data folder's path, so a random path would leave one behind
+   * on every run of the tests.
+   */
+  static async create(name: string, settings: Record<string, string> = {}): Promise<Backend> {
+    const dataDir = join(import.meta.dirname, '../../test-results', `data-${name}`);
+    await rm(dataDir, { recursive: true, force: true });
+    return new Backend(dataDir, settings);
   }
 
   /** Takes a free port the first time, and the same one after that. */

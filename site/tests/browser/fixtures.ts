@@ -13,7 +13,7 @@ export const test = base.extend<{ lab: LabPage }, Shared>({
   backend: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads dependencies from the pattern.
     async ({}, use) => {
-      const backend = await Backend.create();
+      const backend = await Backend.create('main');
       try {
         await backend.start();
         await use(backend);

@@ -49,7 +49,7 @@ test('a build under a sub-path has no broken link, and runs a lab', async ({ pag
   await promisify(execFile)('npm', ['run', 'build', '--', '--outDir', settings.RINGSIDE_SITE_DIR], {
     env: { ...process.env, ...settings },
   });
-  const nested = await Backend.create(settings);
+  const nested = await Backend.create('nested', settings);
   try {
     await nested.start();
     const broken: string[] = [];

@@ -80,6 +80,25 @@ test('a watcher gets every sample once, wherever connections and requests fail',
   );
 });
 
+test('the first sample is shown at once, and a burst of them in one more update', async () => {
+  const sample = { name: 'a', t_s: 1, progress: 0, phase: 'measure' } as const;
+  const burst = streamOf(Array.from({ length: 50 }, () => sample)).filter(
+    ({ type }) => type === 'sample',
+  );
+  const api = anApi({
+    async *events() {
+      for (const event of burst) yield [event];
+      await new Promise(() => undefined);
+    },
+  });
+  const shown: unknown[] = [];
+  void new Watcher(api, 'run-1', ({ state }) => shown.push(state?.samples.length)).follow(aRun());
+  await vi.advanceTimersByTimeAsync(0);
+  expect(shown).toEqual([0, 1]);
+  await vi.runAllTimersAsync();
+  expect(shown).toEqual([0, 1, 50]);
+});
+
 test('a watcher gives up on a run that the backend does not know', async () => {
   const api = anApi({ run: () => Promise.reject(new Refusal('No such run.', 404)) });
   const onChange = vi.fn();
