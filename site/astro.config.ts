@@ -18,6 +18,15 @@ export default defineConfig({
         '@fontsource-variable/jetbrains-mono',
         './src/styles/theme.css',
       ],
+      expressiveCode: {
+        // A block that scrolls hides the ends of its lines, and becomes a landmark with no name.
+        defaultProps: { wrap: true, hangingIndent: 4 },
+        styleOverrides: {
+          codeFontSize: '0.78rem',
+          uiFontSize: '0.8125rem',
+          borderRadius: '0.5rem',
+        },
+      },
       sidebar: [{ label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] }],
     }),
   ],
