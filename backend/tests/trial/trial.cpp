@@ -20,7 +20,7 @@ namespace {
 
 constexpr int kMaxForks = 100;
 constexpr int kMaxFiles = 500;
-constexpr int kMaxMib = 200;
+constexpr int kMaxMib = 256;
 constexpr int kFloodKib = 12 * 1024;
 constexpr int kDeafSeconds = 90;
 

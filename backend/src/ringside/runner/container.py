@@ -3,6 +3,8 @@
 import asyncio
 import json
 import logging
+import os
+import tempfile
 import time
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
@@ -70,10 +72,23 @@ class ContainerRunner:
             raise
 
     async def _run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
+        # Podman 4 does not report an out-of-memory kill. Its monitor marks one with a file named
+        # `oom` in the client's working folder.
+        with tempfile.TemporaryDirectory(prefix="ringside-", ignore_cleanup_errors=True) as folder:
+            ending = await self._supervise(job, output, stop, folder)
+            marked = ending.code != 0 and "oom" in os.listdir(folder)
+        return Exit(ending.code, ending.out_of_memory or marked)
+
+    async def _supervise(self, job: Job, output: Output, stop: asyncio.Event, folder: str) -> Exit:
         engine, name = self._engine, container_name(job)
         # Nothing is written to stdin. It is the lifeline, and closes when this process dies.
         client = await engine.spawn(
-            engine.program, *run_arguments(self.sandbox, job), stdin=PIPE, stdout=PIPE, stderr=PIPE
+            engine.program,
+            *run_arguments(self.sandbox, job),
+            cwd=folder,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
         )
         finished = asyncio.create_task(_relay(client, output))
         stopped = asyncio.create_task(stop.wait())

@@ -29,13 +29,15 @@ class Engine:
     environment: Mapping[str, str] = field(default_factory=dict)
     build_flags: tuple[str, ...] = ()
 
-    async def spawn(self, *command: str, **streams: Any) -> asyncio.subprocess.Process:
+    async def spawn(
+        self, *command: str, cwd: str = "/", **streams: Any
+    ) -> asyncio.subprocess.Process:
         """Starts a process in its own session, so that Ctrl-C reaches the backend alone."""
         try:
             return await asyncio.create_subprocess_exec(
                 *command,
                 env={**os.environ, "PODMAN_IGNORE_CGROUPSV1_WARNING": "1", **self.environment},
-                cwd="/",
+                cwd=cwd,
                 start_new_session=True,
                 **streams,
             )

@@ -18,6 +18,9 @@ INSTALLATION_LABEL = "ringside.installation"
 FIRST_UID = 10000
 # RLIMIT_NPROC counts a user's processes across containers, so it is loose beside a pids cgroup.
 LOOSE_NPROC = 4096
+# RLIMIT_DATA also counts what is mapped and never touched, such as thread stacks. It binds the
+# runtime too, which crashes before it starts the lab if the limit is below its own mappings.
+UNTOUCHED_DATA_MIB = 128
 # The backend's deadline comes first, so that the reader is told of a timeout and not of a kill.
 ENGINE_TIMEOUT_MARGIN_S = 5
 
@@ -64,8 +67,8 @@ def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
     if "memory" in controllers:
         flags += [f"--memory={limits.memory_mib}m", f"--memory-swap={limits.memory_mib}m"]
     else:
-        data_bytes = _within_hard_limit(resource.RLIMIT_DATA, limits.memory_mib * MIB)
-        flags.append(_ulimit("data", data_bytes))
+        data_bytes = (limits.memory_mib + UNTOUCHED_DATA_MIB) * MIB
+        flags.append(_ulimit("data", _within_hard_limit(resource.RLIMIT_DATA, data_bytes)))
     if "pids" in controllers:
         flags.append(f"--pids-limit={limits.pids}")
     # Never both: a quota throttles in bursts, which would show in the tail latencies.
