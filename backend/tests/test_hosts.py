@@ -108,6 +108,18 @@ def test_a_host_that_is_fixed_is_noticed_without_a_restart(bench, tmp_path):
         until(lambda: backend.api.get("/health").is_success, "another look at the host")
 
 
+def test_a_lost_image_is_our_fault_and_the_next_run_works(engine_bench, tmp_path):
+    # An image of its own: installations with the same content share one.
+    build_dir = shutil.copytree(engine_bench.settings.build_dir, tmp_path / "build")
+    (build_dir / "image/rootfs/doomed").write_text("doomed")
+    bench = engine_bench.with_settings(build_dir=build_dir, data_dir=tmp_path / "data")
+    with Backend(bench) as backend:
+        bench.ask_engine("rmi", backend.finish()["environment"]["image_id"])
+        error = backend.finish()["error"]
+        assert (error["kind"], error["code"]) == ("internal", "engine")
+        assert backend.finish()["status"] == "succeeded"
+
+
 def test_a_second_look_after_an_engine_fault_sweeps_nothing(bench, tmp_path):
     bench = bench.with_settings(labs_dir=trial.write_catalogue(tmp_path / "labs"))
     with Backend(bench) as backend:

@@ -101,10 +101,3 @@ def test_seven_megabytes_in_a_burst_arrive_whole_and_in_order(backend):
 def test_cancel_ends_the_container_whether_or_not_the_lab_heeds_its_lifeline(backend, act):
     run = backend.cancel(backend.hold(act))
     assert (run["status"], run["error"]) == ("cancelled", None)
-
-
-def test_a_lost_image_is_our_fault_and_the_next_run_works(backend, engine_bench, success):
-    engine_bench.ask_engine("rmi", "--force", success["environment"]["image_id"])
-    error = backend.finish()["error"]
-    assert (error["kind"], error["code"]) == ("internal", "engine")
-    assert backend.finish()["status"] == "succeeded"
