@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ringside {
+
+// A small text file without its last newline, or "" if it cannot be read.
+std::string read_text(const std::filesystem::path& path);
+
+// The value on the first line that reads "key: value" or "key value", or "" if there is none.
+std::string find_field(std::string_view text, std::string_view key);
+
+std::vector<int> allowed_cpus();
+
+// Restricts the calling thread, and the threads that it goes on to start.
+void pin_to(std::span<const int> cpus);
+
+// Raises the soft limit on open files to the hard one.
+void raise_file_limit();
+unsigned file_limit();
+
+}  // namespace ringside

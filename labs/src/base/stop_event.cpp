@@ -1,0 +1,44 @@
+#include "base/stop_event.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "base/error.hpp"
+
+namespace ringside {
+namespace {
+
+std::atomic<int> signalled_fd{-1};
+
+void on_signal(int /*signal*/) {
+  const int saved = errno;
+  ::eventfd_write(signalled_fd, 1);
+  errno = saved;
+}
+
+bool is_readable(int fd, int timeout_ms) {
+  pollfd watch{.fd = fd, .events = POLLIN, .revents = 0};
+  while (::poll(&watch, 1, timeout_ms) < 0) {
+    if (errno != EINTR) throw_errno(errno, "poll");
+  }
+  return watch.revents != 0;
+}
+
+}  // namespace
+
+StopEvent::StopEvent() : event_(check(::eventfd(0, EFD_CLOEXEC), "eventfd")) {
+  signalled_fd = event_.get();
+  std::signal(SIGTERM, on_signal);
+  std::signal(SIGINT, on_signal);
+}
+
+StopEvent::~StopEvent() { signalled_fd = -1; }
+
+bool StopEvent::is_set() const { return is_readable(fd(), 0); }
+void StopEvent::set() const { ::eventfd_write(fd(), 1); }
+void StopEvent::wait() const { is_readable(fd(), -1); }
+
+}  // namespace ringside

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/fd.hpp"
+#include "base/pinned.hpp"
+
+namespace ringside {
+
+// A descriptor that turns readable on SIGTERM or SIGINT and stays so. Any number of event loops can
+// watch it, because none reads it. One per process.
+class StopEvent : Pinned {
+ public:
+  StopEvent();
+  ~StopEvent();
+
+  [[nodiscard]] int fd() const { return event_.get(); }
+  [[nodiscard]] bool is_set() const;
+  void set() const;
+  void wait() const;
+
+ private:
+  Fd event_;
+};
+
+}  // namespace ringside

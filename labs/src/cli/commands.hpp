@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "load/workload.hpp"
+
+namespace ringside {
+
+enum ExitCode : std::uint8_t { kSuccess = 0, kFailed = 1, kBadUsage = 2, kUnsupportedHost = 3 };
+
+struct ServeOptions {
+  std::string host = "127.0.0.1";
+  std::string server;  // Empty for the demo.
+  std::uint16_t port = 0;
+  std::uint16_t grpc_port = 50051;
+  std::uint16_t uring_port = 9000;
+  std::uint16_t asio_port = 9001;
+  std::uint16_t health_port = 18403;
+  unsigned drain_ms = 2000;
+};
+
+struct LoadOptions {
+  Endpoint server;
+  std::string protocol = "tcp";
+  Workload workload;
+  double rate_per_s = 0;
+  double duration_s = 3;
+  double warmup_s = 0.2;
+  double timeout_s = 5;
+  bool json = false;
+};
+
+struct RunOptions {
+  std::string lab;
+  std::vector<std::string> servers;
+  std::vector<std::string> settings;
+  std::vector<int> cpus;
+  bool lifeline = false;
+};
+
+ExitCode serve_one(const ServeOptions& options);
+ExitCode serve_demo(const ServeOptions& options);
+ExitCode load(const LoadOptions& options);
+ExitCode run_lab(const RunOptions& options);
+ExitCode compare_servers(const RunOptions& options);
+ExitCode probe();
+
+// The line that tells a person, or a test, where a server can be reached.
+void announce(std::string_view name, const Endpoint& endpoint);
+
+}  // namespace ringside

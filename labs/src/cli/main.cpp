@@ -1,0 +1,149 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <csignal>
+
+#include "base/host.hpp"
+#include "cli/commands.hpp"
+#include "load/pattern.hpp"
+
+namespace ringside {
+namespace {
+
+// CLI11's own range lets NaN through.
+CLI::Validator between(double low, double high) {
+  const auto check = [=](const std::string& text) {
+    const double value = std::strtod(text.c_str(), nullptr);
+    return value >= low && value <= high ? ""
+                                         : fmt::format("{} is not from {} to {}", text, low, high);
+  };
+  return {check, fmt::format("{} to {}", low, high)};
+}
+
+CLI::App* add_serve(CLI::App& app, ServeOptions& options) {
+  std::string names;
+  for (const ServerKind& kind : all_servers()) names += fmt::format(" {}", kind.name);
+  const auto port = between(0, 65535);
+  CLI::App* command = app.add_subcommand(
+      "serve", "Serve the demo (gRPC, liburing, Asio and /healthz), or one server");
+  command->add_option("--host", options.host, "Address to listen on");
+  CLI::Option* one = command->add_option("--server", options.server, "Serve one of:" + names);
+  command->add_option("--port", options.port, "Its port; 0 takes a free one")
+      ->check(port)
+      ->needs(one);
+  command->add_option("--grpc-port", options.grpc_port)->check(port)->excludes(one);
+  command->add_option("--uring-port", options.uring_port)->check(port)->excludes(one);
+  command->add_option("--asio-port", options.asio_port)->check(port)->excludes(one);
+  command->add_option("--health-port", options.health_port)->check(port)->excludes(one);
+  command
+      ->add_option("--drain-ms", options.drain_ms,
+                   "How long open connections are served after SIGTERM")
+      ->check(between(0, 3'600'000));
+  return command;
+}
+
+CLI::App* add_load(CLI::App& app, LoadOptions& options) {
+  Workload& workload = options.workload;
+  CLI::App* command =
+      app.add_subcommand("load", "Drive a running echo server; exits with 1 if any request fails");
+  command->add_option("--host", options.server.host, "The server's address");
+  command->add_option("--port", options.server.port)
+      ->required()
+      ->check(between(1, 65535))
+      ->default_str("");
+  command->add_option("--protocol", options.protocol)->check(CLI::IsMember({"tcp", "grpc"}));
+  command->add_option("--conns", workload.conns, "Connections; for gRPC, calls in flight")
+      ->check(between(1, 10'000));
+  command->add_option("--depth", workload.depth, "Requests in flight per connection")
+      ->check(between(1, 64));
+  command->add_option("--payload-bytes", workload.payload_bytes)
+      ->check(between(1, kMaxPayloadBytes));
+  command
+      ->add_option("--rate-per-s", options.rate_per_s,
+                   "An open loop's rate; without it the loop is closed")
+      ->check(between(1, 1e7))
+      ->default_str("");
+  command->add_option("--duration-s", options.duration_s)->check(between(0.001, 3600));
+  command->add_option("--warmup-s", options.warmup_s)->check(between(0, 60));
+  command
+      ->add_option("--timeout-s", options.timeout_s,
+                   "How long to wait for a connection or an answer")
+      ->check(between(0.001, 60));
+  command->add_flag("--json", options.json, "Print one JSON object");
+  return command;
+}
+
+void add_run_options(CLI::App& command, RunOptions& options) {
+  command.add_option("--set", options.settings, "A parameter, as NAME=VALUE")
+      ->allow_extra_args(false)
+      ->default_str("");
+  command
+      .add_option("--cpus", options.cpus,
+                  "CPUs for the generator, the servers and any SQPOLL thread")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->default_str("");
+  command.add_flag("--lifeline", options.lifeline, "Exit when standard input closes");
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Ringside's echo servers, load generator and labs.", "ringside-lab");
+  app.set_version_flag("--version", RINGSIDE_VERSION);
+  app.require_subcommand(1);
+  app.option_defaults()->always_capture_default();
+
+  ServeOptions serve_options;
+  LoadOptions load_options;
+  RunOptions run_options;
+  const CLI::App* serve_command = add_serve(app, serve_options);
+  const CLI::App* load_command = add_load(app, load_options);
+  CLI::App* run_command = app.add_subcommand("run", "Run a lab, writing JSON lines");
+  run_command->add_option("lab", run_options.lab, "The lab's id")->required();
+  add_run_options(*run_command, run_options);
+  CLI::App* compare_command =
+      app.add_subcommand("compare", "Measure any servers against the first, as three-servers does");
+  compare_command->add_option("servers", run_options.servers)
+      ->required()
+      ->expected(1, 12)
+      ->default_str("");
+  add_run_options(*compare_command, run_options);
+  app.add_subcommand("probe", "Say whether io_uring works here, and if not, what blocks it");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kSuccess : kBadUsage;
+  }
+
+  // A ring's write, unlike its send, has no flag to suppress this signal.
+  std::signal(SIGPIPE, SIG_IGN);
+  raise_file_limit();
+  if (*serve_command)
+    return serve_options.server.empty() ? serve_demo(serve_options) : serve_one(serve_options);
+  if (*load_command) return load(load_options);
+  if (*run_command) return run_lab(run_options);
+  if (*compare_command) return compare_servers(run_options);
+  return probe();
+}
+
+int fail(const std::exception& error, ExitCode code) noexcept {
+  std::fprintf(stderr, "ringside-lab: %s\n", error.what());
+  return code;
+}
+
+}  // namespace
+}  // namespace ringside
+
+int main(int argc, char** argv) {
+  using namespace ringside;
+  try {
+    return dispatch(argc, argv);
+  } catch (const UsageError& error) {
+    return fail(error, kBadUsage);
+  } catch (const UnsupportedHost& error) {
+    return fail(error, kUnsupportedHost);
+  } catch (const std::exception& error) {
+    return fail(error, kFailed);
+  }
+}

@@ -1,0 +1,106 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/host.hpp"
+#include "cli/commands.hpp"
+#include "lab/echo_lab.hpp"
+#include "uring/diagnosis.hpp"
+
+namespace ringside {
+namespace {
+
+// The servers die with this process, so there is nothing to clean up.
+void exit_now(int signal) { ::_exit(128 + signal); }
+
+void exit_if_stdin_closed(int /*signal*/) {
+  const int saved = errno;
+  pollfd input{.fd = STDIN_FILENO, .events = POLLRDHUP, .revents = 0};
+  if (::poll(&input, 1, 0) > 0) exit_now(SIGHUP);
+  errno = saved;
+}
+
+// By a signal rather than a thread, which could not be started before the servers are forked.
+void hold_lifeline() {
+  std::signal(SIGIO, exit_if_stdin_closed);
+  check(::fcntl(STDIN_FILENO, F_SETOWN, ::getpid()), "watch standard input");
+  check(::fcntl(STDIN_FILENO, F_SETFL, ::fcntl(STDIN_FILENO, F_GETFL) | O_ASYNC),
+        "watch standard input");
+  exit_if_stdin_closed(SIGIO);
+}
+
+std::vector<int> choose_cpus(const std::vector<int>& asked) {
+  const std::vector<int> allowed = allowed_cpus();
+  for (const int cpu : asked) {
+    if (std::ranges::find(allowed, cpu) == allowed.end()) {
+      throw UsageError(
+          fmt::format("CPU {} is not among those allowed: {}", cpu, fmt::join(allowed, ",")));
+    }
+  }
+  return asked.empty() ? allowed : asked;
+}
+
+// A run's failure is a line of its output, since that is all the backend sees.
+template <typename Body>
+ExitCode conduct(const Lab& lab, const RunOptions& options, Body body) {
+  LabRun run{
+      .manifest = Json::parse(lab.manifest), .params = {}, .cpus = choose_cpus(options.cpus)};
+  run.params = resolve_params(run.manifest.at("params"), options.settings);
+  // As a container's first process, this one gets no default action for a signal.
+  std::signal(SIGTERM, exit_now);
+  std::signal(SIGINT, exit_now);
+  if (options.lifeline) hold_lifeline();
+  try {
+    body(run);
+    return kSuccess;
+  } catch (const UnsupportedHost& error) {
+    emit("error", {{"kind", "unsupported_host"}, {"message", error.what()}});
+    return kUnsupportedHost;
+  } catch (const std::exception& error) {
+    emit("error", {{"kind", "lab_failed"}, {"message", error.what()}});
+    return kFailed;
+  }
+}
+
+}  // namespace
+
+ExitCode run_lab(const RunOptions& options) {
+  const Lab& lab = find_lab(options.lab);
+  return conduct(lab, options, lab.run);
+}
+
+ExitCode compare_servers(const RunOptions& options) {
+  std::vector<RowSpec> rows;
+  std::vector<Pairing> pairings;
+  for (const std::string& server : options.servers) {
+    RowSpec row = row_named(server);
+    const auto twins = std::ranges::count(rows, row.server, &RowSpec::server);
+    if (twins > 0) row.name += fmt::format("#{}", twins + 1);
+    if (!rows.empty()) pairings.push_back({row.name, rows.front().name});
+    rows.push_back(row);
+  }
+  // It takes the parameters of three-servers, and makes no claims.
+  return conduct(find_lab("three-servers"), options, [&](LabRun& run) {
+    run.manifest["claims"] = Json::array();
+    run_echo_lab(run, rows, pairings);
+  });
+}
+
+ExitCode probe() {
+  const auto blocked = probe_io_uring();
+  if (!blocked) {
+    emit("probe", {{"io_uring", true}});
+    return kSuccess;
+  }
+  emit("probe", {{"io_uring", false},
+                 {"errno", blocked->errno_name},
+                 {"layer", blocked->layer},
+                 {"message", blocked->message}});
+  return kUnsupportedHost;
+}
+
+}  // namespace ringside

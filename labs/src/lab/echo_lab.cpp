@@ -1,0 +1,150 @@
+#include "lab/echo_lab.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "measure/environment.hpp"
+#include "measure/report.hpp"
+#include "measure/warnings.hpp"
+#include "servers/uring_multishot.hpp"
+#include "uring/diagnosis.hpp"
+
+namespace ringside {
+namespace {
+
+// A sweep spends a third of its time finding each row's capacity, then offers these shares of it.
+constexpr std::array kSweepShares{0.1, 0.3, 0.5, 0.7, 0.8, 0.9};
+
+void warn_about_placement(const Placement& placement, std::span<const RowSpec> rows) {
+  if (placement.generator_cpu == placement.server_cpu) {
+    warn("one_core",
+         "The servers and the load generator share one CPU, so each rate includes the generator's "
+         "cost.");
+  } else if (are_siblings(placement.generator_cpu, placement.server_cpu)) {
+    warn("sibling_cores",
+         "The servers and the load generator run on two threads of one core, and slow each other.");
+  }
+  const auto polls = [](const RowSpec& row) { return row.server->name == "uring-sqpoll"; };
+  if (placement.spare_cpu < 0 && std::ranges::any_of(rows, polls)) {
+    warn(
+        "sqpoll_shares_core",
+        "The SQPOLL thread has no core of its own and spins on its server's, so that row shows "
+        "SQPOLL at its worst. It needs a third CPU: `ringside lab run uring-ladder` uses one where "
+        "the host has it.");
+  }
+}
+
+std::vector<std::vector<Series>> sweep(Conductor& conductor, std::span<const Series> capacity,
+                                       Nanos time) {
+  std::vector<std::vector<Series>> steps;
+  for (const double share : kSweepShares) {
+    Stage stage{
+        .phase = "sweep", .time_per_row = time / std::ssize(kSweepShares), .rates_per_s = {}};
+    for (const Series& row : capacity)
+      stage.rates_per_s.push_back(share * row.total().load.req_per_s());
+    steps.push_back(conductor.measure(stage));
+  }
+  return steps;
+}
+
+// Finds how much of the cores' time, from its creation on, went to anything but this run.
+class CoreWatch {
+ public:
+  CoreWatch(const Placement& placement, const Conductor& conductor)
+      : placement_(placement),
+        conductor_(conductor),
+        start_(Interference::now(placement)),
+        ours_at_start_(ours()) {}
+
+  [[nodiscard]] CoreShares shares() const {
+    const Interference end = Interference::now(placement_);
+    const int cores = placement_.generator_cpu == placement_.server_cpu ? 1 : 2;
+    const double available = to_seconds(end.at - start_.at) * cores;
+    const Nanos others = (end.cores_busy - start_.cores_busy) - (ours() - ours_at_start_);
+    return {.others = std::max(0.0, to_seconds(others) / available),
+            .stolen = to_seconds(end.stolen - start_.stolen) / available,
+            .throttled = to_seconds(end.throttled - start_.throttled) / available};
+  }
+
+ private:
+  [[nodiscard]] Nanos ours() const { return cpu_time() + conductor_.server_cpu(); }
+
+  Placement placement_;
+  const Conductor& conductor_;
+  Interference start_;
+  Nanos ours_at_start_;
+};
+
+Json table_of(std::span<const RowSpec> rows, std::span<const Series> measured,
+              const Conductor& conductor, const Workload& workload) {
+  Json table = Json::array();
+  for (const RowSpec& row : rows) {
+    if (const Series* series = find_series(measured, row.name)) {
+      table.push_back(row_of(*series, workload, row.server->protocol));
+    } else {
+      table.push_back({{"name", row.name}, {"unavailable", conductor.unavailable().at(row.name)}});
+    }
+  }
+  return table;
+}
+
+Json comparisons_for(std::span<const Pairing> pairings, std::span<const Series> measured) {
+  Json comparisons = Json::array();
+  for (const Pairing& pairing : pairings) {
+    const Series* row = find_series(measured, pairing.row);
+    const Series* baseline = find_series(measured, pairing.baseline);
+    if (row == nullptr || baseline == nullptr) continue;
+    for (const Json& comparison : comparisons_of(*row, *baseline))
+      comparisons.push_back(comparison);
+  }
+  return comparisons;
+}
+
+}  // namespace
+
+void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
+                  std::span<const Pairing> pairings) {
+  require_io_uring();
+  const Workload workload{.conns = run.params.at("conns"),
+                          .depth = run.params.at("depth"),
+                          .payload_bytes = run.params.at("payload_bytes")};
+  const Nanos duration = std::chrono::seconds(run.params.at("duration_s").get<int>());
+  const std::string mode = run.params.at("mode");
+  const Placement placement = Placement::on(run.cpus);
+
+  Conductor conductor(rows, workload, placement, duration);
+  conductor.warm_up();
+  Json environment = describe_host(placement);
+  environment["syscall_ns"] = std::lround(bare_syscall_ns());
+  environment["uring_tuning"] = describe(best_tuning());
+  emit("environment", {{"values", environment}});
+  warn_about_placement(placement, rows);
+
+  const CoreWatch cores(placement, conductor);
+  Stage stage{.phase = "measure",
+              .time_per_row = mode == "sweep" ? duration / 3 : duration,
+              .rates_per_s = {}};
+  if (mode == "open")
+    stage.rates_per_s.assign(conductor.running_rows(), run.params.at("rate_per_s"));
+  const std::vector<Series> measured = conductor.measure(stage);
+  Json plots = Json::array();
+  if (mode == "sweep") {
+    const auto steps = sweep(conductor, measured, duration - stage.time_per_row);
+    plots = {sweep_plot(steps, 50), sweep_plot(steps, 99)};
+  }
+  plots.push_back(percentile_plot(measured));
+
+  const CoreShares shares = cores.shares();
+  emit("environment",
+       {{"values", {{"cores_lost_percent", std::lround((shares.others + shares.stolen) * 100)}}}});
+  for (const Warning& warning : warnings_about(shares)) warn(warning.code, warning.message);
+  for (const Warning& warning : warnings_about(measured)) warn(warning.code, warning.message);
+  emit("summary", {{"rows", table_of(rows, measured, conductor, workload)},
+                   {"comparisons", comparisons_for(pairings, measured)},
+                   {"claims", judge_claims(run.manifest.at("claims"), run.params, measured)},
+                   {"plots", plots}});
+}
+
+}  // namespace ringside

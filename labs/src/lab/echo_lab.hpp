@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lab/lab.hpp"
+#include "measure/conductor.hpp"
+
+namespace ringside {
+
+struct Pairing {
+  std::string row;
+  std::string baseline;
+};
+
+inline RowSpec row_named(std::string_view server, bool optional = false) {
+  return {std::string(server), &find_server(server), optional};
+}
+
+// Measures echo servers against each other and writes the whole run. The parameters are conns,
+// payload_bytes, depth, duration_s, mode and rate_per_s.
+void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
+                  std::span<const Pairing> pairings);
+
+}  // namespace ringside

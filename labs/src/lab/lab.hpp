@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "measure/output.hpp"
+
+namespace ringside {
+
+struct LabRun {
+  Json manifest;
+  Json params;  // Checked against the manifest, with its defaults filled in.
+  std::vector<int> cpus;
+};
+
+struct Lab {
+  std::string_view id;
+  std::string_view manifest;
+  void (*run)(const LabRun&);
+};
+
+// Every folder with a lab.json. The build writes this function.
+std::span<const Lab> all_labs();
+
+// Throws UsageError, listing the ids.
+const Lab& find_lab(std::string_view id);
+
+// Applies NAME=VALUE settings over the defaults. Throws UsageError, naming the bounds.
+Json resolve_params(const Json& declared, std::span<const std::string> settings);
+
+}  // namespace ringside

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/clock.hpp"
+#include "base/pinned.hpp"
+
+namespace ringside {
+
+struct CodecSetup {
+  unsigned connection = 0;
+  unsigned most_in_flight = 1;
+  std::size_t payload_bytes = 0;
+  std::string authority;
+  // Called once for each request that gets an answer, with the time that begin() was given.
+  std::function<void(Clock::time_point began, bool intact)> on_answer;
+};
+
+// The client's side of one connection's protocol. It does no I/O, so TCP and gRPC load share one
+// event loop, one clock and one way of counting.
+class Codec : Pinned {
+ public:
+  virtual ~Codec() = default;
+
+  virtual void begin(Clock::time_point began) = 0;
+
+  // The next bytes to send. They stay valid until sent() says how many went.
+  virtual std::span<const char> output() = 0;
+  virtual void sent(std::size_t bytes) = 0;
+
+  // Returns false if the connection can no longer be used.
+  virtual bool receive(std::span<const char> bytes) = 0;
+};
+
+std::unique_ptr<Codec> make_tcp_codec(CodecSetup setup);
+std::unique_ptr<Codec> make_grpc_codec(CodecSetup setup);
+
+}  // namespace ringside

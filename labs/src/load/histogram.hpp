@@ -1,0 +1,40 @@
+#pragma once
+
+#include <hdr/hdr_histogram.h>
+
+#include <algorithm>
+#include <memory>
+#include <new>
+
+#include "base/clock.hpp"
+
+namespace ringside {
+
+// Latencies in an HdrHistogram, to three significant digits.
+class Histogram {
+ public:
+  Histogram() {
+    hdr_histogram* created = nullptr;
+    if (::hdr_init(1, kLongest.count(), 3, &created) != 0) throw std::bad_alloc();
+    counts_.reset(created);
+  }
+
+  void record(Nanos latency) {
+    ::hdr_record_value(counts_.get(), std::clamp(latency, 1ns, kLongest).count());
+  }
+  void add(const Histogram& other) { ::hdr_add(counts_.get(), other.counts_.get()); }
+  void clear() { ::hdr_reset(counts_.get()); }
+
+  [[nodiscard]] std::int64_t count() const { return counts_->total_count; }
+  [[nodiscard]] Nanos at_percentile(double percent) const {
+    return Nanos(::hdr_value_at_percentile(counts_.get(), percent));
+  }
+  [[nodiscard]] Nanos max() const { return Nanos(::hdr_max(counts_.get())); }
+
+ private:
+  static constexpr Nanos kLongest = 2h;
+
+  std::unique_ptr<hdr_histogram, decltype(&::hdr_close)> counts_{nullptr, &::hdr_close};
+};
+
+}  // namespace ringside

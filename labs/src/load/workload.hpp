@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/clock.hpp"
+#include "servers/server.hpp"
+
+namespace ringside {
+
+// The usual limit on concurrent streams in one HTTP/2 connection.
+inline constexpr unsigned kCallsPerChannel = 100;
+
+struct Workload {
+  unsigned conns = 64;
+  unsigned depth = 1;
+  std::size_t payload_bytes = 64;
+
+  [[nodiscard]] unsigned in_flight() const { return conns * depth; }
+
+  // gRPC multiplexes its calls over as few channels as will carry them.
+  [[nodiscard]] unsigned sockets(Protocol protocol) const {
+    if (protocol == Protocol::tcp) return conns;
+    return (in_flight() + kCallsPerChannel - 1) / kCallsPerChannel;
+  }
+};
+
+// One burst of load. When `length` is over no request begins, and those in flight are awaited.
+struct SlicePlan {
+  Nanos length{};
+  double rate_per_s = 0;      // 0 is a closed loop.
+  Nanos answer_timeout = 5s;  // After `length`, this much silence fails what is still in flight.
+  Nanos catch_up = 250ms;     // How long after `length` an open loop may still work off its queue.
+};
+
+struct LoadTally {
+  std::uint64_t requests = 0;  // Intact echoes alone.
+  std::uint64_t errors = 0;
+  std::uint64_t unsent = 0;  // The errors that were due, but never found a free connection.
+  Nanos latency_sum{};
+  Nanos elapsed{};
+  Nanos generator_busy{};
+
+  LoadTally& operator+=(const LoadTally& other) {
+    requests += other.requests;
+    errors += other.errors;
+    unsent += other.unsent;
+    latency_sum += other.latency_sum;
+    elapsed += other.elapsed;
+    generator_busy += other.generator_busy;
+    return *this;
+  }
+
+  [[nodiscard]] double req_per_s() const {
+    return static_cast<double>(requests) / to_seconds(elapsed);
+  }
+  [[nodiscard]] Nanos mean_latency() const {
+    return requests == 0 ? 0ns : latency_sum / static_cast<std::int64_t>(requests);
+  }
+};
+
+}  // namespace ringside

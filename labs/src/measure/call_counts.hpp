@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ringside {
+
+// Counted by the server's process about itself, with no tracer to slow it and no privilege.
+//
+// The linker sends our calls into libc and liburing through wrappers (see RINGSIDE_COUNTED_CALLS in
+// the build), each of which adds to these counts. That reaches all code compiled into this program,
+// Asio's included, but not the calls that a shared library such as gRPC makes by itself.
+struct CallCounts {
+  std::uint64_t syscalls = 0;
+  std::uint64_t waits = 0;        // The syscalls that asked for completions or for readiness.
+  std::uint64_t completions = 0;  // Ring completions, or sockets reported ready.
+};
+
+// From now on, the calling thread's calls are counted there. Another process may read them.
+void count_calls_into(CallCounts& counts);
+CallCounts read_counts(CallCounts& counts);
+
+}  // namespace ringside

@@ -1,0 +1,24 @@
+#include "measure/output.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "base/error.hpp"
+
+namespace ringside {
+
+void emit(std::string_view type, const Json& fields) {
+  Json line{{"type", type}};
+  line.update(fields);
+  fmt::print("{}\n", line.dump(-1, ' ', false, Json::error_handler_t::replace));
+  check(std::fflush(stdout), "write to standard output");
+}
+
+void warn(std::string_view code, std::string_view message) {
+  emit("warning", {{"code", code}, {"message", message}});
+}
+
+double rounded(double value) { return std::stod(fmt::format("{:.5g}", value)); }
+
+}  // namespace ringside

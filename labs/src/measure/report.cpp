@@ -1,0 +1,175 @@
+#include "measure/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringside {
+namespace {
+
+const char* const kUncountedCalls =
+    "gRPC makes its syscalls inside shared libraries, where they cannot all be counted without "
+    "privilege or a tracer that would slow it.";
+
+double micros(Nanos time) { return rounded(to_micros(time)); }
+
+Json axis(std::string_view label, std::string_view scale) {
+  return {{"label", label}, {"scale", scale}};
+}
+
+bool speaks_of(const Json& when, const Json& params) {
+  return std::ranges::all_of(when.items(), [&](const auto& condition) {
+    const Json& actual = params.at(condition.key());
+    const Json& wanted = condition.value();
+    if (!wanted.is_object()) return actual == wanted;
+    return actual >= wanted.value("min", actual) && actual <= wanted.value("max", actual);
+  });
+}
+
+Json judge(const Json& claim, const Series& row, const Series& baseline) {
+  const Json& test = claim.at("test");
+  const std::string metric = test.at("metric");
+  const bool at_least = test.contains("at_least");
+  const double threshold = test.at(at_least ? "at_least" : "at_most");
+  Json result{{"id", claim.at("id")},
+              {"text", claim.at("text")},
+              {"verdict", "too_close"},
+              {"evidence", fmt::format("Too few slices measured {} in both rows.", metric)}};
+  const auto ratio = compare(row, baseline, metric);
+  if (!ratio) return result;
+
+  if (const Side side = side_of(*ratio, threshold); side != Side::too_close) {
+    result["verdict"] = (side == Side::above) == at_least ? "held" : "did_not_hold";
+  }
+  result["evidence"] = fmt::format(
+      "{} of {} was {:.3g} times that of {} (95% interval {:.3g} to {:.3g}, {} pairs of slices). "
+      "The claim needs at {} {}.",
+      metric, row.name, ratio->value, baseline.name, ratio->low, ratio->high, ratio->pairs,
+      at_least ? "least" : "most", threshold);
+  return result;
+}
+
+}  // namespace
+
+Json load_fields(const LoadTally& load, const Histogram& latencies, const Workload& workload,
+                 Protocol protocol) {
+  // With no request there is no latency, and a zero would pass for one.
+  const auto latency = [&](Nanos time) { return load.requests > 0 ? Json(micros(time)) : Json(); };
+  Json fields{
+      {"conns", workload.conns},
+      {"req_per_s", rounded(load.req_per_s())},
+      {"mean_us", latency(load.mean_latency())},
+      {"p50_us", latency(latencies.at_percentile(50))},
+      {"p95_us", latency(latencies.at_percentile(95))},
+      {"p99_us", latency(latencies.at_percentile(99))},
+      {"max_us", latency(latencies.max())},
+      {"errors", load.errors},
+      {"requests", load.requests},
+      {"measured_s", rounded(to_seconds(load.elapsed))},
+      {"generator_busy", rounded(to_seconds(load.generator_busy) / to_seconds(load.elapsed))}};
+  if (protocol == Protocol::grpc) {
+    const unsigned channels = workload.sockets(protocol);
+    fields["channels"] = channels;
+    fields["notes"]["conns"] =
+        fmt::format("{} calls in flight over {} channel{}.", workload.in_flight(), channels,
+                    channels == 1 ? "" : "s");
+  }
+  return fields;
+}
+
+Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
+  const Tally total = series.total();
+  Json row{{"name", series.name}};
+  row.update(load_fields(total.load, series.latencies, workload, protocol));
+  for (const char* metric :
+       {"syscalls_per_req", "cpu_us_per_req", "ctx_switches_per_req", "completions_per_wakeup"}) {
+    const auto value = series.value(metric);
+    row[metric] = value ? Json(rounded(*value)) : Json();
+    if (!value)
+      row["notes"][metric] = series.counts_calls ? "The server never waited." : kUncountedCalls;
+  }
+  row["server_busy"] = rounded(to_seconds(total.server.cpu) / to_seconds(total.load.elapsed));
+  row["slices"] = series.slices.size();
+  row["slice_ms"] = rounded(to_seconds(series.slice_length) * 1e3);
+  return row;
+}
+
+Json comparisons_of(const Series& row, const Series& baseline) {
+  Json comparisons = Json::array();
+  for (const std::string_view metric : {"req_per_s", "cpu_us_per_req", "p99_us"}) {
+    const bool is_rate = metric == "req_per_s";
+    const auto ratio = compare(row, baseline, metric);
+    if (!ratio || (is_rate && row.rate_per_s > 0)) continue;
+    const Side side = side_of(*ratio, 1);
+    const char* called = (side == Side::above) == is_rate ? "better" : "worse";
+    comparisons.push_back({{"row", row.name},
+                           {"baseline", baseline.name},
+                           {"metric", metric},
+                           {"ratio", rounded(ratio->value)},
+                           {"low", rounded(ratio->low)},
+                           {"high", rounded(ratio->high)},
+                           {"pairs", ratio->pairs},
+                           {"verdict", side == Side::too_close ? "too_close" : called}});
+  }
+  return comparisons;
+}
+
+Json percentile_plot(std::span<const Series> rows) {
+  constexpr int kPointsPerNine = 8;
+  constexpr int kMostNines = 5;
+  constexpr double kFewestBeyond = 10;  // A percentile that rests on fewer requests is noise.
+  Json all = Json::array();
+  for (const Series& row : rows) {
+    Json points = Json::array();
+    for (int step = 0; step <= kPointsPerNine * kMostNines; ++step) {
+      const double beyond = std::pow(10.0, -static_cast<double>(step) / kPointsPerNine);
+      if (beyond * static_cast<double>(row.latencies.count()) < kFewestBeyond) break;
+      const double percent = 100 - rounded(beyond * 100);
+      points.push_back({percent, micros(row.latencies.at_percentile(percent))});
+    }
+    all.push_back({{"name", row.name}, {"points", points}});
+  }
+  return {{"id", "percentiles"},
+          {"title", "Latency by percentile"},
+          {"x", axis("Percentile", "percentile")},
+          {"y", axis("Latency (µs)", "log")},
+          {"series", all}};
+}
+
+Json sweep_plot(std::span<const std::vector<Series>> steps, double percentile) {
+  Json all = Json::array();
+  for (std::size_t row = 0; row < steps.front().size(); ++row) {
+    Json points = Json::array();
+    for (const std::vector<Series>& step : steps) {
+      points.push_back(
+          {rounded(step[row].rate_per_s), micros(step[row].latencies.at_percentile(percentile))});
+    }
+    all.push_back({{"name", steps.front()[row].name}, {"points", points}});
+  }
+  return {{"id", fmt::format("sweep-p{}", percentile)},
+          {"title", fmt::format("p{} latency against offered load", percentile)},
+          {"x", axis("Offered load (req/s)", "linear")},
+          {"y", axis(fmt::format("p{} latency (µs)", percentile), "log")},
+          {"series", all}};
+}
+
+const Series* find_series(std::span<const Series> rows, std::string_view name) {
+  const auto found = std::ranges::find(rows, name, &Series::name);
+  return found == rows.end() ? nullptr : &*found;
+}
+
+Json judge_claims(const Json& claims, const Json& params, std::span<const Series> rows) {
+  Json verdicts = Json::array();
+  for (const Json& claim : claims) {
+    const Series* row = find_series(rows, claim.at("test").at("row").get<std::string>());
+    const Series* baseline = find_series(rows, claim.at("test").at("baseline").get<std::string>());
+    if (row != nullptr && baseline != nullptr &&
+        speaks_of(claim.value("when", Json::object()), params)) {
+      verdicts.push_back(judge(claim, *row, *baseline));
+    }
+  }
+  return verdicts;
+}
+
+}  // namespace ringside

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "load/histogram.hpp"
+#include "load/workload.hpp"
+#include "measure/server_process.hpp"
+#include "measure/statistics.hpp"
+
+namespace ringside {
+
+// What one slice measured, or several added together.
+struct Tally {
+  LoadTally load;
+  ServerUsage server;
+
+  Tally& operator+=(const Tally& other) {
+    load += other.load;
+    server += other.server;
+    return *this;
+  }
+};
+
+struct Slice {
+  Tally tally;
+  Nanos p99{};
+};
+
+// One row's slices under one load, in the order in which they ran.
+struct Series {
+  std::string name;
+  bool counts_calls = true;  // False where a shared library makes syscalls that we cannot see.
+  double rate_per_s = 0;
+  Nanos slice_length{};
+  // A slow server gets one slice, that much longer, in every `stride` rounds. A power of two.
+  unsigned stride = 1;
+  std::vector<Slice> slices;
+  Histogram latencies;
+
+  [[nodiscard]] Tally total() const;
+
+  // A metric over the whole series, by its column's key. Nothing if it was not measured.
+  [[nodiscard]] std::optional<double> value(std::string_view metric) const;
+
+  // The metric in each block of so many rounds, which is a multiple of the stride.
+  [[nodiscard]] std::vector<double> by_block(std::string_view metric, unsigned rounds) const;
+};
+
+bool is_metric(std::string_view key);
+
+// Pairs the slices that ran in the same rounds, and so under much the same noise.
+std::optional<Ratio> compare(const Series& row, const Series& baseline, std::string_view metric);
+
+}  // namespace ringside

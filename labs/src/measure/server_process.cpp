@@ -1,0 +1,146 @@
+#include "measure/server_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include "base/host.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr Nanos kLongestSettle = 20ms;
+
+// The child's one message starts with one of these.
+constexpr char kListening = 'L';
+constexpr char kUnsupported = 'U';
+constexpr char kFailed = 'F';
+
+[[noreturn]] void be_server(const ServerKind& kind, int cpu, int spare_cpu, pid_t parent,
+                            CallCounts& counts, const Fd& report) {
+  bool listening = false;
+  const auto tell = [&](char outcome, const std::string& detail) {
+    if (listening) {
+      fmt::print(stderr, "{}: {}\n", kind.name, detail);
+      return;
+    }
+    const std::string message = (outcome + detail).substr(0, PIPE_BUF);
+    if (::write(report.get(), message.data(), message.size()) < 0) ::_exit(1);
+  };
+  try {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != parent) ::_exit(1);
+    ::prctl(PR_SET_NAME, std::string(kind.name).c_str());
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);  // Only the parent may write the run's output.
+    pin_to(std::array{cpu});
+    count_calls_into(counts);
+    const StopEvent stop;
+    kind.serve({.endpoint = {},
+                .stop = stop,
+                .spare_cpu = spare_cpu,
+                .on_listening = [&](std::uint16_t port) {
+                  tell(kListening, std::to_string(port));
+                  listening = true;
+                }});
+  } catch (const UnsupportedHost& error) {
+    tell(kUnsupported, error.what());
+  } catch (const std::exception& error) {
+    tell(kFailed, error.what());
+  }
+  ::_exit(1);
+}
+
+}  // namespace
+
+ServerUsage& ServerUsage::operator+=(const ServerUsage& other) {
+  cpu += other.cpu;
+  context_switches += other.context_switches;
+  calls.syscalls += other.calls.syscalls;
+  calls.waits += other.calls.waits;
+  calls.completions += other.calls.completions;
+  return *this;
+}
+
+ServerProcess::ServerProcess(const ServerKind& kind, int cpu, int spare_cpu) : kind_(kind) {
+  std::array<int, 2> ends{};
+  check(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  report_.reset(ends[0]);
+  const Fd childs_end(ends[1]);
+  const pid_t parent = ::getpid();
+  pid_ = check(::fork(), "fork");
+  if (pid_ == 0) be_server(kind, cpu, spare_cpu, parent, *counts_.as<CallCounts>(), childs_end);
+  ::clock_getcpuclockid(pid_, &cpu_clock_);
+}
+
+ServerProcess::~ServerProcess() {
+  if (pid_ < 0) return;
+  ::kill(pid_, SIGKILL);
+  ::waitpid(pid_, nullptr, 0);
+}
+
+Endpoint ServerProcess::await_ready() {
+  std::array<char, PIPE_BUF> message{};
+  const auto size = check(::read(report_.get(), message.data(), message.size()), "read");
+  const std::string detail =
+      size > 0 ? std::string(&message[1], size - 1) : "its process ended without a word";
+  if (message[0] == kListening) return {.port = static_cast<std::uint16_t>(std::stoi(detail))};
+  if (message[0] == kUnsupported) throw UnsupportedHost(detail);
+  throw std::runtime_error(fmt::format("The {} server did not start: {}.", kind_.name, detail));
+}
+
+void ServerProcess::require_alive() {
+  int status = 0;
+  if (::waitpid(pid_, &status, WNOHANG) != pid_) return;
+  pid_ = -1;
+  std::string how = fmt::format("exited with code {}", WEXITSTATUS(status));
+  if (WIFSIGNALED(status)) {
+    how = WTERMSIG(status) == SIGKILL
+              ? "was killed, most likely for lack of memory: try fewer or smaller requests"
+              : fmt::format("died of signal {}", WTERMSIG(status));
+  }
+  throw std::runtime_error(fmt::format("The {} server {}.", kind_.name, how));
+}
+
+ServerProcess::Threads ServerProcess::inspect_threads() {
+  Threads threads;
+  std::error_code gone;
+  for (const auto& task :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid_), gone)) {
+    const std::string status = read_text(task.path() / "status");
+    if (status.empty()) continue;
+    threads.running |= find_field(status, "State").starts_with('R');
+    const std::uint64_t switches = std::stoull(find_field(status, "voluntary_ctxt_switches")) +
+                                   std::stoull(find_field(status, "nonvoluntary_ctxt_switches"));
+    threads.new_switches +=
+        switches - std::exchange(switches_by_thread_[task.path().filename()], switches);
+  }
+  return threads;
+}
+
+ServerUsage ServerProcess::take_usage() {
+  require_alive();
+  ServerUsage usage;
+  const Clock::time_point give_up = Clock::now() + kLongestSettle;
+  for (bool running = true; running && Clock::now() < give_up;) {
+    const Threads threads = inspect_threads();
+    usage.context_switches += threads.new_switches;
+    running = threads.running;
+    if (running) ::sched_yield();
+  }
+  const Nanos cpu = cpu_time(cpu_clock_);
+  usage.cpu = cpu - std::exchange(last_cpu_, cpu);
+  const CallCounts calls = read_counts(*counts_.as<CallCounts>());
+  usage.calls = {calls.syscalls - last_calls_.syscalls, calls.waits - last_calls_.waits,
+                 calls.completions - last_calls_.completions};
+  last_calls_ = calls;
+  return usage;
+}
+
+}  // namespace ringside

@@ -1,0 +1,48 @@
+#include "measure/statistics.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+namespace ringside {
+
+double t_critical(std::size_t degrees_of_freedom) {
+  constexpr std::array kFirst{12.706, 4.303, 3.182, 2.776, 2.571};
+  if (degrees_of_freedom <= kFirst.size()) return kFirst.at(degrees_of_freedom - 1);
+  // Fisher's expansion about the normal quantile, good to three decimals from here on.
+  const double x = 1 / static_cast<double>(degrees_of_freedom);
+  return 1.959964 + (x * (2.372271 + (x * (2.822499 + (x * (2.555850 + (x * 1.589534)))))));
+}
+
+std::optional<Ratio> paired_ratio(std::span<const double> a, std::span<const double> b) {
+  std::vector<double> logs;
+  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    if (const double log = std::log(a[i] / b[i]); std::isfinite(log)) logs.push_back(log);
+  }
+  if (logs.size() < 2) return std::nullopt;
+
+  const auto count = static_cast<double>(logs.size());
+  const double mean = std::reduce(logs.begin(), logs.end()) / count;
+  double squares = 0;
+  for (const double log : logs) squares += (log - mean) * (log - mean);
+  const double margin = t_critical(logs.size() - 1) * std::sqrt(squares / (count - 1) / count);
+  return Ratio{std::exp(mean), std::exp(mean - margin), std::exp(mean + margin), logs.size()};
+}
+
+Side side_of(const Ratio& ratio, double threshold) {
+  if (ratio.low > threshold * (1 + kSmallestRealDifference)) return Side::above;
+  if (ratio.high < threshold / (1 + kSmallestRealDifference)) return Side::below;
+  return Side::too_close;
+}
+
+double relative_spread(std::span<const double> values) {
+  if (values.empty()) return 0;
+  std::vector<double> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
+  const std::size_t last = sorted.size() - 1;
+  return (sorted[last - (last / 4)] - sorted[last / 4]) / sorted[last / 2];
+}
+
+}  // namespace ringside

@@ -1,0 +1,95 @@
+#include "measure/warnings.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "measure/conductor.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr double kSaturated = 0.9;
+constexpr double kWidestSpread = 0.3;
+constexpr double kMostLostToOthers = 0.1;
+constexpr double kMostThrottled = 0.01;
+
+double share(Nanos part, const Tally& of) { return to_seconds(part) / to_seconds(of.load.elapsed); }
+
+struct RowCheck {
+  const char* code;
+  const char* message;  // Takes the names of the rows at fault.
+  bool (*applies)(const Series&, const Tally&);
+};
+
+constexpr std::array kRowChecks{
+    RowCheck{
+        "errors", "Some requests to {} failed. They count as errors, and in no other figure.",
+        [](const Series&, const Tally& total) { return total.load.errors > total.load.unsent; }},
+    RowCheck{
+        "overloaded",
+        "The offered rate was more than {} could serve. The queue starts empty in each slice, "
+        "so sustained load would be slower still. Requests that were never sent count as errors.",
+        [](const Series& row, const Tally& total) {
+          return total.load.unsent > 0 || total.load.req_per_s() < row.rate_per_s * kSaturated;
+        }},
+    RowCheck{
+        "generator_bound",
+        "The load generator was the bottleneck for {}, so req/s understates what the server can "
+        "do. Compare CPU per request instead.",
+        [](const Series&, const Tally& total) {
+          return share(total.load.generator_busy, total) > kSaturated &&
+                 share(total.server.cpu, total) < kSaturated;
+        }},
+    RowCheck{
+        "short_slices",
+        "Slices of {} lasted less than 20 mean latencies, so starting and stopping weigh on the "
+        "result. Raise the time per row.",
+        [](const Series& row, const Tally& total) {
+          return row.slice_length < total.load.mean_latency() * kLatenciesPerSlice;
+        }},
+    RowCheck{
+        "slices_disagree",
+        "The slices of {} disagree: the middle half of them spans more than 30% of their median "
+        "rate. Trust the ratios and their intervals, not the absolute figures.",
+        [](const Series& row, const Tally&) {
+          return relative_spread(row.by_block("req_per_s", row.stride)) > kWidestSpread;
+        }},
+};
+
+}  // namespace
+
+std::vector<Warning> warnings_about(std::span<const Series> rows) {
+  std::vector<Warning> warnings;
+  for (const RowCheck& check : kRowChecks) {
+    std::vector<std::string> names;
+    for (const Series& row : rows) {
+      if (check.applies(row, row.total())) names.push_back(row.name);
+    }
+    if (names.empty()) continue;
+    warnings.push_back(
+        {check.code, fmt::format(fmt::runtime(check.message), fmt::join(names, ", "))});
+  }
+  return warnings;
+}
+
+std::vector<Warning> warnings_about(const CoreShares& shares) {
+  std::vector<Warning> warnings;
+  if (const double lost = shares.others + shares.stolen; lost > kMostLostToOthers) {
+    warnings.push_back(
+        {"cores_shared",
+         fmt::format("The run did not have its cores to itself: other processes took {:.0f}% of "
+                     "their time, and the hypervisor {:.0f}%. Expect lower rates and longer tails.",
+                     shares.others * 100, shares.stolen * 100)});
+  }
+  if (shares.throttled > kMostThrottled) {
+    warnings.push_back(
+        {"throttled", fmt::format("A CPU quota stopped the run for {:.0f}% of its time. Expect "
+                                  "lower rates and longer tails.",
+                                  shares.throttled * 100)});
+  }
+  return warnings;
+}
+
+}  // namespace ringside

@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "base/error.hpp"
+#include "servers/server.hpp"
+#include "servers/uring_multishot.hpp"
+#include "servers/uring_oneshot.hpp"
+
+namespace ringside {
+namespace {
+
+template <Submit kWhen>
+void oneshot(const ServerContext& context) {
+  serve_uring_oneshot(context, kWhen);
+}
+
+template <const Tuning& kTuning>
+void multishot(const ServerContext& context) {
+  serve_uring_multishot(context, kTuning);
+}
+
+// Each rung of the ladder is the one before it with one change.
+constexpr Tuning kMultishot{};
+constexpr Tuning kRegistered{.fixed_files = true, .fixed_buffers = true};
+constexpr Tuning kDeferred{
+    .fixed_files = true, .fixed_buffers = true, .task_run = TaskRun::deferred};
+constexpr Tuning kPolled{.fixed_files = true, .fixed_buffers = true, .task_run = TaskRun::sqpoll};
+
+// The smallest queues and pool that work, so that tests reach every shortage at once.
+constexpr Tuning kCramped{.sq_entries = 2, .cq_entries = 4, .buffers = 2, .buffer_bytes = 512};
+
+void tuned(const ServerContext& context) { serve_uring_multishot(context, best_tuning()); }
+
+constexpr std::array kServers{
+    ServerKind{"grpc", Protocol::grpc, serve_grpc},
+    ServerKind{"uring", Protocol::tcp, tuned},
+    ServerKind{"asio", Protocol::tcp, serve_asio},
+    ServerKind{"epoll", Protocol::tcp, serve_epoll},
+    ServerKind{"uring-naive", Protocol::tcp, oneshot<Submit::after_each_completion>},
+    ServerKind{"uring-batched", Protocol::tcp, oneshot<Submit::once_per_batch>},
+    ServerKind{"uring-multishot", Protocol::tcp, multishot<kMultishot>},
+    ServerKind{"uring-registered", Protocol::tcp, multishot<kRegistered>},
+    ServerKind{"uring-defer", Protocol::tcp, multishot<kDeferred>},
+    ServerKind{"uring-sqpoll", Protocol::tcp, multishot<kPolled>},
+    ServerKind{"uring-cramped", Protocol::tcp, multishot<kCramped>},
+    ServerKind{"epoll-slowed", Protocol::tcp, serve_epoll_slowed},
+};
+
+}  // namespace
+
+std::span<const ServerKind> all_servers() { return kServers; }
+
+const ServerKind& find_server(std::string_view name) {
+  std::string names;
+  for (const ServerKind& kind : kServers) {
+    if (kind.name == name) return kind;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", kind.name);
+  }
+  throw UsageError(fmt::format("there is no server '{}': choose from {}", name, names));
+}
+
+}  // namespace ringside

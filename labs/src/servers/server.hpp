@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/clock.hpp"
+#include "base/socket.hpp"
+#include "base/stop_event.hpp"
+
+namespace ringside {
+
+// How long a server leaves its listener alone after running out of descriptors.
+inline constexpr Nanos kAcceptRetryDelay = 50ms;
+
+// Every server echoes until `stop` is set, and then drains: it closes its listener, serves the open
+// connections until their clients close them or `drain_timeout` passes, and returns.
+struct ServerContext {
+  Endpoint endpoint;
+  const StopEvent& stop;
+  Nanos drain_timeout = 2s;
+  int spare_cpu = -1;  // A core for a kernel thread of the server's, if there is one to give.
+  std::function<void(std::uint16_t port)> on_listening;
+};
+
+enum class Protocol : std::uint8_t { tcp, grpc };
+
+struct ServerKind {
+  std::string_view name;
+  Protocol protocol;
+  void (*serve)(const ServerContext&);
+};
+
+std::span<const ServerKind> all_servers();
+
+// Throws UsageError, listing the names.
+const ServerKind& find_server(std::string_view name);
+
+void serve_asio(const ServerContext& context);
+void serve_epoll(const ServerContext& context);
+void serve_epoll_slowed(const ServerContext& context);
+void serve_grpc(const ServerContext& context);
+
+}  // namespace ringside

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "servers/server.hpp"
+#include "uring/ring.hpp"
+
+namespace ringside {
+
+// When the kernel finishes a request whose socket has become ready.
+enum class TaskRun : std::uint8_t {
+  at_once,      // It interrupts the server to do so.
+  cooperative,  // At the server's next syscall.
+  deferred,     // Only when the server asks for completions. Needs Linux 6.1.
+  sqpoll,       // On a kernel thread that also polls for submissions.
+};
+
+struct Tuning {
+  unsigned sq_entries = RingOptions{}.sq_entries;
+  unsigned cq_entries = RingOptions{}.cq_entries;
+  // 1 MiB in all, so that three rungs can register theirs within the usual 8 MiB of locked memory.
+  unsigned buffers = 512;
+  unsigned buffer_bytes = 2048;
+  bool fixed_files = false;
+  bool fixed_buffers = false;
+  TaskRun task_run = TaskRun::at_once;
+  bool batch_waits = false;
+};
+
+// The fastest tuning that this kernel accepts, and a few words that say which it is.
+Tuning best_tuning();
+std::string describe(const Tuning& tuning);
+
+// Throws UnsupportedHost if the kernel lacks something that the tuning names.
+RingOptions ring_options(const Tuning& tuning, int spare_cpu);
+
+// An echo server on multishot accept and receive, with a provided-buffer ring.
+void serve_uring_multishot(const ServerContext& context, const Tuning& tuning);
+
+}  // namespace ringside

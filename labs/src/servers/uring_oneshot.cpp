@@ -1,0 +1,104 @@
+#include "servers/uring_oneshot.hpp"
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "servers/uring_acceptor.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::size_t kBufferBytes = 2048;
+
+class OneshotEcho {
+ public:
+  explicit OneshotEcho(const ServerContext& context)
+      : ring_({}), acceptor_(ring_, context, Accept::one_shot) {}
+
+  void run_naive() {
+    // region: naive
+    while (!acceptor_.is_drained(open_)) {
+      ring_.wait();  // No syscall if a completion is ready.
+      ring_.drain([&](const io_uring_cqe& cqe) {
+        handle(cqe);     // Queues the next recv or send...
+        ring_.submit();  // ...and makes a syscall for that one entry.
+      });
+    }
+    // endregion: naive
+  }
+
+  void run_batched() {
+    // region: batched
+    while (!acceptor_.is_drained(open_)) {
+      ring_.submit_and_wait();  // One syscall for all that the last round queued.
+      ring_.drain([&](const io_uring_cqe& cqe) { handle(cqe); });
+    }
+    // endregion: batched
+  }
+
+ private:
+  struct Connection {
+    Fd socket;
+    std::vector<char> buffer;
+    std::span<const char> unsent;
+  };
+
+  void handle(const io_uring_cqe& cqe) {
+    const auto [op, slot] = EchoTag::of(cqe);
+    if (op != EchoOp::recv && op != EchoOp::send) {
+      if (const auto fd = acceptor_.handle(cqe)) open(*fd);
+      return;
+    }
+    // region: state-machine
+    Connection& connection = connections_[slot];
+    if (cqe.res <= 0) {  // The end of the stream, or a negative error number.
+      connection = {};
+      --open_;
+      return;
+    }
+    const auto bytes = static_cast<std::size_t>(cqe.res);
+    // A send may be short. What it left is sent before anything more is read.
+    connection.unsent = op == EchoOp::recv ? std::span<const char>(connection.buffer).first(bytes)
+                                           : connection.unsent.subspan(bytes);
+    queue_next(slot);
+    // endregion: state-machine
+  }
+
+  void open(std::uint32_t fd) {
+    if (fd >= connections_.size()) connections_.resize(fd + 1);
+    connections_[fd] = {Fd(static_cast<int>(fd)), std::vector<char>(kBufferBytes), {}};
+    ++open_;
+    queue_next(fd);
+  }
+
+  void queue_next(std::uint32_t slot) {
+    auto& [socket, buffer, unsent] = connections_[slot];
+    io_uring_sqe* sqe = ring_.next_sqe();
+    if (unsent.empty()) {
+      ::io_uring_prep_recv(sqe, socket.get(), buffer.data(), buffer.size(), 0);
+      EchoTag{EchoOp::recv, slot}.mark(sqe);
+    } else {
+      ::io_uring_prep_send(sqe, socket.get(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
+      EchoTag{EchoOp::send, slot}.mark(sqe);
+    }
+  }
+
+  std::deque<Connection> connections_;  // By descriptor.
+  std::size_t open_ = 0;
+  Ring ring_;
+  UringAcceptor acceptor_;
+};
+
+}  // namespace
+
+void serve_uring_oneshot(const ServerContext& context, Submit when) {
+  OneshotEcho server(context);
+  if (when == Submit::after_each_completion) {
+    server.run_naive();
+  } else {
+    server.run_batched();
+  }
+}
+
+}  // namespace ringside

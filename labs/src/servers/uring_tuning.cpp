@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "servers/uring_multishot.hpp"
+
+namespace ringside {
+namespace {
+
+// region: defer-flags
+// Deferring needs the promise that one thread makes all submissions.
+constexpr unsigned kDeferFlags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
+// endregion: defer-flags
+
+unsigned require(unsigned flags, const char* feature) {
+  if (!Ring::supports(flags)) throw UnsupportedHost(fmt::format("This kernel lacks {}.", feature));
+  return flags;
+}
+
+}  // namespace
+
+Tuning best_tuning() {
+  // region: tuned
+  return {
+      .buffers = 512,
+      .buffer_bytes = 16384 + 64,
+      .fixed_files = true,
+      .task_run = Ring::supports(kDeferFlags) ? TaskRun::deferred : TaskRun::cooperative,
+      .batch_waits = true,
+  };
+  // endregion: tuned
+}
+
+std::string describe(const Tuning& tuning) {
+  return fmt::format("{}, {} buffers of {} bytes",
+                     tuning.task_run == TaskRun::deferred ? "DEFER_TASKRUN" : "no DEFER_TASKRUN",
+                     tuning.buffers, tuning.buffer_bytes);
+}
+
+RingOptions ring_options(const Tuning& tuning, int spare_cpu) {
+  RingOptions options{.sq_entries = tuning.sq_entries, .cq_entries = tuning.cq_entries};
+  switch (tuning.task_run) {
+    case TaskRun::at_once:
+      break;
+    case TaskRun::cooperative:
+      options.flags = require(IORING_SETUP_COOP_TASKRUN, "COOP_TASKRUN, which came in Linux 5.19");
+      break;
+    case TaskRun::deferred:
+      options.flags = require(kDeferFlags, "DEFER_TASKRUN, which came in Linux 6.1");
+      break;
+    case TaskRun::sqpoll:
+      // region: sqpoll-flags
+      options.flags = require(IORING_SETUP_SQPOLL, "SQPOLL");
+      options.sqpoll_cpu = spare_cpu;
+      options.sqpoll_idle_ms = 1;  // It spins this long after its last work, then sleeps.
+      // endregion: sqpoll-flags
+      break;
+  }
+  return options;
+}
+
+}  // namespace ringside

@@ -1,0 +1,85 @@
+#include "uring/diagnosis.hpp"
+
+#include <fmt/format.h>
+#include <liburing.h>
+#include <linux/capability.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/host.hpp"
+
+namespace ringside {
+
+Gates Gates::of_this_process() {
+  Gates gates;
+  if (const auto value = read_text("/proc/sys/kernel/io_uring_disabled"); !value.empty()) {
+    gates.sysctl = std::stoi(value);
+  }
+  const std::string status = read_text("/proc/self/status");
+  const auto capabilities = std::stoull("0" + find_field(status, "CapEff"), nullptr, 16);
+  const std::string group = read_text("/proc/sys/kernel/io_uring_group");
+  gates.sysctl_exempts_us =
+      (capabilities >> CAP_SYS_ADMIN & 1U) != 0 ||
+      (!group.empty() && ::group_member(static_cast<gid_t>(std::stol(group))) != 0);
+  gates.seccomp_filtered = find_field(status, "Seccomp") == "2";
+  return gates;
+}
+
+Diagnosis diagnose(int error, const Gates& gates) {
+  const char* known_name = ::strerrorname_np(error);
+  const std::string name = known_name != nullptr ? known_name : std::to_string(error);
+  const auto blame = [&](const char* layer, const std::string& cause, const char* fix) {
+    return Diagnosis{name, layer, fmt::format("{} ({}): {}.", cause, name, fix)};
+  };
+
+  const bool sysctl_denies = gates.sysctl == 2 || (gates.sysctl == 1 && !gates.sysctl_exempts_us);
+  if (error == EPERM && sysctl_denies) {
+    return blame("sysctl", "The sysctl kernel.io_uring_disabled blocks io_uring",
+                 "run `sudo sysctl kernel.io_uring_disabled=0` on the host");
+  }
+  if ((error == EPERM || error == ENOSYS) && gates.seccomp_filtered) {
+    // Only a kernel that has io_uring has the sysctl. Before it existed, the two look alike.
+    const bool may_be_kernel = error == ENOSYS && !gates.sysctl;
+    return blame("seccomp",
+                 may_be_kernel ? "A seccomp filter blocks io_uring, unless the kernel lacks it"
+                               : "A seccomp filter blocks io_uring",
+                 "use a profile that allows io_uring_setup, io_uring_enter and io_uring_register, "
+                 "such as labs/image/seccomp.json");
+  }
+  switch (error) {
+    case ENOSYS:
+      return blame("kernel", "This kernel has no io_uring", "boot one built with CONFIG_IO_URING");
+    case EINVAL:
+      return blame("kernel", "This kernel's io_uring is too old", "use Linux 6.0 or later");
+    case EACCES:
+      return blame("selinux", "SELinux denies the creation of a ring",
+                   "allow this process's domain to use anon_inode files of type io_uring_t");
+    case ENOMEM:
+      return blame("memlock", "This user has no locked memory left for a ring",
+                   "raise RLIMIT_MEMLOCK (`ulimit -l`) to 8192 KiB or more, or close other rings");
+    default:
+      return blame("unknown", "A ring could not be created", "check `dmesg` and `ulimit -n`");
+  }
+}
+
+std::optional<Diagnosis> probe_io_uring() {
+  // SINGLE_ISSUER came in Linux 6.0, with multishot receive, the newest feature that we rely on.
+  io_uring ring{};
+  int result = ::io_uring_queue_init(8, &ring, IORING_SETUP_SINGLE_ISSUER);
+  if (result == 0) {
+    // A filter may allow one of the three syscalls and not the other two.
+    result = ::io_uring_get_events(&ring);
+    if (result == 0) result = ::io_uring_register_files_sparse(&ring, 1);
+    ::io_uring_queue_exit(&ring);
+  }
+  if (result == 0) return std::nullopt;
+  return diagnose(-result, Gates::of_this_process());
+}
+
+void require_io_uring() {
+  if (const auto blocked = probe_io_uring()) throw UnsupportedHost(blocked->message);
+}
+
+}  // namespace ringside
