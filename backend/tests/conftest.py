@@ -38,6 +38,7 @@ def podman_bench(toolchain, tmp_path_factory):
     environment = {name: os.environ[name] for name in session if name in os.environ} | {
         "PATH": str(folder / "bin"),
         "HOME": str(folder),
+        "TMPDIR": str(folder),
         "PYTHONPATH": str(checkout.ROOT / "backend/src"),
         "DOCKER_HOST": "unix:///nonexistent/docker.sock",
     }

@@ -34,7 +34,7 @@ def guest(podman_bench, toolchain):
         environment = {
             name: value
             for name, value in podman_bench.environment.items()
-            if not name.startswith(("XDG_", "DBUS_"))
+            if not name.startswith(("XDG_", "DBUS_", "TMPDIR"))
         }
 
         def as_guest(*options: str) -> Bench:
