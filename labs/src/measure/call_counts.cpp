@@ -29,8 +29,10 @@ bool must_enter(const io_uring* ring, bool waits) {
 
 void count_ring_call(const io_uring* ring, bool waits) {
   if (current == nullptr) return;
-  if (must_enter(ring, waits)) add(&CallCounts::syscalls);
-  if (waits) add(&CallCounts::waits);
+  if (must_enter(ring, waits)) {
+    add(&CallCounts::syscalls);
+    add(&CallCounts::wakeups);
+  }
   add(&CallCounts::completions, *ring->cq.khead - counted_cq_head);
   counted_cq_head = *ring->cq.khead;
 }
@@ -40,7 +42,7 @@ void count_ring_call(const io_uring* ring, bool waits) {
 void count_calls_into(CallCounts& counts) { current = &counts; }
 
 CallCounts read_counts(CallCounts& counts) {
-  return {std::atomic_ref(counts.syscalls).load(), std::atomic_ref(counts.waits).load(),
+  return {std::atomic_ref(counts.syscalls).load(), std::atomic_ref(counts.wakeups).load(),
           std::atomic_ref(counts.completions).load()};
 }
 
@@ -69,7 +71,7 @@ int __wrap_epoll_ctl(int epoll, int operation, int fd, epoll_event* event) {
 decltype(::epoll_wait) __real_epoll_wait;
 int __wrap_epoll_wait(int epoll, epoll_event* events, int room, int timeout_ms) {
   add(&CallCounts::syscalls);
-  add(&CallCounts::waits);
+  add(&CallCounts::wakeups);
   const int ready = __real_epoll_wait(epoll, events, room, timeout_ms);
   if (ready > 0) add(&CallCounts::completions, ready);
   return ready;

@@ -11,7 +11,7 @@ namespace ringside {
 // Asio's included, but not the calls that a shared library such as gRPC makes by itself.
 struct CallCounts {
   std::uint64_t syscalls = 0;
-  std::uint64_t waits = 0;        // The syscalls that asked for completions or for readiness.
+  std::uint64_t wakeups = 0;      // Returns from epoll_wait or io_uring_enter.
   std::uint64_t completions = 0;  // Ring completions, or sockets reported ready.
 };
 

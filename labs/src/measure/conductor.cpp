@@ -103,6 +103,12 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
   return results;
 }
 
+Nanos Conductor::server_cpu() const {
+  Nanos sum{};
+  for (const Row& row : rows_) sum += row.process->total_cpu();
+  return sum;
+}
+
 Slice Conductor::run_slice(Row& row, const SlicePlan& plan) {
   if (!row.generator || row.generator->lost_connections()) {
     row.process->require_alive();
@@ -112,13 +118,12 @@ Slice Conductor::run_slice(Row& row, const SlicePlan& plan) {
         std::make_unique<Generator>(row.endpoint, row.spec.server->protocol, workload_, idle);
   }
   // What the server did while it was not its turn is no cost of these requests.
-  server_cpu_ += row.process->take_usage().cpu;
+  row.process->take_usage();
   slice_latencies_.clear();
   Slice slice;
   slice.tally.load = row.generator->run(plan, slice_latencies_);
   slice.tally.server = row.process->take_usage();
   slice.p99 = slice_latencies_.at_percentile(99);
-  server_cpu_ += slice.tally.server.cpu;
   if (slice.tally.load.requests == 0) {
     throw std::runtime_error(fmt::format("The {} server answered none of {} requests correctly.",
                                          row.spec.name, slice.tally.load.errors));

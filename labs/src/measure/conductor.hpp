@@ -51,8 +51,8 @@ class Conductor : Pinned {
     return unavailable_;
   }
   [[nodiscard]] std::size_t running_rows() const { return rows_.size(); }
-  // CPU time of the servers since they started, as far as slices have taken it.
-  [[nodiscard]] Nanos server_cpu() const { return server_cpu_; }
+  // CPU time of the servers, from their start to their latest slice.
+  [[nodiscard]] Nanos server_cpu() const;
 
  private:
   struct Row {
@@ -76,7 +76,6 @@ class Conductor : Pinned {
   Clock::time_point started_ = Clock::now();
   Nanos planned_;
   Nanos done_{};
-  Nanos server_cpu_{};
   std::mt19937 random_{std::random_device{}()};
 };
 

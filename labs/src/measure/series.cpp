@@ -35,7 +35,7 @@ constexpr std::array kMetrics{
     Metric{"completions_per_wakeup", true,
            [](const Slice& s) {
              const CallCounts& calls = s.tally.server.calls;
-             return static_cast<double>(calls.completions) / static_cast<double>(calls.waits);
+             return static_cast<double>(calls.completions) / static_cast<double>(calls.wakeups);
            }},
 };
 

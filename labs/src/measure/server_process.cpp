@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <csignal>
@@ -63,7 +64,7 @@ ServerUsage& ServerUsage::operator+=(const ServerUsage& other) {
   cpu += other.cpu;
   context_switches += other.context_switches;
   calls.syscalls += other.calls.syscalls;
-  calls.waits += other.calls.waits;
+  calls.wakeups += other.calls.wakeups;
   calls.completions += other.calls.completions;
   return *this;
 }
@@ -115,7 +116,9 @@ ServerProcess::Threads ServerProcess::inspect_threads() {
        std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid_), gone)) {
     const std::string status = read_text(task.path() / "status");
     if (status.empty()) continue;
-    threads.running |= find_field(status, "State").starts_with('R');
+    const bool running = find_field(status, "State").starts_with('R');
+    threads.running |= running;
+    threads.polling |= running && find_field(status, "Name").starts_with("iou-sqp");
     const std::uint64_t switches = std::stoull(find_field(status, "voluntary_ctxt_switches")) +
                                    std::stoull(find_field(status, "nonvoluntary_ctxt_switches"));
     threads.new_switches +=
@@ -127,17 +130,21 @@ ServerProcess::Threads ServerProcess::inspect_threads() {
 ServerUsage ServerProcess::take_usage() {
   require_alive();
   ServerUsage usage;
-  const Clock::time_point give_up = Clock::now() + kLongestSettle;
-  for (bool running = true; running && Clock::now() < give_up;) {
+  const Clock::time_point start = Clock::now();
+  Nanos idle_polling{};
+  for (bool running = true; running && Clock::now() < start + kLongestSettle;) {
     const Threads threads = inspect_threads();
     usage.context_switches += threads.new_switches;
+    if (threads.polling) idle_polling = Clock::now() - start;
     running = threads.running;
     if (running) ::sched_yield();
   }
   const Nanos cpu = cpu_time(cpu_clock_);
-  usage.cpu = cpu - std::exchange(last_cpu_, cpu);
+  // An SQPOLL thread spins on after its last work. Under steady load that moment never comes, so
+  // charging it once per slice would bill the server for our way of measuring.
+  usage.cpu = std::max(cpu - std::exchange(last_cpu_, cpu) - idle_polling, 0ns);
   const CallCounts calls = read_counts(*counts_.as<CallCounts>());
-  usage.calls = {calls.syscalls - last_calls_.syscalls, calls.waits - last_calls_.waits,
+  usage.calls = {calls.syscalls - last_calls_.syscalls, calls.wakeups - last_calls_.wakeups,
                  calls.completions - last_calls_.completions};
   last_calls_ = calls;
   return usage;

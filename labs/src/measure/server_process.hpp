@@ -36,12 +36,14 @@ class ServerProcess : Pinned {
   // Throws, saying how, if the process has ended.
   void require_alive();
 
-  [[nodiscard]] pid_t pid() const { return pid_; }
+  // All its CPU time, up to the last take_usage().
+  [[nodiscard]] Nanos total_cpu() const { return last_cpu_; }
 
  private:
   struct Threads {
     std::uint64_t new_switches = 0;
     bool running = false;
+    bool polling = false;
   };
   Threads inspect_threads();
 

@@ -8,8 +8,8 @@
 #include <asio/posix/stream_descriptor.hpp>
 #include <asio/steady_timer.hpp>
 #include <asio/write.hpp>
-#include <vector>
 
+#include "base/aligned_bytes.hpp"
 #include "servers/server.hpp"
 #include "uring/diagnosis.hpp"
 
@@ -32,7 +32,7 @@ constexpr std::size_t kLargestBufferBytes = std::size_t{128} * 1024;
 // region: echo
 // Errors come back as values: a client that hangs up is nothing exceptional.
 Task echo(Socket socket) {
-  std::vector<char> buffer(kFirstBufferBytes);
+  AlignedBytes buffer(kFirstBufferBytes);
   while (true) {
     const auto [read_error, size] =
         co_await socket.async_read_some(asio::buffer(buffer), asio::as_tuple);

@@ -1,32 +1,30 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "uring/ring.hpp"
 
 namespace ringside {
 
-inline unsigned knob(const char* name, unsigned fallback) {
-  const char* value = std::getenv(name);
-  return value ? std::atoi(value) : fallback;
-}
-
-class BatchWait {
- public:
-  void submit_and_wait(Ring& ring, unsigned sends, std::size_t connections) {
-    static const unsigned kMost = knob("K_MOST", 32), kPer = knob("K_PER", 10),
-                          kDiv = knob("K_DIV", 2), kMin = knob("K_MIN", 2);
-    if (sends > 0) {
-      const unsigned cap = std::min<unsigned>(kMost, connections / kDiv);
-      unsigned wanted = sends >= kMin ? std::min(sends * 2, cap) : 0;
-      if (wanted > 1) {
-        ring.submit_and_wait(sends + wanted, std::chrono::microseconds(kPer * wanted));
-        return;
-      }
-    }
+// Submits, and lets a busy server wait briefly for a full batch instead of waking for each request.
+// `sends` of the queued entries complete during the submission, so they do not count as news.
+//
+// The wait is in proportion to the batch just served, about a third of what serving it takes. That
+// feedback makes batches grow only while the server is some three quarters busy, and shrink back to
+// one below that. A fixed wait would keep itself going, and slow a half-idle server tenfold.
+inline void submit_and_wait_for_batch(Ring& ring, unsigned sends, std::size_t connections) {
+  // region: batch-wait
+  constexpr unsigned kSmallestBatch = 4;
+  constexpr std::size_t kLargestBatch = 64;
+  constexpr Nanos kWaitPerSend = 2us;
+  // Half of the clients at most, so that they have work to do while we have ours.
+  const auto wanted = static_cast<unsigned>(std::min(connections / 2, kLargestBatch));
+  if (sends >= kSmallestBatch && wanted >= 2 * kSmallestBatch) {
+    ring.submit_and_wait(sends + wanted, sends * kWaitPerSend);
+  } else {
     ring.submit_and_wait();
   }
-};
+  // endregion: batch-wait
+}
 
 }  // namespace ringside

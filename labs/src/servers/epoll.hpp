@@ -2,11 +2,11 @@
 
 #include <sys/epoll.h>
 
-#include <array>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "base/aligned_bytes.hpp"
 #include "servers/server.hpp"
 
 namespace ringside {
@@ -40,7 +40,7 @@ class EpollEcho {
   std::vector<Connection> connections_;  // By descriptor.
   std::size_t open_ = 0;
   bool stopping_ = false;
-  std::vector<char> buffer_;
+  AlignedBytes buffer_;
   std::vector<epoll_event> events_;
   std::optional<Clock::time_point> retry_accept_at_;
   std::optional<Clock::time_point> drain_ends_at_;

@@ -14,6 +14,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/aligned_bytes.hpp"
 #include "base/host.hpp"
 #include "servers/batch_wait.hpp"
 #include "servers/uring_acceptor.hpp"
@@ -35,8 +36,8 @@ struct Connection {
   bool broken = false;
   std::span<const char> sending;        // What the send in flight points at, if there is one.
   std::optional<std::uint16_t> lender;  // The pool buffer that holds it, unless `outbox` does.
-  std::vector<char> outbox;
-  std::vector<char> backlog;
+  AlignedBytes outbox;
+  AlignedBytes backlog;
 };
 
 class MultishotEcho {
@@ -79,7 +80,7 @@ class MultishotEcho {
       ring_.wait();    // Still a syscall whenever no completion is ready.
       // endregion: sqpoll-loop
     } else if (tuning_.batch_waits) {
-      batch_wait_.submit_and_wait(ring_, sends, open_);
+      submit_and_wait_for_batch(ring_, sends, open_);
     } else {
       ring_.submit_and_wait();
     }
@@ -215,7 +216,6 @@ class MultishotEcho {
   std::size_t open_ = 0;
   std::vector<std::uint32_t> starved_;
   unsigned prompt_sends_ = 0;  // Queued sends that will complete during their own submission.
-  BatchWait batch_wait_;
   Ring ring_;
   BufferRing pool_;
 };

@@ -2,8 +2,8 @@
 
 #include <deque>
 #include <span>
-#include <vector>
 
+#include "base/aligned_bytes.hpp"
 #include "servers/uring_acceptor.hpp"
 
 namespace ringside {
@@ -40,7 +40,7 @@ class OneshotEcho {
  private:
   struct Connection {
     Fd socket;
-    std::vector<char> buffer;
+    AlignedBytes buffer;
     std::span<const char> unsent;
   };
 
@@ -67,7 +67,7 @@ class OneshotEcho {
 
   void open(std::uint32_t fd) {
     if (fd >= connections_.size()) connections_.resize(fd + 1);
-    connections_[fd] = {Fd(static_cast<int>(fd)), std::vector<char>(kBufferBytes), {}};
+    connections_[fd] = {Fd(static_cast<int>(fd)), AlignedBytes(kBufferBytes), {}};
     ++open_;
     queue_next(fd);
   }
