@@ -46,8 +46,9 @@ async function siteAlone(serve) {
     env: { ...process.env, ASTRO_TELEMETRY_DISABLED: '1' },
     shell: process.platform === 'win32',
   };
-  // The user's own Node may be too old for Astro, so npm supplies one.
-  const astro = ['exec', '--yes', '--package=node@24', '--', 'node', 'node_modules/astro/bin/astro.mjs'];
+  // If the user's own Node is too old for Astro, npm supplies one.
+  const node = parseInt(process.versions.node) >= 24 ? [] : ['--yes', '--package=node@24'];
+  const astro = ['exec', ...node, '--', 'node', 'node_modules/astro/bin/astro.mjs'];
   const host = process.env.RINGSIDE_HOST || '127.0.0.1';
   const port = process.env.RINGSIDE_PORT || '8080';
   const steps = [

@@ -27,7 +27,10 @@ def _cpp_files(*suffixes: str) -> list[Path]:
 
 def _lint(using: Tools) -> Results:
     builds.site_packages(using, checks=True)
-    shell = [ROOT / ".ci" / "run", *(path for path in sources(ROOT / "scripts") if path.suffix == ".sh")]
+    shell = [
+        ROOT / ".ci" / "run",
+        *(path for path in sources(ROOT / "scripts") if path.suffix == ".sh"),
+    ]
     yield "ruff check", _passes(using, "ruff", "check")
     yield "ruff format", _passes(using, "ruff", "format", "--check")
     yield "mypy", _passes(using, "mypy")
@@ -48,14 +51,19 @@ def _tidy(using: Tools) -> Results:
     flags += [f"-idirafter{gcc / 'include'}"]
     options = ["--quiet", f"-p={build_dir() / 'release'}", *(f"--extra-arg={f}" for f in flags)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        clean = pool.map(lambda path: _passes(using, "clang-tidy", *options, path), _cpp_files(".cpp"))
+        clean = pool.map(
+            lambda path: _passes(using, "clang-tidy", *options, path), _cpp_files(".cpp")
+        )
         yield "clang-tidy", all(list(clean))
 
 
 def _labs(using: Tools) -> Results:
     builds.labs(using)
     builds.labs(using, variant="sanitize")
-    yield "C++ unit tests", _passes(using, builds.labs(using, variant="sanitize", target="unit-tests"))
+    yield (
+        "C++ unit tests",
+        _passes(using, builds.labs(using, variant="sanitize", target="unit-tests")),
+    )
     yield "lab tests", _passes(using, "pytest", "labs")
 
 
@@ -100,7 +108,9 @@ def run_tiers(names: Sequence[str]) -> int:
         say(f"\n== {name}")
         started = time.monotonic()
         for check, passed in TIERS[name](using):
-            report.append(f"{'ok  ' if passed else 'FAIL'}  {check} ({time.monotonic() - started:.0f} s)")
+            report.append(
+                f"{'ok  ' if passed else 'FAIL'}  {check} ({time.monotonic() - started:.0f} s)"
+            )
             failed |= not passed
             started = time.monotonic()
     say("\n" + "\n".join(report))

@@ -34,7 +34,7 @@ def unpack_micromamba(archive: bytes, folder: Path) -> None:
     (folder / "micromamba").chmod(0o755)
 
 
-def _micromamba() -> Path:
+def micromamba() -> Path:
     folder = cache_dir() / f"micromamba-{MICROMAMBA_VERSION}"
 
     def fetch() -> None:
@@ -45,7 +45,7 @@ def _micromamba() -> Path:
         run(["npm", "ci", "--ignore-scripts"], cwd=locator)
         package = ["micromamba", MICROMAMBA_VERSION, "0", PLATFORM]
         address = run(["node", "locate.mjs", *package], cwd=locator).split()[-1]
-        with urllib.request.urlopen(address, timeout=DOWNLOAD_TIMEOUT_S) as download:  # noqa: S310
+        with urllib.request.urlopen(address, timeout=DOWNLOAD_TIMEOUT_S) as download:
             unpack_micromamba(download.read(), folder)
         remove(locator)
 
@@ -53,14 +53,14 @@ def _micromamba() -> Path:
     return folder / "micromamba"
 
 
-def _read_specs(path: Path) -> list[str]:
+def read_specs(path: Path) -> list[str]:
     lines = (line.strip() for line in path.read_text().splitlines())
     return [line.format(platform=PLATFORM) for line in lines if line and line[0] != "#"]
 
 
 def _create(prefix: Path, specs: list[str]) -> list[str]:
     return [
-        *(str(_micromamba()), "create", "--yes", "--no-rc"),
+        *(str(micromamba()), "create", "--yes", "--no-rc"),
         *("--root-prefix", str(cache_dir() / "conda"), "--prefix", str(prefix)),
         *("--override-channels", "--channel", "conda-forge", *specs),
     ]
@@ -69,7 +69,7 @@ def _create(prefix: Path, specs: list[str]) -> list[str]:
 def environment(name: str, title: str) -> Path:
     """Installs the named set: every build as locked, or solved where the platform has no lock."""
     lock = PINS / f"{name}.{PLATFORM}.lock"
-    specs = _read_specs(lock if lock.exists() else PINS / f"{name}.txt")
+    specs = read_specs(lock if lock.exists() else PINS / f"{name}.txt")
     inputs = fingerprint(*specs)
     prefix = cache_dir() / "envs" / f"{name}-{inputs[:8]}"
 
@@ -84,7 +84,7 @@ def environment(name: str, title: str) -> Path:
 
 def write_lock(name: str) -> None:
     """Solves the named set and records every build, without the addresses."""
-    command = _create(cache_dir() / "envs" / "unused", _read_specs(PINS / f"{name}.txt"))
+    command = _create(cache_dir() / "envs" / "unused", read_specs(PINS / f"{name}.txt"))
     solved = subprocess.run([*command, "--dry-run", "--json"], capture_output=True, check=False)
     if solved.returncode != 0:
         raise SetupError((solved.stdout + solved.stderr).decode(errors="replace"))

@@ -14,7 +14,7 @@ from bootstrap.tools import Tools
 
 
 def _become(using: Tools, *command: str) -> NoReturn:
-    os.execvpe(command[0], command, using.env)  # noqa: S606
+    os.execvpe(command[0], command, using.env)
 
 
 def _cli(args: list[str]) -> int:

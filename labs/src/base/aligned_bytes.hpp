@@ -14,7 +14,9 @@ struct CacheLineAllocator {
   T* allocate(std::size_t count) {
     return static_cast<T*>(::operator new(count * sizeof(T), kAlignment));
   }
-  void deallocate(T* items, std::size_t /*count*/) noexcept { ::operator delete(items, kAlignment); }
+  void deallocate(T* items, std::size_t /*count*/) noexcept {
+    ::operator delete(items, kAlignment);
+  }
   bool operator==(const CacheLineAllocator&) const = default;
 };
 

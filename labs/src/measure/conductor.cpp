@@ -142,6 +142,7 @@ void Conductor::emit_sample(Row& row, std::string_view phase) {
                   {"req_per_s", rounded(row.unreported.req_per_s())},
                   {"p50_us", rounded(to_micros(row.unreported_latencies.at_percentile(50)))},
                   {"p99_us", rounded(to_micros(row.unreported_latencies.at_percentile(99)))},
+                  {"requests", row.unreported.requests},
                   {"errors", row.unreported.errors}});
   row.unreported = {};
   row.unreported_latencies.clear();

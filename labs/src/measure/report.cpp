@@ -87,7 +87,8 @@ Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
     const auto value = series.value(metric);
     row[metric] = value ? Json(rounded(*value)) : Json();
     if (!value)
-      row["notes"][metric] = series.counts_calls ? "The server never entered the kernel." : kUncountedCalls;
+      row["notes"][metric] =
+          series.counts_calls ? "The server never entered the kernel." : kUncountedCalls;
   }
   row["server_busy"] = rounded(to_seconds(total.server.cpu) / to_seconds(total.load.elapsed));
   row["slices"] = series.slices.size();

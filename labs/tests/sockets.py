@@ -1,0 +1,88 @@
+"""Clients and false servers for the lab's tests."""
+
+import contextlib
+import socket
+import socketserver
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+PATIENCE_S = 30
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+    return result
+
+
+def connect(port, host="127.0.0.1", buffer_bytes=None):
+    client = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    client.settimeout(PATIENCE_S)
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if buffer_bytes:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, buffer_bytes)
+    try:
+        client.connect((host, port))
+    except OSError:
+        client.close()
+        raise
+    return client
+
+
+def is_refused(port):
+    try:
+        connect(port).close()
+    except (ConnectionRefusedError, ConnectionResetError):
+        return True
+    return False
+
+
+def read(client, size, piece=lambda: 1 << 20):
+    """Up to `size` bytes: fewer only if the stream ends."""
+    data = bytearray()
+    while len(data) < size and (part := client.recv(min(piece(), size - len(data)))):
+        data += part
+    return bytes(data)
+
+
+def echo(client, data):
+    client.sendall(data)
+    return read(client, len(data))
+
+
+def stream(client, data, write_piece, read_piece):
+    """Writes and half-closes on one thread, and reads to the end on another."""
+
+    def write():
+        rest = memoryview(data)
+        while rest:
+            rest = rest[client.send(rest[: write_piece()]) :]
+        client.shutdown(socket.SHUT_WR)
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        echoed = read(client, len(data) + 1, read_piece)
+        writing.result()
+    return echoed
+
+
+@contextlib.contextmanager
+def false_server(handle):
+    """Serves each connection with handle(socket), and yields the port."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            with contextlib.suppress(ConnectionError):
+                handle(self.request)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield server.server_address[1]
+        finally:
+            server.shutdown()

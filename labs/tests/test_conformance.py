@@ -1,0 +1,179 @@
+"""What every TCP server must do. The sanitized build exits with an error on any finding."""
+
+import contextlib
+import ctypes
+import os
+import random
+import select
+import signal
+import socket
+import struct
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from bench import lab
+from sockets import connect, echo, eventually, is_refused, read, stream
+
+SERVERS = [
+    *("epoll", "asio", "uring", "uring-naive", "uring-batched", "uring-multishot"),
+    *("uring-registered", "uring-defer", "uring-sqpoll", "uring-cramped"),
+]
+MIB = 1 << 20
+PIDFD_GETFD = 438
+
+
+@pytest.fixture(params=["release", "sanitize"])
+def variant(request):
+    return request.param
+
+
+@pytest.fixture(params=SERVERS)
+def start(request, variant):
+    return lambda *args, under=(): lab.serving(
+        f"--server={request.param}", *args, under=under, variant=variant
+    )
+
+
+@pytest.fixture
+def server(start):
+    with start() as running:
+        yield running
+
+
+def sizes(seed, largest):
+    chooser = random.Random(seed)
+    return lambda: max(1, int(largest ** chooser.random()))
+
+
+def flood(client, data):
+    """Sends without reading until the server stops taking more. Returns how much it took."""
+    sent = 0
+    while sent < len(data) and select.select([], [client], [], 0.2)[1]:
+        sent += client.send(data[sent : sent + MIB])
+    return sent
+
+
+def reset(client):
+    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    client.close()
+
+
+def sockets_left_open(port):
+    """The server's ends of connections that their clients have closed."""
+    close_wait = "08"
+    rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines())
+    return [row for row in rows if row[1].endswith(f":{port:04X}") and row[3] == close_wait]
+
+
+def test_messages_of_every_awkward_size_come_back(server):
+    data = random.Random(1).randbytes(300_000)
+    edges = [512, 2048, 65536, 65600, 131072, 262144]
+    with connect(server.port) as client:
+        for size in [1, *(edge + offset for edge in edges for offset in (-1, 0, 1))]:
+            assert echo(client, data[-size:]) == data[-size:]
+
+
+def test_concurrent_streams_come_back_exact_at_any_pace(server):
+    def exchange(seed):
+        data = random.Random(seed).randbytes(MIB // 2)
+        with connect(server.port, buffer_bytes=16384 if seed % 2 else None) as client:
+            return stream(client, data, sizes(seed, MIB), sizes(-seed, 65536)) == data
+
+    with ThreadPoolExecutor(12) as pool:
+        assert all(pool.map(exchange, range(12)))
+
+
+def test_a_burst_larger_than_any_queue_or_pool_is_served(server):
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(connect(server.port)) for _ in range(900)]
+        for turn in range(2):
+            server.process.send_signal(signal.SIGSTOP)
+            for number, client in enumerate(clients):
+                client.sendall(b"%d %04d" % (turn, number))
+            server.process.send_signal(signal.SIGCONT)
+            echoes = [read(client, 6) for client in clients]
+            assert echoes == [b"%d %04d" % (turn, number) for number in range(len(clients))]
+    eventually(lambda: not sockets_left_open(server.port))
+
+
+def test_a_client_that_does_not_read_is_held_back_and_loses_nothing(server):
+    data = memoryview(random.Random(2).randbytes(MIB + 1) * 200)
+    with connect(server.port) as hoarder, connect(server.port) as other:
+        sent = flood(hoarder, data)
+        assert sent < len(data)
+        assert echo(other, b"still served") == b"still served"
+        hoarder.shutdown(socket.SHUT_WR)
+        assert read(hoarder, len(data)) == data[:sent]
+
+
+def test_resets_at_any_moment_harm_no_other_client(server):
+    with connect(server.port) as bystander:
+        blocked = connect(server.port)
+        flood(blocked, memoryview(bytes(100 * MIB)))
+        reset(blocked)
+        for size in [0, 1, 5000, 100_000] * 10:
+            client = connect(server.port)
+            client.sendall(bytes(size))
+            reset(client)
+            with connect(server.port) as successor:
+                assert echo(successor, b"mine alone") == b"mine alone"
+        assert echo(bystander, b"unharmed") == b"unharmed"
+
+
+def test_an_urgent_byte_does_not_stall_the_stream(server):
+    with connect(server.port) as client:
+        assert echo(client, b"ready") == b"ready"
+        server.process.send_signal(signal.SIGSTOP)
+        client.sendall(b"before ")
+        client.sendall(b"!", socket.MSG_OOB)
+        client.sendall(b"after")
+        server.process.send_signal(signal.SIGCONT)
+        assert read(client, 12) == b"before after"
+
+
+def test_the_listener_has_the_shared_socket_options(server):
+    libc = ctypes.CDLL(None)
+    options = []
+    pidfd = os.pidfd_open(server.process.pid)
+    for entry in Path(f"/proc/{server.process.pid}/fd").iterdir():
+        if int(entry.name) > 2 and str(entry.readlink()).startswith("socket:"):
+            with socket.socket(fileno=libc.syscall(PIDFD_GETFD, pidfd, int(entry.name), 0)) as copy:
+                reuse = copy.getsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT)
+                no_delay = copy.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+                options.append((copy.getsockname(), reuse, no_delay))
+    os.close(pidfd)
+    assert options == [(("127.0.0.1", server.port), 1, 1)]
+
+
+def test_sigterm_closes_the_listener_and_serves_open_connections_to_their_end(start):
+    data = random.Random(3).randbytes(MIB)
+    with start("--drain-ms=600000") as server:
+        with connect(server.port) as client:
+            assert echo(client, b"before") == b"before"
+            server.process.terminate()
+            eventually(lambda: is_refused(server.port))
+            assert stream(client, data, lambda: MIB, lambda: MIB) == data
+        assert server.process.wait(timeout=30) == 0
+
+
+def test_the_drain_ends_even_if_a_client_stays(start):
+    with start("--drain-ms=50") as server, connect(server.port) as client:
+        flood(client, memoryview(bytes(100 * MIB)))
+        server.process.terminate()
+        assert server.process.wait(timeout=30) == 0
+
+
+# The sanitizers need free descriptors of their own.
+@pytest.mark.parametrize("variant", ["release"])
+def test_it_recovers_from_running_out_of_descriptors(start):
+    def serves_a_newcomer():
+        with contextlib.suppress(ConnectionError), connect(server.port) as client:
+            return echo(client, b"again") == b"again"
+
+    with start(under=["prlimit", "--nofile=24:24"]) as server:
+        with contextlib.ExitStack() as stack:
+            first, *_ = [stack.enter_context(connect(server.port)) for _ in range(60)]
+            assert echo(first, b"served") == b"served"
+        eventually(serves_a_newcomer)

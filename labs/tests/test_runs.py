@@ -1,0 +1,244 @@
+"""Whole runs on the host. They check what a run says, and never how fast anything is."""
+
+import contextlib
+import errno
+import itertools
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bench import lab, perf
+from sockets import eventually
+
+LABS = Path(__file__).parents[1]
+SETUP_DEFER_TASKRUN = 1 << 13
+TWO_CPUS = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="this host has one CPU")
+
+
+def manifest(lab_id):
+    return json.loads((LABS / lab_id / "lab.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def three():
+    return lab.run("run", "three-servers", duration_s=1)
+
+
+@contextlib.contextmanager
+def under_way(*args):
+    """A long run that has begun to measure, and its servers' process ids by name."""
+    command = [lab.program(), *args, "--set=duration_s=30"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            next(line for line in process.stdout if b'"environment"' in line)
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+            pids = map(int, children.read_text().split())
+            yield process, {Path(f"/proc/{pid}/comm").read_text().strip(): pid for pid in pids}
+        finally:
+            process.kill()
+
+
+def is_gone(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return "zombie" in Path(f"/proc/{pid}/status").read_text()
+    return True
+
+
+def test_three_servers_fills_every_column_or_says_why_not(three):
+    assert list(three.rows) == ["grpc", "uring", "asio", "epoll"]
+    for row in three.rows.values():
+        assert (row["conns"], row["errors"]) == (64, 0)
+        assert 0 < row["p50_us"] <= row["p95_us"] <= row["p99_us"] <= row["max_us"]
+        assert row["req_per_s"] == pytest.approx(row["requests"] / row["measured_s"], rel=0.001)
+        for column in manifest("three-servers")["columns"]:
+            assert row[column["key"]] is not None or row["notes"][column["key"]]
+    assert three.rows["grpc"]["channels"] == 1
+    assert three.rows["grpc"]["syscalls_per_req"] is None
+
+
+def test_every_row_gets_the_time_asked_for_in_slices(three):
+    for row in three.rows.values():
+        assert row["slices"] >= 4
+        assert row["slices"] * row["slice_ms"] == pytest.approx(1000, rel=0.001)
+
+
+def test_the_run_records_its_host_and_its_progress(three):
+    assert three.environment["kernel"] == os.uname().release
+    assert three.environment.keys() >= {"cpu", "mitigations", "pinning", "syscall_ns"}
+    progress = [sample["progress"] for sample in three.of_type("sample")]
+    assert progress == sorted(progress)
+    assert (progress[0], progress[-1]) == (0, 1)
+
+
+def test_a_winner_is_named_only_outside_the_noise(three):
+    assert len(three.summary["comparisons"]) == 12
+    for found in three.summary["comparisons"]:
+        assert found["low"] <= found["ratio"] <= found["high"]
+        if found["low"] <= 1 <= found["high"]:
+            assert found["verdict"] == "too_close"
+
+
+@pytest.mark.parametrize(("conns", "depth"), [(1, 1), (16, 4)])
+def test_closed_loop_rows_obey_littles_law(conns, depth):
+    run = lab.run("run", "three-servers", conns=conns, depth=depth, duration_s=1)
+    for row in run.rows.values():
+        in_flight = row["req_per_s"] * row["mean_us"] / 1e6
+        assert in_flight == pytest.approx(conns * depth, rel=0.1)
+
+
+def test_two_thousand_connections_give_no_errors_and_a_warning_of_short_slices():
+    run = lab.run("run", "three-servers", conns=2000, duration_s=1)
+    assert [row["errors"] for row in run.rows.values()] == [0] * 4
+    assert run.rows["grpc"]["channels"] == 20
+    assert "grpc" in run.warnings["short_slices"]
+
+
+def test_the_ladder_compares_each_rung_with_the_one_before():
+    run = lab.run("run", "uring-ladder", duration_s=1)
+    assert len(run.rows) == 8
+    for before, rung in itertools.pairwise(list(run.rows)[:-1]):
+        assert run.comparison(rung, before, "cpu_us_per_req")["pairs"] >= 4
+    verdicts = {claim["id"]: claim["verdict"] for claim in run.summary["claims"]}
+    assert verdicts["naive-saves-nothing"] == "held"
+    assert "lone-connection" not in verdicts
+    assert ("sqpoll_shares_core" in run.warnings) == (len(os.sched_getaffinity(0)) < 3)
+
+
+@pytest.fixture(scope="module")
+def old_kernel(tmp_path_factory):
+    """A command prefix under which ring set-up refuses the given flags, with the given errno."""
+    library = tmp_path_factory.mktemp("preload") / "refuse_flags.so"
+    lab.output_of(
+        "g++",
+        "-shared",
+        "-fPIC",
+        f"-I{os.environ['RINGSIDE_TOOLCHAIN_DIR']}/include",
+        "-o",
+        str(library),
+        str(LABS / "tests" / "refuse_flags.cpp"),
+    )
+    return lambda flags, error: ["env", f"LD_PRELOAD={library}", f"REFUSED={flags} {error}"]
+
+
+def test_a_rung_that_the_kernel_lacks_says_so_and_the_rest_run(old_kernel):
+    under = old_kernel(SETUP_DEFER_TASKRUN, errno.EINVAL)
+    run = lab.run("run", "uring-ladder", under=under, duration_s=1)
+    missing = run.rows["uring-defer"]
+    assert missing["unavailable"] == "This kernel lacks DEFER_TASKRUN, which came in Linux 6.1."
+    assert [name for name, row in run.rows.items() if row.get("errors") != 0] == ["uring-defer"]
+    assert run.environment["uring_tuning"].startswith("no DEFER_TASKRUN")
+    assert all("uring-defer" not in (c["row"], c["baseline"]) for c in run.summary["comparisons"])
+
+
+@pytest.mark.parametrize(
+    "args", ["run three-servers", "serve", "serve --server=asio", "serve --server=uring"]
+)
+def test_without_io_uring_nothing_falls_back_to_epoll(old_kernel, args):
+    command = [*old_kernel(0, errno.EACCES), lab.program(), *args.split()]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=30)
+    assert done.returncode == 3
+    (line,) = (done.stdout + done.stderr).splitlines()
+    assert "SELinux denies the creation of a ring (EACCES)" in line
+
+
+def test_too_little_locked_memory_is_named_with_its_fix():
+    # The limit does not bind a process with CAP_IPC_LOCK.
+    drop = ["setpriv", "--bounding-set=-ipc_lock"] if os.geteuid() == 0 else []
+    command = [*drop, "prlimit", "--memlock=524288", lab.program(), "compare", "uring-registered"]
+    done = subprocess.run(command, capture_output=True, timeout=60)
+    error = json.loads(done.stdout)
+    assert (done.returncode, error["kind"]) == (3, "unsupported_host")
+    assert "raise RLIMIT_MEMLOCK" in error["message"]
+
+
+def test_an_open_loop_sends_its_schedule_and_compares_no_rates():
+    run = lab.run("compare", "epoll", "uring", mode="open", rate_per_s=1024, duration_s=1)
+    for row in run.rows.values():
+        assert row["requests"] + row["errors"] == 1024
+    assert {found["metric"] for found in run.summary["comparisons"]} == {"cpu_us_per_req", "p99_us"}
+
+
+def test_an_impossible_rate_is_reported_as_errors_and_a_warning():
+    run = lab.run("compare", "grpc", mode="open", rate_per_s=1_000_000, duration_s=1)
+    row = run.rows["grpc"]
+    assert row["errors"] > 0
+    assert row["requests"] + row["errors"] == 1_000_000
+    assert "grpc" in run.warnings["overloaded"]
+
+
+def test_a_sweep_offers_rising_shares_of_each_rows_capacity():
+    run = lab.run("run", "three-servers", variant="sanitize", mode="sweep", duration_s=1)
+    plots = {plot["id"]: plot for plot in run.summary["plots"]}
+    assert list(plots) == ["sweep-p50", "sweep-p99", "percentiles"]
+    for series in plots["sweep-p99"]["series"]:
+        shares = [rate / run.rows[series["name"]]["req_per_s"] for rate, _ in series["points"]]
+        assert shares == pytest.approx([0.1, 0.3, 0.5, 0.7, 0.8, 0.9], rel=0.001)
+
+
+@pytest.mark.skipif(bool(perf.why_unavailable()), reason=perf.why_unavailable() or "")
+@pytest.mark.parametrize("conns", [1, 64])
+def test_syscall_counts_agree_with_the_kernels(conns):
+    servers = ["epoll", "asio", "uring", "uring-naive", "uring-sqpoll"]
+    for name, (ours, kernels) in perf.count_syscalls(servers, conns=conns, duration_s=2).items():
+        assert perf.agree(ours, kernels), (name, ours, kernels)
+
+
+def test_server_cpu_includes_the_sqpoll_thread():
+    run = lab.run(
+        "compare", "uring-defer", "uring-sqpoll", mode="open", rate_per_s=1000, duration_s=1
+    )
+    # The poller spins through the gaps between requests, in which the other server sleeps.
+    assert run.comparison("uring-sqpoll", "uring-defer", "cpu_us_per_req")["low"] > 2
+
+
+@TWO_CPUS
+def test_servers_and_generator_are_separate_processes_on_separate_cpus():
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    with under_way("run", "three-servers", f"--cpus={second},{first}") as (process, servers):
+        assert os.sched_getaffinity(process.pid) == {second}
+        assert servers.keys() == {"grpc", "uring", "asio", "epoll"}
+        for pid in servers.values():
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                assert os.sched_getaffinity(int(thread.name)) == {first}
+
+
+def test_one_cpu_works_and_says_so():
+    run = lab.run("compare", "epoll", f"--cpus={min(os.sched_getaffinity(0))}", duration_s=1)
+    assert run.rows["epoll"]["errors"] == 0
+    assert "one_core" in run.warnings
+
+
+def test_a_busy_neighbour_is_noticed():
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    spin = "import time\nend = time.time() + 60\nwhile time.time() < end: pass"
+    with subprocess.Popen(
+        ["taskset", "-c", str(cpus[-1]), sys.executable, "-c", spin]
+    ) as neighbour:
+        try:
+            run = lab.run("compare", "epoll", duration_s=1)
+        finally:
+            neighbour.kill()
+    assert "cores_shared" in run.warnings
+
+
+def test_a_server_that_dies_fails_the_run_by_name():
+    with under_way("run", "three-servers") as (process, servers):
+        os.kill(servers["asio"], signal.SIGKILL)
+        lines = [json.loads(line) for line in process.stdout]
+        assert process.wait() == 1
+    assert "summary" not in [line["type"] for line in lines]
+    assert lines[-1]["kind"] == "lab_failed"
+    assert "The asio server" in lines[-1]["message"]
+
+
+@pytest.mark.parametrize("how", ["lifeline", "terminate", "kill"])
+def test_no_server_outlives_the_run(how):
+    with under_way("run", "three-servers", "--lifeline") as (process, servers):
+        process.stdin.close() if how == "lifeline" else getattr(process, how)()
+        assert process.wait(timeout=30) != 0
+        eventually(lambda: all(map(is_gone, servers.values())))

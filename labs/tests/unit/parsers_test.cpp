@@ -1,0 +1,100 @@
+#include <catch2/catch_test_macros.hpp>
+#include <random>
+#include <regex>
+
+#include "base/host.hpp"
+#include "lab/lab.hpp"
+#include "load/codec.hpp"
+#include "measure/series.hpp"
+#include "uring/diagnosis.hpp"
+
+namespace ringside {
+namespace {
+
+TEST_CASE("a setting is accepted exactly when it is a whole number within bounds") {
+  const Json declared{{"n", {{"type", "int"}, {"min", 1}, {"max", 2000}, {"default", 64}}}};
+  const std::string alphabet = "0001123456789-+. ex=";
+  const std::regex digits("[0-9]+");
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string text(random() % (trial % 10 == 0 ? 25 : 6), ' ');
+    for (char& letter : text) letter = alphabet[random() % alphabet.size()];
+    const std::vector settings{"n=" + text};
+    CAPTURE(text);
+    if (std::regex_match(text, digits) && std::stod(text) >= 1 && std::stod(text) <= 2000) {
+      REQUIRE(resolve_params(declared, settings)["n"] == std::stoi(text));
+    } else {
+      REQUIRE_THROWS_AS(resolve_params(declared, settings), UsageError);
+    }
+  }
+}
+
+TEST_CASE("a field is found by its whole key") {
+  CHECK(find_field("cpu10 1 2\ncpu1 3 4\n", "cpu1") == "3 4");
+  CHECK(find_field("Seccomp_filters:\t1\nSeccomp:\t2", "Seccomp") == "2");
+  CHECK(find_field("model name\t: A CPU\n", "model name") == "A CPU");
+  CHECK(find_field("a: 1\n", "b").empty());
+}
+
+TEST_CASE("every claim of every lab names a real metric and a real server") {
+  for (const Lab& lab : all_labs()) {
+    const Json manifest = Json::parse(lab.manifest);
+    for (const Json& claim : manifest.at("claims")) {
+      const Json& test = claim.at("test");
+      CHECK(is_metric(test.at("metric").get<std::string>()));
+      CHECK_NOTHROW(find_server(test.at("row").get<std::string>()));
+      CHECK_NOTHROW(find_server(test.at("baseline").get<std::string>()));
+    }
+  }
+}
+
+TEST_CASE("the TCP codec counts the echoes before the first wrong byte, however they are cut") {
+  std::mt19937 random(4);
+  for (unsigned trial = 0; trial < 300; ++trial) {
+    const unsigned depth = 1 + (random() % 16);
+    const std::size_t size = 1 + (random() % (trial % 2 == 0 ? 10 : 65536));
+    std::vector<Clock::time_point> answered;
+    const auto codec =
+        make_tcp_codec({.connection = trial,
+                        .most_in_flight = depth,
+                        .payload_bytes = size,
+                        .on_answer = [&](auto began, bool) { answered.push_back(began); }});
+    for (unsigned i = 0; i < depth; ++i) codec->begin(Clock::time_point(Nanos(i)));
+    std::string wire;
+    for (auto out = codec->output(); !out.empty(); out = codec->output()) {
+      const std::size_t taken = 1 + (random() % out.size());
+      wire.append(out.data(), taken);
+      codec->sent(taken);
+    }
+    REQUIRE(wire.size() == depth * size);
+
+    const std::size_t wrong = random() % (wire.size() * 2);
+    if (wrong < wire.size()) wire[wrong] = static_cast<char>(~wire[wrong]);
+    bool usable = true;
+    for (std::span<const char> rest = wire; usable && !rest.empty();) {
+      const std::size_t piece = 1 + (random() % rest.size());
+      usable = codec->receive(rest.first(piece));
+      rest = rest.subspan(piece);
+    }
+    REQUIRE(usable == (wrong >= wire.size()));
+    REQUIRE(answered.size() == std::min<std::size_t>(wrong / size, depth));
+    for (std::size_t i = 0; i < answered.size(); ++i)
+      REQUIRE(answered[i].time_since_epoch() == Nanos(i));
+  }
+}
+
+TEST_CASE("the same errno is traced to different layers") {
+  CHECK(diagnose(EPERM, {.sysctl = 0, .seccomp_filtered = true}).layer == "seccomp");
+  CHECK(diagnose(EPERM, {.sysctl = 2, .sysctl_exempts_us = true, .seccomp_filtered = true}).layer ==
+        "sysctl");
+  CHECK(diagnose(EPERM, {.sysctl = 1}).layer == "sysctl");
+  CHECK(diagnose(EPERM, {.sysctl = 1, .sysctl_exempts_us = true}).layer == "unknown");
+  CHECK(diagnose(ENOSYS, {.sysctl = 2, .seccomp_filtered = true}).layer == "seccomp");
+  CHECK(diagnose(ENOSYS, {}).layer == "kernel");
+  CHECK(diagnose(EINVAL, {.seccomp_filtered = true}).layer == "kernel");
+  CHECK(diagnose(EACCES, {.seccomp_filtered = true}).layer == "selinux");
+  CHECK(diagnose(ENOMEM, {.seccomp_filtered = true}).layer == "memlock");
+}
+
+}  // namespace
+}  // namespace ringside

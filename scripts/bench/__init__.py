@@ -1,0 +1,1 @@
+"""The benchmarks. They use `ringside-lab` as anyone would, from outside."""
