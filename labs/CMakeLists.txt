@@ -32,14 +32,16 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 
-add_library(echo-proto STATIC proto/ringside/v1/echo.proto)
+add_library(echo-proto STATIC proto/ringside/v1/echo.proto proto/grpc/health/v1/health.proto)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 protobuf_generate(TARGET echo-proto IMPORT_DIRS proto PROTOC_OUT_DIR ${generated})
 protobuf_generate(
-  TARGET echo-proto IMPORT_DIRS proto PROTOC_OUT_DIR ${generated} LANGUAGE grpc
+  OUT_VAR service_sources PROTOS ${CMAKE_CURRENT_SOURCE_DIR}/proto/ringside/v1/echo.proto
+  IMPORT_DIRS proto PROTOC_OUT_DIR ${generated} LANGUAGE grpc
   GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
   PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
+target_sources(echo-proto PRIVATE ${service_sources})
 target_include_directories(echo-proto SYSTEM PUBLIC ${generated})
 target_link_libraries(echo-proto PUBLIC gRPC::grpc++ gRPC::grpc++_reflection)
 

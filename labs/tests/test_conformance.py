@@ -21,7 +21,7 @@ SERVERS = [
     *("uring-registered", "uring-defer", "uring-sqpoll", "uring-cramped"),
 ]
 MIB = 1 << 20
-PIDFD_GETFD = 438
+PIDFD_OPEN, PIDFD_GETFD = 434, 438
 
 
 @pytest.fixture(params=["release", "sanitize"])
@@ -122,8 +122,8 @@ def test_resets_at_any_moment_harm_no_other_client(server):
         assert echo(bystander, b"unharmed") == b"unharmed"
 
 
-def test_an_urgent_byte_does_not_stall_the_stream(server):
-    with connect(server.port) as client:
+def test_an_urgent_byte_does_not_fool_epolls_short_read():
+    with lab.serving("--server=epoll") as server, connect(server.port) as client:
         assert echo(client, b"ready") == b"ready"
         server.process.send_signal(signal.SIGSTOP)
         client.sendall(b"before ")
@@ -136,7 +136,7 @@ def test_an_urgent_byte_does_not_stall_the_stream(server):
 def test_the_listener_has_the_shared_socket_options(server):
     libc = ctypes.CDLL(None)
     options = []
-    pidfd = os.pidfd_open(server.process.pid)
+    pidfd = libc.syscall(PIDFD_OPEN, server.process.pid, 0)
     for entry in Path(f"/proc/{server.process.pid}/fd").iterdir():
         if int(entry.name) > 2 and str(entry.readlink()).startswith("socket:"):
             with socket.socket(fileno=libc.syscall(PIDFD_GETFD, pidfd, int(entry.name), 0)) as copy:

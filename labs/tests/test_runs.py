@@ -163,6 +163,11 @@ def test_an_open_loop_sends_its_schedule_and_compares_no_rates():
     assert {found["metric"] for found in run.summary["comparisons"]} == {"cpu_us_per_req", "p99_us"}
 
 
+def test_an_open_loop_never_reports_more_than_the_offered_rate():
+    run = lab.run("compare", "epoll", mode="open", rate_per_s=100, duration_s=1)
+    assert run.rows["epoll"]["req_per_s"] <= 100
+
+
 def test_an_impossible_rate_is_reported_as_errors_and_a_warning():
     run = lab.run("compare", "grpc", mode="open", rate_per_s=1_000_000, duration_s=1)
     row = run.rows["grpc"]

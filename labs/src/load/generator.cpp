@@ -46,6 +46,10 @@ class Schedule {
     return start_ + from_seconds(static_cast<double>(begun_) / rate_per_s_);
   }
   void advance() { ++begun_; }
+  // A whole number of intervals, so that a server that keeps up shows exactly the offered rate.
+  [[nodiscard]] Nanos length() const {
+    return from_seconds(static_cast<double>(total_) / rate_per_s_);
+  }
 
  private:
   Clock::time_point start_;
@@ -127,7 +131,7 @@ LoadTally Generator::run(const SlicePlan& plan, Histogram& latencies) {
   }
   tally_.unsent = schedule.left();
   tally_.errors += tally_.unsent;
-  tally_.elapsed = closed_loop ? now_ - start : std::max<Nanos>(now_ - start, plan.length);
+  tally_.elapsed = closed_loop ? now_ - start : std::max<Nanos>(now_ - start, schedule.length());
   tally_.generator_busy = idle_ == Idle::spin ? now_ - start - spun : cpu_time() - cpu_before;
   return tally_;
 }

@@ -3,6 +3,7 @@
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 
+#include "grpc/health/v1/health.pb.h"
 #include "ringside/v1/echo.grpc.pb.h"
 #include "servers/server.hpp"
 
@@ -29,6 +30,7 @@ void serve_grpc(const ServerContext& context) {
   listen_on(context.endpoint);
 
   grpc::EnableDefaultHealthCheckService(true);
+  google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
   EchoService service;

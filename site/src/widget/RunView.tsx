@@ -19,7 +19,7 @@ function Timeline({ state }: { state: RunState }) {
       names={rowNames(state)}
       bands={phaseBands(samples)}
       xMax={xMax}
-      lead="Rows take turns on the machine. Each point is one short slice, so expect scatter."
+      lead="Rows take turns on the machine. Each point covers a few short slices, so expect scatter."
     />
   );
 }
