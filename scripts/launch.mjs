@@ -1,5 +1,5 @@
 // Hands over to the set-up in Python. Runs on the user's own Node, so it needs no package.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
@@ -41,26 +41,24 @@ function run(command, args, options = {}) {
  * @returns {Promise<number>}
  */
 async function siteAlone(serve) {
-  const options = {
-    cwd: site,
-    env: { ...process.env, ASTRO_TELEMETRY_DISABLED: '1' },
-    shell: process.platform === 'win32',
-  };
+  const options = { cwd: site, env: { ...process.env, ASTRO_TELEMETRY_DISABLED: '1' } };
+  const npm = { ...options, shell: process.platform === 'win32' };
+  let code = await run('npm', ['ci', '--omit=dev'], npm);
+  if (code !== 0) return code;
+
   // If the user's own Node is too old for Astro, npm supplies one.
-  const node = parseInt(process.versions.node) >= 24 ? [] : ['--yes', '--package=node@24'];
-  const astro = ['exec', ...node, '--', 'node', 'node_modules/astro/bin/astro.mjs'];
+  const findNode = ['exec', '--yes', '--package=node@24', '--', 'node', '-p', 'process.execPath'];
+  const node =
+    parseInt(process.versions.node) >= 24
+      ? process.execPath
+      : execFileSync('npm', findNode, { ...npm, encoding: 'utf8' }).trim();
+  const astro = 'node_modules/astro/bin/astro.mjs';
+  code = await run(node, [astro, 'build'], options);
+  if (code !== 0 || !serve) return code;
+
   const host = process.env.RINGSIDE_HOST || '127.0.0.1';
   const port = process.env.RINGSIDE_PORT || '8080';
-  const steps = [
-    ['ci', '--omit=dev'],
-    [...astro, 'build'],
-    ...(serve ? [[...astro, 'preview', '--host', host, '--port', port]] : []),
-  ];
-  for (const step of steps) {
-    const code = await run('npm', step, options);
-    if (code !== 0) return code;
-  }
-  return 0;
+  return run(node, [astro, 'preview', '--host', host, '--port', port], options);
 }
 
 /**

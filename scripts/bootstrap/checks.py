@@ -48,7 +48,7 @@ def _tidy(using: Tools) -> Results:
     gcc = next(using.toolchain.glob(f"lib/gcc/{target.name}/*"))
     flags = [f"--sysroot={target / 'sysroot'}", f"--target={target.name}", "-nostdinc++"]
     flags += [f"-isystem{gcc / 'include/c++'}", f"-isystem{gcc / 'include/c++' / target.name}"]
-    flags += [f"-idirafter{gcc / 'include'}"]
+    flags += [f"-isystem{using.toolchain / 'include'}"]
     options = ["--quiet", f"-p={build_dir() / 'release'}", *(f"--extra-arg={f}" for f in flags)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         clean = pool.map(

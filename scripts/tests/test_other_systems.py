@@ -50,5 +50,9 @@ def test_start_says_so_and_serves_the_site(tmp_path):
             assert process.stdout.readline().strip().endswith(SENTENCE)
             assert any(str(port) in line for line in process.stdout)
             assert b"Run lab" in eventually(page)
+            process.terminate()
+            process.wait(timeout=30)
+            assert page() is None
         finally:
-            os.killpg(process.pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)

@@ -61,7 +61,7 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
   // A multiple of every stride that leaves kFewestSlices, so all rows get the same time.
   const auto wanted = static_cast<unsigned>(
       std::max<std::int64_t>(stage.time_per_row / kRoundSlice, kFewestSlices));
-  const unsigned longest_stride = std::bit_floor(wanted / kFewestSlices);
+  const unsigned longest_stride = std::max(1U, std::bit_floor(wanted / kFewestSlices));
   const unsigned rounds = (wanted + longest_stride / 2) / longest_stride * longest_stride;
   const Nanos round_slice = stage.time_per_row / rounds;
 

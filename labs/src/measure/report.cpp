@@ -86,9 +86,10 @@ Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
        {"syscalls_per_req", "cpu_us_per_req", "ctx_switches_per_req", "completions_per_wakeup"}) {
     const auto value = series.value(metric);
     row[metric] = value ? Json(rounded(*value)) : Json();
-    if (!value)
+    if (!value) {
       row["notes"][metric] =
           series.counts_calls ? "The server never entered the kernel." : kUncountedCalls;
+    }
   }
   row["server_busy"] = rounded(to_seconds(total.server.cpu) / to_seconds(total.load.elapsed));
   row["slices"] = series.slices.size();
