@@ -29,6 +29,8 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
     tree = build_dir() / variant
     configured = build_dir() / "stamps" / variant
     built = configured / target
+    # From the full name CMake finds the toolchain's own ar. The host may have none.
+    compiler = next(tools.toolchain.glob("bin/*-conda-linux-gnu-g++"))
 
     def configure() -> None:
         _claim_build_dir()
@@ -36,7 +38,7 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
         remove(configured)
         sanitize = "ON" if variant == "sanitize" else "OFF"
         options = [f"-DCMAKE_PREFIX_PATH={tools.toolchain}", f"-DRINGSIDE_SANITIZE={sanitize}"]
-        options += [f"-DCMAKE_CXX_COMPILER={tools.toolchain / 'bin' / 'g++'}"]
+        options += [f"-DCMAKE_CXX_COMPILER={compiler}"]
         run(["cmake", "-S", LABS, "-B", tree, "-G", "Ninja", *options], env=tools.env)
         configured.mkdir(parents=True)
 
@@ -49,7 +51,7 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
         remove(configured)
     if not (tree / target).exists():
         remove(built)
-    step(f"Configuring the labs ({variant})", configured, str(tools.toolchain), configure)
+    step(f"Configuring the labs ({variant})", configured, str(compiler), configure)
     code = sources(LABS, skip=["image", *(["tests"] if target == "ringside-lab" else [])])
     inputs = fingerprint(ROOT / "package.json", *code)
     step(f"Compiling {target} ({variant})", built, inputs, compile_target)

@@ -98,6 +98,9 @@ def test_a_changed_source_rebuilds_itself_and_the_image_and_nothing_else(tmp_pat
         return main.stat().st_mtime_ns, (image / "digest").read_text(), binary.stat().st_mtime_ns
 
     first = build(1)
+    cmake_cache = (places.build_dir() / "release" / "CMakeCache.txt").read_text()
+    for tool in ("AR", "RANLIB", "LINKER"):
+        assert f"CMAKE_{tool}:FILEPATH={tools.toolchain}/" in cmake_cache
     assert build(1) == first
     changed = build(2)
     assert changed[0] == first[0]
