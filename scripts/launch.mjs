@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 const scripts = fileURLToPath(new URL('.', import.meta.url));
 const site = fileURLToPath(new URL('../site', import.meta.url));
+const parent = process.ppid;
 
 /**
  * Runs a command to its end, passing signals on.
@@ -23,12 +24,19 @@ function run(command, args, options = {}) {
     if (signal !== 'SIGINT' || !process.stdin.isTTY) child.kill(signal);
   };
   for (const signal of signals) process.on(signal, pass);
+  // npm passes a signal only to the shell between it and us, which dies without passing it on.
+  const orphanWatch = setInterval(() => {
+    if (!process.env.npm_lifecycle_event || process.ppid === parent) return;
+    clearInterval(orphanWatch);
+    child.kill('SIGTERM');
+  }, 500).unref();
   return new Promise((resolve) => {
     child.on('error', (error) => {
       console.error(`Ringside needs ${command} on PATH, and could not start it (${error.message}).`);
       resolve(1);
     });
     child.on('exit', (code, signal) => {
+      clearInterval(orphanWatch);
       for (const name of signals) process.off(name, pass);
       resolve(code ?? 128 + constants.signals[signal ?? 'SIGTERM']);
     });
