@@ -1,3 +1,4 @@
+#include <array>
 #include <vector>
 
 #include "lab/echo_lab.hpp"
@@ -5,16 +6,23 @@
 namespace ringside::labs {
 
 void uring_ladder(const LabRun& run) {
+  // Each rung, and the one that it changes. The tuned server leaves SQPOLL out.
+  const std::array<Pairing, 7> steps{{
+      {"uring-naive", "epoll"},
+      {"uring-batched", "uring-naive"},
+      {"uring-multishot", "uring-batched"},
+      {"uring-registered", "uring-multishot"},
+      {"uring-defer", "uring-registered"},
+      {"uring-sqpoll", "uring-defer"},
+      {"uring", "uring-defer"},
+  }};
   std::vector<RowSpec> rungs{row_named("epoll")};
   std::vector<Pairing> pairings;
-  for (const char* name : {"uring-naive", "uring-batched", "uring-multishot", "uring-registered",
-                           "uring-defer", "uring-sqpoll", "uring"}) {
-    if (rungs.size() > 1) pairings.push_back({name, rungs.back().name});
-    pairings.push_back({name, "epoll"});
-    rungs.push_back(row_named(name, /*optional=*/true));
+  for (const Pairing& step : steps) {
+    rungs.push_back(row_named(step.row, /*optional=*/true));
+    pairings.push_back(step);
+    if (step.baseline != "epoll") pairings.push_back({step.row, "epoll"});
   }
-  // The tuned server leaves SQPOLL out, so the rung that it builds on is the one before.
-  pairings.push_back({"uring", "uring-defer"});
   run_echo_lab(run, rungs, pairings);
 }
 

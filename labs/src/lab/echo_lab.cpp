@@ -28,11 +28,10 @@ void warn_about_placement(const Placement& placement, std::span<const RowSpec> r
   }
   const auto polls = [](const RowSpec& row) { return row.server->name == "uring-sqpoll"; };
   if (placement.spare_cpu < 0 && std::ranges::any_of(rows, polls)) {
-    warn(
-        "sqpoll_shares_core",
-        "The SQPOLL thread has no core of its own and spins on its server's, so that row shows "
-        "SQPOLL at its worst. It needs a third CPU: `ringside lab run uring-ladder` uses one where "
-        "the host has it.");
+    warn("sqpoll_shares_core",
+         "The SQPOLL thread has no core of its own and spins on its server's, so that row shows "
+         "SQPOLL at its worst. Outside a container, the lab gives it a third CPU "
+         "where the host has one.");
   }
 }
 

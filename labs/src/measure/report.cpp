@@ -32,10 +32,11 @@ Json judge(const Json& claim, const Series& row, const Series& baseline) {
   const std::string metric = test.at("metric");
   const bool at_least = test.contains("at_least");
   const double threshold = test.at(at_least ? "at_least" : "at_most");
-  Json result{{"id", claim.at("id")},
-              {"text", claim.at("text")},
-              {"verdict", "too_close"},
-              {"evidence", fmt::format("Too few slices measured {} in both rows.", metric)}};
+  Json result{
+      {"id", claim.at("id")},
+      {"text", claim.at("text")},
+      {"verdict", "too_close"},
+      {"evidence", fmt::format("Too few slices measured the {} in both rows.", in_words(metric))}};
   const auto ratio = compare(row, baseline, metric);
   if (!ratio) return result;
 
@@ -43,10 +44,10 @@ Json judge(const Json& claim, const Series& row, const Series& baseline) {
     result["verdict"] = (side == Side::above) == at_least ? "held" : "did_not_hold";
   }
   result["evidence"] = fmt::format(
-      "{} of {} was {:.3g} times that of {} (95% interval {:.3g} to {:.3g}, {} pairs of slices). "
+      "The {} of {} was {:.3g} times {}'s (95% interval {:.3g} to {:.3g}, {} pairs of slices). "
       "The claim needs at {} {}.",
-      metric, row.name, ratio->value, baseline.name, ratio->low, ratio->high, ratio->pairs,
-      at_least ? "least" : "most", threshold);
+      in_words(metric), row.name, ratio->value, baseline.name, ratio->low, ratio->high,
+      ratio->pairs, at_least ? "least" : "most", threshold);
   return result;
 }
 

@@ -13,46 +13,47 @@ double per_request(double amount, const Slice& slice) {
 
 struct Metric {
   std::string_view key;
+  std::string_view words;
   bool needs_call_counts;
   double (*of)(const Slice&);
 };
 
 constexpr std::array kMetrics{
-    Metric{"req_per_s", false, [](const Slice& s) { return s.tally.load.req_per_s(); }},
-    Metric{"mean_us", false,
+    Metric{"req_per_s", "rate", false, [](const Slice& s) { return s.tally.load.req_per_s(); }},
+    Metric{"mean_us", "mean latency", false,
            [](const Slice& s) { return per_request(to_micros(s.tally.load.latency_sum), s); }},
-    Metric{"p99_us", false, [](const Slice& s) { return to_micros(s.p99); }},
-    Metric{"cpu_us_per_req", false,
+    Metric{"p99_us", "p99 latency", false, [](const Slice& s) { return to_micros(s.p99); }},
+    Metric{"cpu_us_per_req", "CPU time per request", false,
            [](const Slice& s) { return per_request(to_micros(s.tally.server.cpu), s); }},
-    Metric{"ctx_switches_per_req", false,
+    Metric{"ctx_switches_per_req", "count of context switches per request", false,
            [](const Slice& s) {
              return per_request(static_cast<double>(s.tally.server.context_switches), s);
            }},
-    Metric{"syscalls_per_req", true,
+    Metric{"syscalls_per_req", "count of syscalls per request", true,
            [](const Slice& s) {
              return per_request(static_cast<double>(s.tally.server.calls.syscalls), s);
            }},
-    Metric{"completions_per_wakeup", true,
+    Metric{"completions_per_wakeup", "count of completions per wake-up", true,
            [](const Slice& s) {
              const CallCounts& calls = s.tally.server.calls;
              return static_cast<double>(calls.completions) / static_cast<double>(calls.wakeups);
            }},
 };
 
-const Metric* find_metric(std::string_view key) {
+const Metric& find_metric(std::string_view key) {
   const auto* found = std::ranges::find(kMetrics, key, &Metric::key);
-  return found == kMetrics.end() ? nullptr : found;
+  if (found == kMetrics.end()) throw std::logic_error("there is no metric " + std::string(key));
+  return *found;
 }
 
 double evaluate(std::string_view key, const Slice& slice, bool counts_calls) {
-  const Metric* metric = find_metric(key);
-  if (metric == nullptr) throw std::logic_error("there is no metric " + std::string(key));
-  return metric->needs_call_counts && !counts_calls ? NAN : metric->of(slice);
+  const Metric& metric = find_metric(key);
+  return metric.needs_call_counts && !counts_calls ? NAN : metric.of(slice);
 }
 
 }  // namespace
 
-bool is_metric(std::string_view key) { return find_metric(key) != nullptr; }
+std::string_view in_words(std::string_view metric) { return find_metric(metric).words; }
 
 Tally Series::total() const {
   Tally sum;

@@ -49,7 +49,8 @@ struct Series {
   [[nodiscard]] std::vector<double> by_block(std::string_view metric, unsigned rounds) const;
 };
 
-bool is_metric(std::string_view key);
+// A metric as a sentence names it. Throws if there is no such metric.
+std::string_view in_words(std::string_view metric);
 
 // Pairs the slices that ran in the same rounds, and so under much the same noise.
 std::optional<Ratio> compare(const Series& row, const Series& baseline, std::string_view metric);

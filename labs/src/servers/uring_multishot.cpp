@@ -149,7 +149,7 @@ class MultishotEcho {
 
   void receive(std::uint32_t slot) {
     // region: multishot
-    // One request, and no buffer: each arrival completes it again, in a buffer from the pool.
+    // One request and no buffer: each arrival completes it again.
     io_uring_sqe* sqe = ring_.next_sqe();
     ::io_uring_prep_recv_multishot(sqe, static_cast<int>(slot), nullptr, 0, 0);
     BufferRing::feed(sqe);
@@ -166,7 +166,7 @@ class MultishotEcho {
     io_uring_sqe* sqe = ring_.next_sqe();
     if (from_pool && tuning_.fixed_buffers) {
       // region: write-fixed
-      // A plain send cannot name a registered buffer, but a write can.
+      // A write can name a registered buffer on any kernel that has io_uring.
       ::io_uring_prep_write_fixed(sqe, fd, bytes.data(), size, 0, 0);
       sqe->rw_flags = RWF_NOWAIT;
       // endregion: write-fixed

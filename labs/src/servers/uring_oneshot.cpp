@@ -58,9 +58,11 @@ class OneshotEcho {
       return;
     }
     const auto bytes = static_cast<std::size_t>(cqe.res);
-    // A send may be short. What it left is sent before anything more is read.
-    connection.unsent = op == EchoOp::recv ? std::span<const char>(connection.buffer).first(bytes)
-                                           : connection.unsent.subspan(bytes);
+    if (op == EchoOp::recv) {
+      connection.unsent = {connection.buffer.data(), bytes};
+    } else {  // A send may be short. Its rest goes before anything more is read.
+      connection.unsent = connection.unsent.subspan(bytes);
+    }
     queue_next(slot);
     // endregion: state-machine
   }

@@ -41,7 +41,7 @@ TEST_CASE("every claim of every lab names a real metric and a real server") {
     const Json manifest = Json::parse(lab.manifest);
     for (const Json& claim : manifest.at("claims")) {
       const Json& test = claim.at("test");
-      CHECK(is_metric(test.at("metric").get<std::string>()));
+      CHECK_NOTHROW(in_words(test.at("metric").get<std::string>()));
       CHECK_NOTHROW(find_server(test.at("row").get<std::string>()));
       CHECK_NOTHROW(find_server(test.at("baseline").get<std::string>()));
     }

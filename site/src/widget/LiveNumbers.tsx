@@ -24,6 +24,7 @@ export function LiveNumbers({ state }: { state: RunState }) {
             {run.columns
               .filter(({ key }) => key !== main.key && typeof sample[key] === 'number')
               .map((column) => `${column.label} ${formatQuantity(sample[column.key], column)}`)
+              .map((figure) => figure.replaceAll(' ', '\u00a0'))
               .join(' · ')}
           </p>
         </li>

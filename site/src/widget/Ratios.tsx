@@ -53,7 +53,7 @@ export function Ratios({ run, names }: { run: Run; names: string[] }) {
   return (
     <Section
       title="Ratios"
-      lead={`Each row divided by its baseline, with a 95% interval from ${describePairs(comparisons)} paired slices. A difference inside the noise is too close to call. An arrow marks a ratio beyond the scale.`}
+      lead={`Each row divided by its baseline, with a 95% interval from ${describePairs(comparisons)} paired slices. Unless the whole interval is more than 2% from 1, it is too close to call. An arrow marks a ratio beyond the scale.`}
     >
       <Table label="Ratios" class="rs-ratios">
         <thead>
