@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from bench import lab
-from sockets import connect, echo, eventually, is_refused, read, stream
+from harness import connect, echo, eventually, is_refused, read, stream
 
 SERVERS = [
     *("epoll", "asio", "uring", "uring-naive", "uring-batched", "uring-multishot"),

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from bench import lab
-from sockets import connect, false_server, read
+from harness import connect, false_server, read
 
 SIZE = 64
 HTTP2_PREFACE_BYTES = 24

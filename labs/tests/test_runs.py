@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from bench import lab, perf
-from sockets import eventually
+from harness import eventually, with_locked_memory
 
 LABS = Path(__file__).parents[1]
 SETUP_DEFER_TASKRUN = 1 << 13
@@ -147,9 +147,7 @@ def test_without_io_uring_nothing_falls_back_to_epoll(old_kernel, args):
 
 
 def test_too_little_locked_memory_is_named_with_its_fix():
-    # The limit does not bind a process with CAP_IPC_LOCK.
-    drop = ["setpriv", "--bounding-set=-ipc_lock"] if os.geteuid() == 0 else []
-    command = [*drop, "prlimit", "--memlock=524288", lab.program(), "compare", "uring-registered"]
+    command = [*with_locked_memory(512 * 1024), lab.program(), "compare", "uring-registered"]
     done = subprocess.run(command, capture_output=True, timeout=60)
     error = json.loads(done.stdout)
     assert (done.returncode, error["kind"]) == (3, "unsupported_host")

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from bench import lab
-from sockets import connect, echo, eventually, is_refused
+from harness import connect, echo, eventually, is_refused, with_locked_memory
 
 ANY_PORTS = [f"--{name}-port=0" for name in ("grpc", "uring", "asio", "health")]
 PTRACE_SEIZE, PTRACE_INTERRUPT, PTRACE_DETACH, WAIT_ALL = 0x4206, 0x4207, 17, 0x40000000
@@ -84,6 +84,11 @@ def test_health_is_green_only_while_every_server_answers(demo, name, threads):
     assert status == 503
     assert f"{name}: no answer" in body
     eventually(lambda: health(demo) == all_well)
+
+
+def test_eager_health_checks_do_not_use_up_locked_memory():
+    with lab.serving(*ANY_PORTS, under=with_locked_memory(4 << 20), listeners=4) as demo:
+        assert {health(demo)[0] for _ in range(200)} == {200}
 
 
 def test_health_is_red_while_draining(demo):

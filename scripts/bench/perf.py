@@ -29,14 +29,14 @@ def count_syscalls(servers: Sequence[str], **params: object) -> dict[str, tuple[
         run = lab.run("compare", *servers, under=[*under, "--"], variant="release", **params)
         totals = [int(line.split(",")[0]) for line in counts if "raw_syscalls" in line]
 
-    def requests(server: str) -> int:
-        # perf counts the warm-up too, and so do the samples.
-        return sum(s["requests"] for s in run.of_type("sample") if s["name"] == server)
-
-    return {
-        server: (run.rows[server]["syscalls_per_req"], totals[index] / requests(server))
-        for index, server in enumerate(servers)
-    }
+    # perf counts the warm-up too, and a row does not.
+    warm_up = [sample for sample in run.of_type("sample") if sample["phase"] == "warmup"]
+    counted = {}
+    for index, server in enumerate(servers):
+        measured = totals[index] - sum(s["syscalls"] for s in warm_up if s["name"] == server)
+        row = run.rows[server]
+        counted[server] = (row["syscalls_per_req"], measured / row["requests"])
+    return counted
 
 
 def agree(ours: float, kernels: float) -> bool:

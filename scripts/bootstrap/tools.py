@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from bootstrap import conda
 from bootstrap.places import ROOT, SITE, build_dir, cache_dir
-from bootstrap.steps import fingerprint, remove, run, step
+from bootstrap.steps import SetupError, fingerprint, remove, run, step
 
 GHZ = "github.com/bojand/ghz/cmd/ghz@v0.121.0"
 
@@ -59,6 +60,12 @@ def _ghz(checks: Path, env: dict[str, str]) -> Path:
 
 def install(*, checks: bool) -> Tools:
     """Installs what running needs and, if asked, what the tests need too."""
+    # The packages write their own place into compiler specs and scripts, unquoted.
+    if not re.fullmatch(r"[\w/.@+-]+", str(cache_dir())):
+        raise SetupError(
+            f"The toolchain cannot work in {cache_dir()}: set RINGSIDE_CACHE_DIR to a path "
+            "without spaces or special characters."
+        )
     toolchain = conda.environment("toolchain", "Installing the toolchain (about 2 GB)")
     env = {name: value for name, value in os.environ.items() if name not in FOREIGN_VARIABLES}
     env.update(

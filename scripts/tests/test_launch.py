@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from bootstrap.places import ROOT
-from sockets import eventually
+from harness import eventually
 
 
 def test_sigterm_to_npm_alone_ends_what_it_started():

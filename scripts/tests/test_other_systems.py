@@ -9,7 +9,7 @@ import subprocess
 import urllib.request
 
 from bootstrap.places import ROOT
-from sockets import eventually
+from harness import eventually
 
 AS_MACOS = "data:text/javascript,Object.defineProperty(process,'platform',{value:'darwin'})"
 SENTENCE = "start Ringside in a Linux virtual machine or in WSL 2."

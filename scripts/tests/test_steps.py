@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from bootstrap import builds, conda, places, steps
-from bootstrap.tools import Tools
+from bootstrap.tools import Tools, install
 
 
 @pytest.fixture(autouse=True)
@@ -119,6 +119,12 @@ def test_the_installer_arrives_without_pip_or_venv(cache):
     assert Path(installer).is_relative_to(cache)
     version = subprocess.check_output([installer, "--version"], text=True)
     assert version.strip() == conda.MICROMAMBA_VERSION
+
+
+def test_a_cache_path_that_would_break_the_toolchain_is_refused_before_any_download(cache):
+    with pytest.raises(steps.SetupError, match="set RINGSIDE_CACHE_DIR"):
+        install(checks=False)
+    assert not cache.exists()
 
 
 def test_a_download_with_the_wrong_checksum_is_not_unpacked(tmp_path):

@@ -14,11 +14,16 @@ namespace {
 constexpr std::size_t kPoolBytes = std::size_t{8} * 1024 * 1024;
 constexpr unsigned kSpareDescriptors = 16;
 
-RingOptions generator_ring() {
+RingOptions generator_ring(unsigned sockets) {
   constexpr unsigned kDefer = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
   // TASKRUN_FLAG shows pending work in shared memory, so spinning needs no syscall.
   const unsigned task_run = Ring::supports(kDefer) ? kDefer : IORING_SETUP_COOP_TASKRUN;
-  return {.flags = task_run | IORING_SETUP_TASKRUN_FLAG};
+  // No larger than it needs: a ring is locked memory, which the kernel gives back late, and a
+  // health check makes one for every probe.
+  const unsigned entries = std::clamp(std::bit_ceil(2 * sockets), 16U, RingOptions{}.sq_entries);
+  return {.sq_entries = entries,
+          .cq_entries = 8 * entries,
+          .flags = task_run | IORING_SETUP_TASKRUN_FLAG};
 }
 
 unsigned buffer_bytes(Protocol protocol, const Workload& workload) {
@@ -66,7 +71,7 @@ Generator::Generator(const Endpoint& server, Protocol protocol, const Workload& 
       connections_(workload.sockets(protocol)),
       live_(connections_.size()),
       free_lanes_(workload.in_flight()),
-      ring_(generator_ring()),
+      ring_(generator_ring(workload.sockets(protocol))),
       pool_(ring_, buffer_count(protocol, workload), buffer_bytes(protocol, workload)) {
   const unsigned sockets = workload.sockets(protocol);
   if (sockets + kSpareDescriptors > file_limit()) {

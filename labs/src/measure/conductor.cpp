@@ -20,6 +20,8 @@ constexpr Nanos kWarmUpSlice = 40ms;
 constexpr Nanos kBetweenSamples = 600ms;  // Whoever draws them may be sharing our cores.
 constexpr std::uint64_t kRequestsPerOpenSlice = 20;
 
+bool counts_calls(const RowSpec& row) { return row.server->protocol == Protocol::tcp; }
+
 }  // namespace
 
 Placement Placement::on(std::span<const int> cpus) {
@@ -69,7 +71,7 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     Series& series = results[i];
     series.name = rows_[i].spec.name;
-    series.counts_calls = rows_[i].spec.server->protocol == Protocol::tcp;
+    series.counts_calls = counts_calls(rows_[i].spec);
     series.rate_per_s = stage.rates_per_s.empty() ? 0 : stage.rates_per_s[i];
     // Half as much again as the rule asks, since the warm-up's latency is only an estimate.
     const Nanos needed = series.rate_per_s == 0
@@ -128,22 +130,24 @@ Slice Conductor::run_slice(Row& row, const SlicePlan& plan) {
     throw std::runtime_error(fmt::format("The {} server answered none of {} requests correctly.",
                                          row.spec.name, slice.tally.load.errors));
   }
-  row.unreported += slice.tally.load;
+  row.unreported += slice.tally;
   row.unreported_latencies.add(slice_latencies_);
   return slice;
 }
 
 void Conductor::emit_sample(Row& row, std::string_view phase) {
-  if (row.unreported.requests == 0) return;
-  emit("sample", {{"name", row.spec.name},
-                  {"t_s", rounded(to_seconds(Clock::now() - started_))},
-                  {"progress", std::min(1.0, rounded(to_seconds(done_) / to_seconds(planned_)))},
-                  {"phase", phase},
-                  {"req_per_s", rounded(row.unreported.req_per_s())},
-                  {"p50_us", rounded(to_micros(row.unreported_latencies.at_percentile(50)))},
-                  {"p99_us", rounded(to_micros(row.unreported_latencies.at_percentile(99)))},
-                  {"requests", row.unreported.requests},
-                  {"errors", row.unreported.errors}});
+  const LoadTally& load = row.unreported.load;
+  if (load.requests == 0) return;
+  Json sample{{"name", row.spec.name},
+              {"t_s", rounded(to_seconds(Clock::now() - started_))},
+              {"progress", std::min(1.0, rounded(to_seconds(done_) / to_seconds(planned_)))},
+              {"phase", phase},
+              {"req_per_s", rounded(load.req_per_s())},
+              {"p50_us", rounded(to_micros(row.unreported_latencies.at_percentile(50)))},
+              {"p99_us", rounded(to_micros(row.unreported_latencies.at_percentile(99)))},
+              {"errors", load.errors}};
+  if (counts_calls(row.spec)) sample["syscalls"] = row.unreported.server.calls.syscalls;
+  emit("sample", sample);
   row.unreported = {};
   row.unreported_latencies.clear();
 }

@@ -61,7 +61,7 @@ class Conductor : Pinned {
     Endpoint endpoint;
     std::unique_ptr<Generator> generator;
     Nanos mean_latency{};  // In the warm-up.
-    LoadTally unreported;  // Since the row's last sample.
+    Tally unreported;      // Since the row's last sample.
     Histogram unreported_latencies;
   };
 

@@ -1,6 +1,7 @@
-"""Clients and false servers for the lab's tests."""
+"""Clients, false servers and other helpers for the lab's tests."""
 
 import contextlib
+import os
 import socket
 import socketserver
 import threading
@@ -16,6 +17,12 @@ def eventually(condition):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.005)
     return result
+
+
+def with_locked_memory(limit_bytes):
+    """A command prefix. The limit does not bind a process with CAP_IPC_LOCK."""
+    drop = ["setpriv", "--bounding-set=-ipc_lock"] if os.geteuid() == 0 else []
+    return [*drop, "prlimit", f"--memlock={limit_bytes}"]
 
 
 def connect(port, host="127.0.0.1", buffer_bytes=None):
