@@ -20,7 +20,8 @@ inline void submit_and_wait_for_batch(Ring& ring, unsigned sends, std::size_t co
   // Half of the clients at most, so that they have work to do while we have ours.
   const auto wanted = static_cast<unsigned>(std::min(connections / 2, kLargestBatch));
   if (sends >= kSmallestBatch && wanted >= 2 * kSmallestBatch) {
-    // The kernel runs as much deferred work as we ask for. Too much would empty the buffer pool.
+    // The kernel runs as much deferred work as we ask for.
+    // Too much would empty the buffer pool.
     const unsigned counted = std::min<unsigned>(sends, kLargestBatch);
     ring.submit_and_wait(counted + wanted, counted * kWaitPerSend);
   } else {

@@ -21,8 +21,8 @@ unsigned require(unsigned flags, const char* feature) {
 Tuning best_tuning() {
   // region: tuned
   return {
-      // Any message fits in one buffer, and only pages that are written take memory. The extra
-      // cache line keeps the buffers' first bytes from all falling into one cache set.
+      // Any message fits in one buffer, and only written pages take memory.
+      // The extra line keeps the buffers' starts out of one cache set.
       .buffer_bytes = 65536 + 64,
       .fixed_files = true,
       .task_run = Ring::supports(kDeferFlags) ? TaskRun::deferred : TaskRun::cooperative,
