@@ -48,12 +48,10 @@ std::string Endpoint::to_string() const {
 Fd listen_on(const Endpoint& endpoint, int type_flags) {
   const Address address = parse(endpoint);
   Fd socket = open_socket(*address, type_flags);
-  // region: socket-options
   set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
   set_option(socket, SOL_SOCKET, SO_REUSEPORT, 1);
   // Accepted sockets inherit this, even those that go straight into a ring's file table.
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-  // endregion: socket-options
   if (::bind(socket.get(), address->ai_addr, address->ai_addrlen) < 0 ||
       ::listen(socket.get(), kBacklog) < 0) {
     const int error = errno;

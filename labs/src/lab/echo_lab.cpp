@@ -18,7 +18,7 @@ namespace {
 constexpr std::array kSweepShares{0.1, 0.3, 0.5, 0.7, 0.8, 0.9};
 
 void warn_about_placement(const Placement& placement, std::span<const RowSpec> rows) {
-  if (placement.generator_cpu == placement.server_cpu) {
+  if (placement.shares_cpu()) {
     warn("one_core",
          "The servers and the load generator share one CPU, so each rate includes the generator's "
          "cost.");
@@ -59,7 +59,7 @@ class CoreWatch {
 
   [[nodiscard]] CoreShares shares() const {
     const Interference end = Interference::now(placement_);
-    const int cores = placement_.generator_cpu == placement_.server_cpu ? 1 : 2;
+    const int cores = placement_.shares_cpu() ? 1 : 2;
     const double available = to_seconds(end.at - start_.at) * cores;
     const Nanos others = (end.cores_busy - start_.cores_busy) - (ours() - ours_at_start_);
     return {.others = std::max(0.0, to_seconds(others) / available),

@@ -15,9 +15,8 @@ constexpr std::size_t kPoolBytes = std::size_t{8} * 1024 * 1024;
 constexpr unsigned kSpareDescriptors = 16;
 
 RingOptions generator_ring(unsigned sockets) {
-  constexpr unsigned kDefer = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
   // TASKRUN_FLAG shows pending work in shared memory, so spinning needs no syscall.
-  const unsigned task_run = Ring::supports(kDefer) ? kDefer : IORING_SETUP_COOP_TASKRUN;
+  const unsigned task_run = Ring::supports(kDeferFlags) ? kDeferFlags : IORING_SETUP_COOP_TASKRUN;
   // No larger than it needs: a ring is locked memory, which the kernel gives back late, and a
   // health check makes one for every probe.
   const unsigned entries = std::clamp(std::bit_ceil(2 * sockets), 16U, RingOptions{}.sq_entries);

@@ -115,7 +115,7 @@ Slice Conductor::run_slice(Row& row, const SlicePlan& plan) {
   if (!row.generator || row.generator->lost_connections()) {
     row.process->require_alive();
     row.generator.reset();
-    const Idle idle = placement_.generator_cpu == placement_.server_cpu ? Idle::sleep : Idle::spin;
+    const Idle idle = placement_.shares_cpu() ? Idle::sleep : Idle::spin;
     row.generator =
         std::make_unique<Generator>(row.endpoint, row.spec.server->protocol, workload_, idle);
   }

@@ -24,6 +24,7 @@ struct Placement {
   int spare_cpu = -1;
 
   static Placement on(std::span<const int> cpus);
+  [[nodiscard]] bool shares_cpu() const { return generator_cpu == server_cpu; }
 };
 
 // One load, applied to every row for the same time.

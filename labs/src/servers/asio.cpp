@@ -29,7 +29,6 @@ using Acceptor = asio::basic_socket_acceptor<asio::ip::tcp, Executor>;
 constexpr std::size_t kFirstBufferBytes = 2048;
 constexpr std::size_t kLargestBufferBytes = std::size_t{128} * 1024;
 
-// region: echo
 // Errors come back as values: a client that hangs up is nothing exceptional.
 Task echo(Socket socket) {
   AlignedBytes buffer(kFirstBufferBytes);
@@ -44,7 +43,6 @@ Task echo(Socket socket) {
     if (size == buffer.size() && size < kLargestBufferBytes) buffer.resize(size * 2);
   }
 }
-// endregion: echo
 
 void rethrow(const std::exception_ptr& error) {
   if (error) std::rethrow_exception(error);

@@ -10,7 +10,6 @@
 namespace ringside {
 namespace {
 
-// region: service
 class EchoService final : public v1::Echo::CallbackService {
   // This runs on one of gRPC's own threads, so it must not block.
   grpc::ServerUnaryReactor* Echo(grpc::CallbackServerContext* call, const v1::EchoRequest* request,
@@ -21,7 +20,6 @@ class EchoService final : public v1::Echo::CallbackService {
     return reactor;
   }
 };
-// endregion: service
 
 }  // namespace
 

@@ -6,11 +6,6 @@
 namespace ringside {
 namespace {
 
-// region: defer-flags
-// Deferring needs the promise that one thread makes all submissions.
-constexpr unsigned kDeferFlags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
-// endregion: defer-flags
-
 unsigned require(unsigned flags, const char* feature) {
   if (!Ring::supports(flags)) throw UnsupportedHost(fmt::format("This kernel lacks {}.", feature));
   return flags;

@@ -52,7 +52,6 @@ bool Ring::supports(unsigned flags) {
   return result != -EINVAL;
 }
 
-// region: next-sqe
 io_uring_sqe* Ring::next_sqe() {
   while (true) {
     if (io_uring_sqe* sqe = ::io_uring_get_sqe(&ring_)) return sqe;
@@ -61,7 +60,6 @@ io_uring_sqe* Ring::next_sqe() {
     check_wait(::io_uring_sqring_wait(&ring_));
   }
 }
-// endregion: next-sqe
 
 void Ring::submit() { check_wait(::io_uring_submit(&ring_)); }
 

@@ -9,6 +9,11 @@
 
 namespace ringside {
 
+// region: defer-flags
+// Deferring needs the promise that one thread makes all submissions.
+inline constexpr unsigned kDeferFlags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
+// endregion: defer-flags
+
 struct RingOptions {
   unsigned sq_entries = 1024;
   // A multishot request completes many times, so this queue is the larger. If it fills all the
@@ -43,7 +48,6 @@ class Ring : Pinned {
   // True if submit_and_poll() would find something. It reads shared memory alone.
   [[nodiscard]] bool has_work() const;
 
-  // region: drain
   // Hands each ready completion to the handler, then frees all their slots at once.
   template <typename Handler>
   unsigned drain(Handler handle) {
@@ -57,7 +61,6 @@ class Ring : Pinned {
     ::io_uring_cq_advance(&ring_, count);
     return count;
   }
-  // endregion: drain
 
   void register_file_table(unsigned slots);
   void install_file(unsigned slot, int fd);
