@@ -6,6 +6,11 @@ from rig import trial
 from ringside import checkout
 from ringside.catalogue import load_catalogue
 from ringside.errors import StartError
+from ringside.runs import Run
+
+
+def setting(value, name="net.ipv4.tcp_migrate_req") -> list[dict]:
+    return [{"name": "one", "sysctls": {name: value}}]
 
 
 def test_the_real_catalogue_loads():
@@ -33,6 +38,15 @@ def test_the_real_catalogue_loads():
         ("claims.0.test.at_most", 2, "either at_least or at_most"),
         ("claims.0.when", {"nope": 1}, '"nope" is not a parameter'),
         ("claims.0.when", {"act": {"min": 1}}, "when.act: must be one of"),
+        ("containers", [{"name": "a"}, {"name": "a"}], 'containers: "a" appears 2 times'),
+        ("containers", [{"name": "--privileged"}], "containers.0.name"),
+        ("containers", [{"name": "a", "seccomp": "unconfined"}], "'ringside' or 'engine-default'"),
+        ("containers", [{"name": f"c{i}"} for i in range(9)], "at most 8"),
+        ("containers", setting(1, "kernel.panic"), 'one.sysctls: "kernel.panic" is not allowed'),
+        ("containers", setting(2), "tcp_migrate_req must be from 0 to 1, not 2"),
+        ("containers", setting(True), "containers.0.sysctls"),
+        ("containers", setting({"param": "act"}), '"act" is not an int parameter'),
+        ("containers", setting({"param": "samples"}), "but samples is a whole number from 1 to"),
     ],
 )
 def test_a_fault_is_named_with_its_file_and_place(tmp_path, path, value, words):
@@ -44,6 +58,13 @@ def test_a_fault_is_named_with_its_file_and_place(tmp_path, path, value, words):
     with pytest.raises(StartError, match=r"trial/lab\.json: ") as raised:
         load_catalogue(trial.write_catalogue(tmp_path, lab))
     assert words in str(raised.value)
+
+
+def test_a_lab_may_have_no_chart_and_judge_its_own_claims(tmp_path):
+    lab = trial.manifest()
+    del lab["chart"], lab["claims"][0]["test"]
+    loaded = load_catalogue(trial.write_catalogue(tmp_path, lab)).find("trial")
+    assert Run.new(loaded, {}).model_dump()["chart"] is None
 
 
 def test_a_lab_is_named_after_its_folder(tmp_path):

@@ -41,6 +41,20 @@ def test_slashes_around_the_base_path_do_not_matter(monkeypatch, given, path):
         ("RUNNER", "lxc", "'auto', 'podman' or 'docker'"),
         ("MAX_QUEUED", "0", "greater than or equal to 1"),
         ("DEADLINE_GRACE_S", "nan", "it should be"),
+        ("OTLP_ENDPOINT", "localhost:4318", "http or https URL"),
+        ("OTLP_ENDPOINT", "grpc://localhost:4317", "http or https URL"),
+        ("OTLP_ENDPOINT", "http://localhost:99999", "http or https URL"),
+        ("OTLP_ENDPOINT", "http://local\nhost", "http or https URL"),
+        ("OTLP_ENDPOINT", "http://localhost:4318/v1/traces", "stop before /v1"),
+        ("GRAFANA_URL", "javascript:alert(1)", "http or https URL"),
+        ("GRAFANA_URL", "http://", "http or https URL"),
+        ("GRAFANA_URL", "http://a.example/?orgId=1", "no query"),
+        ("GRAFANA_URL", "http://admin@a.example", "every reader sees it"),
+        ("GRAFANA_RETENTION_DAYS", "0", "greater than or equal to 1"),
+        ("ALLOWED_ORIGINS", "*", "no path or wildcard"),
+        ("ALLOWED_ORIGINS", "null", "a scheme, a host"),
+        ("ALLOWED_ORIGINS", "https://*.example", "no path or wildcard"),
+        ("ALLOWED_ORIGINS", "https://a.example,https://b.example/book", "no path or wildcard"),
     ],
 )
 def test_a_bad_value_is_one_line_that_names_the_variable(monkeypatch, name, value, words):
@@ -48,3 +62,33 @@ def test_a_bad_value_is_one_line_that_names_the_variable(monkeypatch, name, valu
     with pytest.raises(StartError, match=f"^RINGSIDE_{name} is .*$") as raised:
         load_settings()
     assert words in str(raised.value)
+
+
+def test_urls_lose_their_last_slash_and_origins_read_as_a_browser_sends_them(monkeypatch):
+    monkeypatch.setenv("RINGSIDE_OTLP_ENDPOINT", "https://me:secret@a.example/otlp/")
+    monkeypatch.setenv("RINGSIDE_GRAFANA_URL", "http://[::1]:3000/grafana/")
+    monkeypatch.setenv("RINGSIDE_ALLOWED_ORIGINS", "HTTPS://A.example:443/, http://[0::1]:443,")
+    settings = load_settings()
+    assert settings.otlp_endpoint == "https://me:secret@a.example/otlp"
+    assert settings.grafana_url == "http://[::1]:3000/grafana"
+    assert settings.allowed_origins == ("https://a.example", "http://[::1]:443")
+    assert "secret" not in repr(settings)
+
+
+@pytest.mark.parametrize("name", ["OTLP_ENDPOINT", "GRAFANA_URL"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "ftp://me:secret@a.example",
+        "me:secret@a.example",
+        "http://me:secret/1@a.example",
+        "http://me:1/secret@a.example",
+        "http://me:a@secret#@a.example",
+        "http://a.example?key=secret",
+    ],
+)
+def test_a_refused_url_is_quoted_without_its_secret(monkeypatch, name, url):
+    monkeypatch.setenv(f"RINGSIDE_{name}", url)
+    with pytest.raises(StartError, match=r"a\.example") as raised:
+        load_settings()
+    assert "secret" not in str(raised.value)

@@ -7,8 +7,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ringside.errors import Refusal, StartError, clip, first_fault
-from ringside.manifest import IntParam, Manifest, Range, Value
+from ringside.manifest import FromParam, IntParam, Manifest, Range, Value
 from ringside.params import check_params
+from ringside.sysctls import ALLOWED_SYSCTLS
 
 
 class Catalogue:
@@ -51,6 +52,7 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
     yield from _repeats("presets", [preset.id for preset in lab.presets])
     yield from _repeats("columns", [column.key for column in lab.columns])
     yield from _repeats("claims", [claim.id for claim in lab.claims])
+    yield from _repeats("containers", [container.name for container in lab.containers])
 
     for name, param in lab.params.items():
         if not param.accepts(param.default):
@@ -71,9 +73,29 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
 
     metrics = {column.key for column in lab.columns if column.type == "number"}
     for claim in lab.claims:
-        if claim.test.metric not in metrics:
+        if claim.test and claim.test.metric not in metrics:
             yield f'claims.{claim.id}.test.metric: "{claim.test.metric}" is not a number column'
         yield from _condition_faults(lab, f"claims.{claim.id}.when", claim.when)
+
+    for container in lab.containers:
+        for name, value in container.sysctls.items():
+            if fault := _sysctl_fault(lab, name, value):
+                yield f"containers.{container.name}.sysctls: {fault}"
+
+
+def _sysctl_fault(lab: Manifest, name: str, value: int | FromParam) -> str | None:
+    allowed = ALLOWED_SYSCTLS.get(name)
+    if allowed is None:
+        return f'"{clip(name)}" is not allowed. A lab may set {", ".join(ALLOWED_SYSCTLS)}'
+    bounds = f"{name} must be from {allowed[0]} to {allowed[-1]}"
+    if isinstance(value, int):
+        return None if value in allowed else f"{bounds}, not {value}"
+    param = lab.params.get(value.param)
+    if not isinstance(param, IntParam):
+        return f'"{value.param}" is not an int parameter'
+    if param.min not in allowed or param.max not in allowed:
+        return f"{bounds}, but {value.param} is {param.expectation}"
+    return None
 
 
 def _repeats(where: str, names: list[str]) -> Iterator[str]:

@@ -81,6 +81,7 @@ class Series(Shape):
 class Plot(Shape):
     id: Name
     title: Sentence
+    kind: Literal["lines", "bars"] = "lines"
     x: Axis
     y: Axis
     series: list[Series]

@@ -7,8 +7,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MIB = 1024 * 1024
+MAX_CONTAINERS = 8
 
 type Value = int | str
+type Seccomp = Literal["ringside", "engine-default"]
 type Params = dict[str, Value]
 type Formula = list[Annotated[list[int | float | str], Field(min_length=1)]]
 
@@ -122,7 +124,23 @@ class DeclaredClaim(Part):
     id: Slug
     text: str
     when: dict[str, Value | Range] = {}
-    test: ClaimTest
+    test: ClaimTest | None = None
+
+
+class FromParam(Part):
+    param: Key
+
+
+class Container(Part):
+    name: Slug = Field(max_length=40)
+    seccomp: Seccomp = "ringside"
+    sysctls: dict[str, int | FromParam] = {}
+
+    def sysctls_at(self, params: Params) -> dict[str, int]:
+        return {
+            name: int(params[value.param]) if isinstance(value, FromParam) else value
+            for name, value in self.sysctls.items()
+        }
 
 
 class Manifest(Part):
@@ -132,11 +150,12 @@ class Manifest(Part):
     params: dict[Key, Annotated[IntParam | ChoiceParam, Field(discriminator="type")]]
     presets: list[Preset]
     columns: list[Column] = Field(min_length=1)
-    chart: Chart
+    chart: Chart | None = None
     requires: Requirements
     limits: Limits
     estimates: Estimates
     claims: list[DeclaredClaim]
+    containers: list[Container] = Field(default=[], max_length=MAX_CONTAINERS)
 
     def with_defaults(self, given: Mapping[str, Value]) -> Params:
         return {name: given.get(name, param.default) for name, param in self.params.items()}

@@ -38,6 +38,25 @@ class Link(Record):
     url: str
 
 
+class Span(Record):
+    span_id: str
+    parent_id: str | None
+    name: str
+    service: str
+    kind: Literal["client", "server", "internal"]
+    start_us: float
+    duration_us: float
+    attributes: dict[str, Fact]
+
+
+class Trace(Record):
+    """One sampled call. A span's parent comes before it."""
+
+    trace_id: str
+    row: str
+    spans: list[Span]
+
+
 class Run(Record):
     id: str
     lab: str
@@ -49,11 +68,12 @@ class Run(Record):
     ended_at: datetime | None = None
     title: str
     columns: list[JsonObject]
-    chart: JsonObject
+    chart: JsonObject | None
     rows: list[JsonObject] = []
     comparisons: list[JsonObject] = []
     claims: list[JsonObject] = []
     plots: list[JsonObject] = []
+    traces: list[Trace] = []
     links: list[Link] = []
     environment: dict[str, Fact] = {}
     warnings: list[RunWarning] = []
@@ -68,7 +88,7 @@ class Run(Record):
             created_at=now(),
             title=lab.title,
             columns=[column.model_dump(exclude_unset=True) for column in lab.columns],
-            chart=lab.chart.model_dump(),
+            chart=lab.chart.model_dump() if lab.chart else None,
         )
 
     @property

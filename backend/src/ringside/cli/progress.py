@@ -47,9 +47,9 @@ class RunProgress:
 
     def _show_sample(self, sample: JsonObject) -> None:
         text = f"{sample['phase']} {plain(sample['name'])}"
-        value = sample.get(self._lab.chart.key)
-        if isinstance(value, int | float):
-            text += f": {value:,.0f} ({self._lab.chart.label})"
+        chart = self._lab.chart
+        if chart and isinstance(value := sample.get(chart.key), int | float):
+            text += f": {value:,.0f} ({chart.label})"
         step = int(sample["progress"] * PLAIN_STEPS)
         if self._console.is_interactive:
             self._bar.update(
