@@ -1,8 +1,12 @@
 import starlight from '@astrojs/starlight';
 import { defineConfig } from 'astro/config';
+import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const basePath = process.env.RINGSIDE_BASE_PATH ?? '';
+const isWritten = (page: string) =>
+  existsSync(new URL(`src/content/docs/${page}.mdx`, import.meta.url)) ||
+  existsSync(new URL(`src/content/docs/${page}.md`, import.meta.url));
 
 export default defineConfig({
   base: `/${basePath.split('/').filter(Boolean).join('/')}`,
@@ -27,7 +31,11 @@ export default defineConfig({
           borderRadius: '0.5rem',
         },
       },
-      sidebar: [{ label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] }],
+      sidebar: [
+        { label: '§8 I/O latency', items: [{ autogenerate: { directory: '08-io-latency' } }] },
+        { label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] },
+        { label: 'Reference', items: ['glossary', 'further-reading'].filter(isWritten) },
+      ],
     }),
   ],
   vite: {
