@@ -17,19 +17,24 @@ export const PROBLEM_TITLES: Record<Problem['kind'], string> = {
 export const WITHDRAWN =
   'You have withdrawn from this shared run. It goes on for as long as another reader wants it.';
 
-function describeResult(run: Run): string {
+function describeRows(run: Run): string {
+  if (!run.chart) return `Rows: ${run.rows.map(({ name }) => name).join(', ')}.`;
   const column = columnFor(run.columns, run.chart.key);
   const rows = run.rows.map((row) => {
     if (row.unavailable) return `${row.name} unavailable`;
     const value = row[column.key];
     return `${row.name} ${value == null ? 'not measured' : formatCell(value, column)}`;
   });
+  return `${run.chart.label}: ${rows.join('; ')}.`;
+}
+
+function describeResult(run: Run): string {
   const claims = (['held', 'did_not_hold', 'too_close'] as const).flatMap((verdict) => {
     const count = run.claims.filter((claim) => claim.verdict === verdict).length;
     return count > 0 ? [`${count} ${VERDICT_WORDS[verdict]}`] : [];
   });
   return [
-    `Run finished. ${run.chart.label}: ${rows.join('; ')}.`,
+    `Run finished. ${describeRows(run)}`,
     claims.length > 0 && `Claims: ${claims.join(', ')}.`,
     run.warnings.length > 0 && `Warnings: ${run.warnings.length}.`,
   ]

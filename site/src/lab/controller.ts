@@ -23,10 +23,10 @@ export interface LabState {
   watch: Watch;
 }
 
-export function restingState(manifest: Manifest): LabState {
+export function restingState(manifest: Manifest, params: Params = {}): LabState {
   return {
     ready: false,
-    draft: draftOf(manifest),
+    draft: draftOf(manifest, params),
     fieldErrors: {},
     pending: null,
     problem: null,
@@ -57,8 +57,9 @@ export class LabController {
     private readonly api: Api,
     private readonly tickets: TicketStore,
     private readonly onChange: (state: LabState) => void,
+    params: Params = {},
   ) {
-    this.#state = restingState(manifest);
+    this.#state = restingState(manifest, params);
   }
 
   /** Resumes this tab's run, if it has one, and asks whether the lab can run. Starts nothing. */

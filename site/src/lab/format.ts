@@ -1,4 +1,14 @@
-import type { Claim, Column, Comparison, Row, RunError, Scalar, Status } from './types';
+import type {
+  Claim,
+  Column,
+  Comparison,
+  Recording,
+  Result,
+  Row,
+  RunError,
+  Scalar,
+  Status,
+} from './types';
 
 export const NO_VALUE = '—';
 
@@ -52,6 +62,19 @@ export function formatDuration(seconds: number): string {
 
 export function formatTime(iso: string): string {
   return new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'long' });
+}
+
+/** In UTC, so that the build and every browser agree on the day. */
+export function formatDay(iso: string): string {
+  return new Date(iso).toLocaleDateString('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
+}
+
+export function describeMachine({ cpu, hypervisor, kernel }: Result['environment']): string {
+  return `${String(cpu)}${hypervisor ? ' (virtual machine)' : ''}, Linux ${String(kernel)}`;
+}
+
+export function describeRecording({ ended_at, environment }: Recording): string {
+  return `Recorded ${formatDay(ended_at)} on ${describeMachine(environment)}`;
 }
 
 export function columnTitle(column: Column): string {

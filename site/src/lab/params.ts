@@ -14,6 +14,11 @@ export function draftOf(manifest: Manifest, params: Params = {}): Draft {
   );
 }
 
+export function withDefaults(manifest: Manifest, params: Params): Params {
+  const defaults = Object.entries(manifest.params).map(([name, param]) => [name, param.default]);
+  return { ...(Object.fromEntries(defaults) as Params), ...params };
+}
+
 export function applies(param: Param, draft: Draft): boolean {
   return Object.entries(param.only_when ?? {}).every(
     ([other, value]) => draft[other]?.trim() === String(value),
@@ -73,6 +78,20 @@ function meets(value: string | number | undefined, condition: Condition): boolea
   if (typeof condition !== 'object') return value === condition;
   const { min = -Infinity, max = Infinity } = condition;
   return typeof value === 'number' && value >= min && value <= max;
+}
+
+/** Whether a run at these parameters tests the claim. */
+export function speaksOf(manifest: Manifest, claim: DeclaredClaim, params: Params): boolean {
+  return unmetConditions(manifest, claim, withDefaults(manifest, params)).length === 0;
+}
+
+export function estimateSeconds(manifest: Manifest, params: Params): number {
+  return evaluate(manifest.estimates.seconds, withDefaults(manifest, params));
+}
+
+/** The columns that a lab charts or makes claims about. */
+export function keyColumns({ chart, claims }: Manifest): string[] {
+  return [...new Set([chart?.key ?? [], ...claims.map(({ test }) => test?.metric ?? [])].flat())];
 }
 
 export function describeValue(param: Param | undefined, value: string | number): string {

@@ -1,6 +1,6 @@
 // The arithmetic behind the charts.
 import { formatNumber } from './format';
-import type { Axis, Comparison, Plot, Point, Run, Sample } from './types';
+import type { Axis, Comparison, LiveChart, Plot, Point, Sample } from './types';
 
 /** A stretch of the x axis that the chart shades and labels. */
 export interface Band {
@@ -15,7 +15,7 @@ export const PHASE_WORDS: Record<Sample['phase'], string> = {
   sweep: 'sweeping the load',
 };
 
-export function timeline(chart: Run['chart'], samples: readonly Sample[]): Plot {
+export function timeline(chart: LiveChart, samples: readonly Sample[]): Plot {
   const series = new Map<string, Point[]>();
   for (const sample of samples) {
     const value = sample[chart.key];

@@ -1,5 +1,5 @@
 // What is known about one run, as a pure function of its snapshots and events.
-import type { Run, RunEvent, Sample, Status } from './types';
+import type { Run, RunEvent, Sample, Status, Summary } from './types';
 
 export interface RunState {
   run: Run;
@@ -62,12 +62,14 @@ export function withEvents(state: RunState, events: readonly RunEvent[]): RunSta
         break;
       }
       case 'summary': {
-        const { rows, comparisons, claims, plots } = event.data;
-        Object.assign(next.run, { rows, comparisons, claims, plots });
+        // Events are stored as they were sent, and not every run's summary has traces.
+        const { rows, comparisons, claims, plots, traces = [] } = event.data;
+        Object.assign(next.run, { rows, comparisons, claims, plots, traces });
         break;
       }
       case 'links':
-        next.run.links = event.data.links;
+        // An ended run's snapshot knows best: it has no links once Grafana has let the data go.
+        if (isLive(next.run)) next.run.links = event.data.links;
         break;
       case 'end':
         next.queue = null;
@@ -80,7 +82,7 @@ export function withEvents(state: RunState, events: readonly RunEvent[]): RunSta
 }
 
 /** Row names by first appearance. A name keeps its place, and so its colour, as a run goes on. */
-export function rowNames({ samples, run }: RunState): string[] {
+export function rowNames({ samples = [], run }: { samples?: Sample[]; run: Summary }): string[] {
   const named = [...samples, ...run.rows, ...run.plots.flatMap((plot) => plot.series)];
   return [...new Set(named.map(({ name }) => name))];
 }

@@ -50,7 +50,13 @@ export interface DeclaredClaim {
   id: string;
   text: string;
   when?: Record<string, Condition>;
-  test: { metric: string };
+  /** Without one, the lab's code judges the claim. */
+  test?: { metric: string } | null;
+}
+
+export interface LiveChart {
+  key: string;
+  label: string;
 }
 
 export interface Manifest {
@@ -60,7 +66,7 @@ export interface Manifest {
   params: Record<string, Param>;
   presets: Preset[];
   columns: Column[];
-  chart: { key: string; label: string };
+  chart: LiveChart | null;
   estimates: { seconds: Formula };
   claims: DeclaredClaim[];
 }
@@ -100,9 +106,29 @@ export type Point = [x: number, y: number];
 export interface Plot {
   id: string;
   title: string;
+  /** The x of a bar is the number of its category. */
+  kind?: 'lines' | 'bars';
   x: Axis;
   y: Axis;
   series: { name: string; points: Point[] }[];
+}
+
+export interface Span {
+  span_id: string;
+  parent_id: string | null;
+  name: string;
+  service: string;
+  kind: 'client' | 'server' | 'internal';
+  start_us: number;
+  duration_us: number;
+  attributes: Record<string, Scalar>;
+}
+
+/** One sampled call. Parents come before their children. */
+export interface Trace {
+  trace_id: string;
+  row: string;
+  spans: Span[];
 }
 
 export interface Summary {
@@ -110,6 +136,7 @@ export interface Summary {
   comparisons: Comparison[];
   claims: Claim[];
   plots: Plot[];
+  traces: Trace[];
 }
 
 export interface Sample {
@@ -133,21 +160,31 @@ export interface RunError {
 
 export type Status = 'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled';
 
-export interface Run extends Summary {
-  id: string;
+/** What a run and a recording have in common. */
+export interface Result extends Summary {
   lab: string;
   params: Params;
+  columns: Column[];
+  environment: Record<string, Scalar>;
+  warnings: Warning[];
+}
+
+/** A real run of one preset, kept with the site. */
+export interface Recording extends Result {
+  preset: Pick<Preset, 'id' | 'title'>;
+  ended_at: string;
+}
+
+export interface Run extends Result {
+  id: string;
   status: Status;
   shared: boolean;
   created_at: string;
   started_at: string | null;
   ended_at: string | null;
   title: string;
-  columns: Column[];
-  chart: Manifest['chart'];
+  chart: LiveChart | null;
   links: { title: string; url: string }[];
-  environment: Record<string, Scalar>;
-  warnings: Warning[];
   error: RunError | null;
 }
 

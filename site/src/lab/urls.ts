@@ -6,6 +6,21 @@ export function labPath(lab: string): string {
   return `${base}/labs/${encodeURIComponent(lab)}/`;
 }
 
+/** The lab's page with the preset chosen. Following it starts no run. */
+export function presetPath(lab: string, preset: string): string {
+  return preset === 'default' ? labPath(lab) : `${labPath(lab)}?${new URLSearchParams({ preset })}`;
+}
+
+/** The page of a recording ends in `/`, and its data in `.json`. */
+export function recordingPath(lab: string, preset: string, ending: '/' | '.json' = '/'): string {
+  return `${base}/recordings/${encodeURIComponent(lab)}/${encodeURIComponent(preset)}${ending}`;
+}
+
+/** Two sites may share an origin, each under its own path. */
+export function storageKey(name: string): string {
+  return `ringside:${base}/${name}`;
+}
+
 export function runPath(id: string, vs?: string): string {
   return `${base}/run/?${new URLSearchParams(vs ? { id, vs } : { id })}`;
 }

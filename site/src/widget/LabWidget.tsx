@@ -9,12 +9,13 @@ import { ParamForm } from './ParamForm';
 import { RunView } from './RunView';
 
 interface Props {
+  id: string;
   manifest: Manifest;
   state: LabState;
   actions?: LabActions;
 }
 
-export function LabWidget({ manifest, state, actions }: Props) {
+export function LabWidget({ id, manifest, state, actions }: Props) {
   const { problem, ticket, watch } = state;
   const run = watch.state?.run;
   return (
@@ -22,7 +23,7 @@ export function LabWidget({ manifest, state, actions }: Props) {
       <p class="sr-only" role="status">
         {announceLab(state)}
       </p>
-      <ParamForm manifest={manifest} state={state} actions={actions} />
+      <ParamForm id={id} manifest={manifest} state={state} actions={actions} />
       <div class="rs-body">
         {problem && <ProblemNotice problem={problem} />}
         {ticket?.withdrawn && run && isLive(run) && (

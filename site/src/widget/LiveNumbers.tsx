@@ -6,8 +6,8 @@ export function LiveNumbers({ state }: { state: RunState }) {
   const { run, samples } = state;
   const names = rowNames(state);
   const latest = new Map(samples.map((sample) => [sample.name, sample]));
+  if (!run.chart || latest.size === 0) return null;
   const main = columnFor(run.columns, run.chart.key);
-  if (latest.size === 0) return null;
   return (
     <ul class="rs-live" aria-label="Live numbers">
       {[...latest].map(([name, sample]) => (

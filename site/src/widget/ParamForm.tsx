@@ -5,6 +5,8 @@ import { applies, describeRange, evaluate, matchingPreset, parseDraft } from '..
 import type { Manifest, Param } from '../lab/types';
 
 interface FormProps {
+  /** Unique on the page, which may hold several forms of one lab. */
+  id: string;
   manifest: Manifest;
   state: LabState;
   /** Absent in the static HTML. */
@@ -12,13 +14,13 @@ interface FormProps {
 }
 
 function Field({
-  manifest,
+  id: formId,
   state,
   actions,
   name,
   param,
 }: FormProps & { name: string; param: Param }) {
-  const id = `${manifest.id}-${name}`;
+  const id = `${formId}-${name}`;
   const error = state.fieldErrors[name];
   const control = {
     id,

@@ -1,6 +1,6 @@
 import { NO_VALUE, columnFor, formatInterval, formatRatio } from '../lab/format';
 import { forestPosition, forestSpan } from '../lab/plots';
-import type { Comparison, Run } from '../lab/types';
+import type { Comparison, Result } from '../lab/types';
 import { RowName, Section, Table, Verdict } from './parts';
 
 /** One line of a forest plot: the ratio as a dot on its interval, about a rule at 1. */
@@ -35,7 +35,7 @@ function describePairs(comparisons: Comparison[]): string {
   return distinct([Math.min(...counts), Math.max(...counts)]).join(' to ');
 }
 
-export function Ratios({ run, names }: { run: Run; names: string[] }) {
+export function Ratios({ run, names }: { run: Result; names: string[] }) {
   const { comparisons } = run;
   if (comparisons.length === 0) return null;
   const metrics = distinct(comparisons.map(({ metric }) => metric)).map((key) => ({

@@ -1,5 +1,5 @@
 import { formatCell, noteOn } from '../lab/format';
-import type { Column, Row, Run } from '../lab/types';
+import type { Column, Result, Row } from '../lab/types';
 import { RowName, Table } from './parts';
 
 /** The distinct notes on some cells. A note's place in the list is its number. */
@@ -71,7 +71,7 @@ export function splitColumns(columns: readonly Column[]) {
 }
 
 // No cell is ever marked as the best: raw numbers differ by chance, and only the ratios know when.
-export function ResultTables({ run, names }: { run: Run; names: string[] }) {
+export function ResultTables({ run, names }: { run: Result; names: string[] }) {
   const tables = splitColumns(run.columns);
   const notes = notesOf(
     run.rows,

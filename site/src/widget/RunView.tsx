@@ -11,6 +11,7 @@ import { RunHeader, type RunProps } from './RunHeader';
 
 function Timeline({ state }: { state: RunState }) {
   const { run, samples, estimateS } = state;
+  if (!run.chart) return null;
   // While a run goes on, the axis holds its whole expected length, so the lines grow rightwards.
   const xMax = Math.max(samples.at(-1)?.t_s ?? 0, (isLive(run) && estimateS) || 0);
   return (

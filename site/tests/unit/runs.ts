@@ -23,6 +23,7 @@ export function aRun(change: Partial<Run> = {}): Run {
     comparisons: [],
     claims: [],
     plots: [],
+    traces: [],
     links: [],
     environment: {},
     warnings: [],
@@ -41,7 +42,13 @@ export const samples: fc.Arbitrary<Sample[]> = fc.array(
   { maxLength: 25 },
 );
 
-export const SUMMARY = { rows: [{ name: 'a', rate: 1 }], comparisons: [], claims: [], plots: [] };
+export const SUMMARY = {
+  rows: [{ name: 'a', rate: 1 }],
+  comparisons: [],
+  claims: [],
+  plots: [],
+  traces: [],
+};
 export const WARNING = { code: 'shared_cores', message: 'Cores were shared.' };
 
 /** The whole stream of a run that succeeds. */

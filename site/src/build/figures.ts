@@ -1,0 +1,54 @@
+// The recorded numbers that prose quotes. One that the recording does not hold stops the build.
+import { formatCell, formatFact, formatInterval, formatRatio, noteOn } from '../lab/format';
+import type { Recording } from '../lab/types';
+import { named } from './manifests';
+
+export interface FigureRequest {
+  row?: string | undefined;
+  metric?: string | undefined;
+  /** Gives the ratio of the row to this one, with its interval. */
+  baseline?: string | undefined;
+  /** A name in the run's `environment`, in place of a row and a metric. */
+  fact?: string | undefined;
+  /** Replaces the column's unit, or the one that ends the fact's name. */
+  unit?: string | undefined;
+}
+
+const FACT_UNITS: Record<string, string> = { ns: 'ns', us: 'µs', ms: 'ms', s: 's', percent: '%' };
+
+export function factUnit(fact: string): string | undefined {
+  return FACT_UNITS[fact.split('_').at(-1) ?? ''];
+}
+
+function withUnit(text: string, unit: string | null | undefined): string {
+  return unit ? `${text}${unit === '%' ? '' : '\u00a0'}${unit}` : text;
+}
+
+export function figureText(recording: Recording, request: FigureRequest): string {
+  const { row: rowName, metric, baseline, fact, unit } = request;
+  const source = `${recording.lab}/${recording.preset.id}`;
+  if (fact && !rowName && !metric && !baseline) {
+    const facts = Object.entries(recording.environment);
+    const [, value] = named(`fact of ${source}`, fact, facts, ([name]) => name);
+    return withUnit(formatFact(value), unit ?? factUnit(fact));
+  }
+  if (fact || !rowName || !metric) {
+    throw new Error('<Figure> takes `row` and `metric`, maybe with `baseline`, or else `fact`.');
+  }
+  const row = named(`row of ${source}`, rowName, recording.rows, ({ name }) => name);
+  const column = named(`column of ${source}`, metric, recording.columns, ({ key }) => key);
+  if (baseline) {
+    const comparison = named(
+      `ratio of ${rowName} in ${source}`,
+      `${metric} against ${baseline}`,
+      recording.comparisons.filter((each) => each.row === rowName),
+      (each) => `${each.metric} against ${each.baseline}`,
+    );
+    return `${formatRatio(comparison.ratio)}× (${formatInterval(comparison)})`;
+  }
+  if (row[metric] == null) {
+    const reason = row.unavailable ?? noteOn(row, metric);
+    throw new Error(`${source} has no ${metric} for ${rowName}. ${reason}`);
+  }
+  return withUnit(formatCell(row[metric], column), unit ?? column.unit);
+}
