@@ -38,6 +38,8 @@ struct RunOptions {
   std::vector<std::string> settings;
   std::vector<int> cpus;
   bool lifeline = false;
+  std::string run_id;  // Empty for a run with no telemetry.
+  std::string container;
 };
 
 ExitCode serve_one(const ServeOptions& options);

@@ -85,6 +85,9 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       ->allow_extra_args(false)
       ->default_str("");
   command.add_flag("--lifeline", options.lifeline, "Exit when standard input closes");
+  command.add_option("--run-id", options.run_id, "Write telemetry too, under this id");
+  command.add_option("--container", options.container,
+                     "Which of the manifest's containers this is");
 }
 
 int dispatch(int argc, char** argv) {
