@@ -19,6 +19,7 @@ from ringside.runner.selection import examine_host
 from ringside.runs import Run
 from ringside.slots import host_slots
 from ringside.store import Store
+from ringside.telemetry.destinations import Destinations
 
 LABS_DIR = checkout.ROOT / "labs"
 SMALL = {"conns": 4, "duration_s": 1}
@@ -50,7 +51,8 @@ def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(be
     async def scenario(store):
         host = await examine_host(blocked.settings, blocked.installation.id, slot, sweep=True)
         store.create(run, "token", {}, shareable=False)
-        return host, await Execution(run, lab, Journal(store)).perform(host.runner, slot, 30)
+        execution = Execution(run, lab, Journal(store, Destinations(blocked.settings)))
+        return host, await execution.perform(host.runner, slot, 30, None)
 
     with (
         mock.patch.dict(os.environ, blocked.environment, clear=True),

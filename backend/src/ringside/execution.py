@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-import signal
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from ringside import checkout
 from ringside.journal import Journal
@@ -12,17 +13,22 @@ from ringside.lab_lines import (
     Environment,
     LabError,
     LabWarning,
+    Otlp,
     Sample,
     Shape,
     Summary,
     check_summary,
 )
 from ringside.lab_output import LabOutput, OutputLimit
-from ringside.manifest import Manifest
-from ringside.runner.base import Exit, Job, Runner, RunnerFault
-from ringside.runs import Outcome, Run, RunWarning, failure
+from ringside.manifest import Container, Manifest
+from ringside.runner.base import Job, Runner, RunnerFault
+from ringside.runs import Fact, Outcome, Run, RunWarning, Trace, failure
 from ringside.slots import Slot
+from ringside.stage import Stage, fact_name
 from ringside.store import StoreError
+from ringside.summaries import join_summaries, row_names
+from ringside.telemetry.forwarder import Forwarder
+from ringside.telemetry.intake import Intake
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +36,12 @@ log = logging.getLogger(__name__)
 DEADLINE_FACTOR = 2
 MAX_WARNINGS = 50
 MAX_FACTS = 100
-EXIT_UNSUPPORTED_HOST = 3
-EXIT_SIGNAL_BASE = 128
 
 BUG = failure("internal", "bug", "Ringside failed on this run. Its log has the details.")
+
+
+def deadline_for(estimate_s: float, grace_s: float) -> float:
+    return DEADLINE_FACTOR * estimate_s + grace_s
 
 
 class Execution:
@@ -43,9 +51,12 @@ class Execution:
         self.estimate_s = lab.seconds(run.params)
         self._journal = journal
         self._output = LabOutput(self._take)
+        self._telemetry = Intake(run.id, self._warn_of_telemetry)
+        self._stage = Stage()
         self._summary: Summary | None = None
-        self._lab_error: LabError | None = None
+        self._latest_t_s = 0.0
         self._own_facts: frozenset[str] = frozenset()
+        self._earlier_facts: dict[str, Fact] = {}
         self._stop = asyncio.Event()
         self._stopped_as: Outcome | None = None
 
@@ -58,34 +69,30 @@ class Execution:
         self._stopped_as = self._stopped_as or outcome
         self._stop.set()
 
-    async def perform(self, runner: Runner, slot: Slot, grace_s: float) -> Outcome:
-        """Returns once the container is gone."""
+    async def perform(
+        self, runner: Runner, slot: Slot, grace_s: float, forwarder: Forwarder | None
+    ) -> Outcome:
+        """Returns once every container is gone."""
         if self._stopped_as:
             return self._stopped_as
-        job = self._job(slot, grace_s)
-        self._begin(runner, job)
+        self._telemetry.forwarder = forwarder
+        deadline_s = deadline_for(self.estimate_s, grace_s)
+        self._begin(runner, self._job(None, slot, deadline_s))
         message = (
-            f"The lab was stopped at its deadline of {job.deadline_s:.0f} s. "
+            f"The lab was stopped at its deadline of {deadline_s:.0f} s. "
             "Try smaller values, or run it again when the host is less busy."
         )
         deadline = asyncio.get_running_loop().call_later(
-            job.deadline_s, self.stop, failure("timeout", "deadline", message)
+            deadline_s, self.stop, failure("timeout", "deadline", message)
         )
         try:
-            ending = await runner.run(job, self, self._stop)
-            self._guarded(self._output.finish)
-            outcome = self._stopped_as or self._judge(ending)
-        except RunnerFault as fault:
-            self._guarded(self._output.finish)
-            outcome = self._stopped_as or failure("internal", "engine", str(fault))
+            cut_short = await self._run_containers(runner, slot, deadline_s)
         finally:
             deadline.cancel()
-        if outcome.error is None:
-            return outcome
-        diagnostics = list(self._output.diagnostics)
-        return Outcome(
-            "failed", error=outcome.error.model_copy(update={"diagnostics": diagnostics})
-        )
+            await self._telemetry.close()
+        rows = row_names(self._summary, self.lab.columns) if self._summary else []
+        traces, self.run.trace_id = self._telemetry.traces(rows)
+        return self._with_diagnostics(cut_short) if cut_short else self._success(traces)
 
     def stdout(self, chunk: bytes) -> None:
         self._guarded(lambda: self._output.stdout(chunk))
@@ -93,17 +100,56 @@ class Execution:
     def stderr(self, chunk: bytes) -> None:
         self._guarded(lambda: self._output.stderr(chunk))
 
-    def _job(self, slot: Slot, grace_s: float) -> Job:
+    async def _run_containers(
+        self, runner: Runner, slot: Slot, deadline_s: float
+    ) -> Outcome | None:
+        """Runs them in turn. Returns None if all succeed, or else what ended the run."""
+        containers: list[Container | None] = [*self.lab.containers] or [None]
+        began_s = time.monotonic()
+        for index, container in enumerate(containers):
+            elapsed_s = time.monotonic() - began_s if index else 0
+            self._stage = Stage(container, index, len(containers), max(elapsed_s, self._latest_t_s))
+            self._earlier_facts = dict(self.run.environment)
+            job = self._job(container, slot, max(deadline_s - elapsed_s, 0))
+            if outcome := await self._run_container(runner, job):
+                return outcome
+        return None
+
+    async def _run_container(self, runner: Runner, job: Job) -> Outcome | None:
+        try:
+            ending = await runner.run(job, self, self._stop)
+        except RunnerFault as fault:
+            self._guarded(self._output.finish)
+            return self._stopped_as or failure("internal", "engine", str(fault))
+        self._guarded(self._output.finish)
+        last_fault = next(reversed(self._output.faults), None)
+        return self._stopped_as or self._stage.failure(ending, job.limits.memory_mib, last_fault)
+
+    def _job(self, container: Container | None, slot: Slot, deadline_s: float) -> Job:
         arguments = ["run", self.lab.id]
         for name, value in self.run.params.items():
             arguments += ["--set", f"{name}={value}"]
-        arguments += ["--cpus", slot.cpu_list, "--lifeline"]
-        deadline_s = DEADLINE_FACTOR * self.estimate_s + grace_s
-        return Job(self.run.id, arguments, self.lab.limits, slot, deadline_s)
+        arguments += ["--cpus", slot.cpu_list, "--lifeline", "--run-id", self.run.id]
+        if container is None:
+            return Job(self.run.id, arguments, self.lab.limits, slot, deadline_s)
+        return Job(
+            self.run.id,
+            [*arguments, "--container", container.name],
+            self.lab.limits,
+            slot,
+            deadline_s,
+            container=container.name,
+            seccomp=container.seccomp,
+            sysctls=container.sysctls_at(self.run.params),
+        )
 
     def _begin(self, runner: Runner, job: Job) -> None:
         conditions = runner.conditions(job)
         self.run.environment = {"version": checkout.version(), **conditions.facts}
+        for container in self.lab.containers:
+            chosen = {"seccomp": container.seccomp, **container.sysctls_at(self.run.params)}
+            text = ", ".join(f"{name}={value}" for name, value in chosen.items())
+            self.run.environment[fact_name("container", container)] = text
         self._own_facts = frozenset(self.run.environment)
         self._journal.started(self.run, self.estimate_s)
         for warning in conditions.warnings:
@@ -128,51 +174,60 @@ class Execution:
     def _take(self, line: Shape) -> None:
         match line:
             case Sample():
-                self._journal.sampled(self.run, line.model_dump())
+                sample = self._stage.place(line)
+                self._latest_t_s = max(self._latest_t_s, sample["t_s"])
+                self._journal.sampled(self.run, sample)
+            case Otlp():
+                self._telemetry.take(line)
             case Environment():
-                facts = {k: v for k, v in line.values.items() if k not in self._own_facts}
-                if len(self.run.environment | facts) > MAX_FACTS:
-                    raise BadLine(f"environment: more than {MAX_FACTS} facts")
-                self._journal.described(self.run, facts)
+                self._take_facts(line.values)
             case LabWarning():
-                if len(self.run.warnings) >= MAX_WARNINGS:
-                    raise BadLine(f"warning: more than {MAX_WARNINGS} warnings")
-                self._journal.warned(self.run, RunWarning(code=line.code, message=line.message))
+                self._take_warning(RunWarning(code=line.code, message=line.message))
             case LabError():
-                self._lab_error = self._lab_error or line
+                self._stage.lab_error = self._stage.lab_error or line
             case Summary():
-                if self._summary:
-                    raise BadLine("summary: a run has only one")
-                check_summary(line, self.lab.columns)
-                self._summary = line
+                self._take_summary(line)
 
-    def _judge(self, ending: Exit) -> Outcome:
-        # First, since the kernel may have killed only a child, which the lab then complains about.
-        if ending.out_of_memory:
-            message = (
-                f"The lab ran out of its {self.lab.limits.memory_mib} MiB of memory. "
-                "Try smaller values."
-            )
-            return failure("lab_failed", "out_of_memory", message)
-        if self._lab_error:
-            return failure(self._lab_error.kind, "reported", self._lab_error.message)
-        if ending.code == EXIT_UNSUPPORTED_HOST:
-            message = "This host cannot run the lab. Run `ringside doctor` to see why."
-            return failure("unsupported_host", "exit_code", message)
-        if ending.code - EXIT_SIGNAL_BASE in set(signal.Signals):
-            name = signal.Signals(ending.code - EXIT_SIGNAL_BASE).name
-            return failure("lab_failed", "signal", f"The lab was killed by {name}.")
-        if ending.code != 0:
-            return failure("lab_failed", "exit_code", f"The lab exited with code {ending.code}.")
-        return self._judge_output()
+    def _take_facts(self, given: dict[str, Fact]) -> None:
+        free = {k: v for k, v in given.items() if k not in self._own_facts}
+        named = self._stage.name_facts(free, self._earlier_facts)
+        facts = {k: v for k, v in named.items() if k not in self._own_facts}
+        if len(self.run.environment | facts) > MAX_FACTS:
+            raise BadLine(f"environment: more than {MAX_FACTS} facts")
+        self._journal.described(self.run, facts)
 
-    def _judge_output(self) -> Outcome:
-        faults = self._output.faults
-        if self._summary is None:
-            detail = f" ({faults[-1]})" if faults else ""
-            message = f"The lab ended without a valid summary{detail}."
-            return failure("lab_failed", "bad_output", message)
-        if faults:
+    def _take_warning(self, warning: RunWarning) -> None:
+        if warning in self.run.warnings:
+            return  # Each container finds the same things wrong with the host.
+        if len(self.run.warnings) >= MAX_WARNINGS:
+            raise BadLine(f"warning: more than {MAX_WARNINGS} warnings")
+        self._journal.warned(self.run, warning)
+
+    def _take_summary(self, summary: Summary) -> None:
+        if self._stage.has_summary:
+            raise BadLine("summary: a container writes only one")
+        check_summary(summary, self.lab.columns)
+        if self._summary:
+            summary = join_summaries(self._summary, summary, self.lab.columns)
+        self._summary, self._stage.has_summary = summary, True
+
+    def _warn_of_telemetry(self, warning: RunWarning) -> None:
+        # If the disk is full, the run still holds the warning, and stores it with its end.
+        with suppress(StoreError):
+            self._journal.warned(self.run, warning)
+
+    def _with_diagnostics(self, outcome: Outcome) -> Outcome:
+        if outcome.error is None:
+            return outcome
+        diagnostics = list(self._output.diagnostics)
+        return Outcome(
+            "failed", error=outcome.error.model_copy(update={"diagnostics": diagnostics})
+        )
+
+    def _success(self, traces: list[Trace]) -> Outcome:
+        assert self._summary
+        if faults := self._output.faults:
             message = f"Some of the lab's output was malformed, and was left out ({faults[-1]})."
             self._journal.warned(self.run, RunWarning(code="bad_output", message=message))
-        return Outcome("succeeded", self._summary.model_dump(include=set(Summary.model_fields)))
+        summary = self._summary.model_dump(include=set(Summary.model_fields))
+        return Outcome("succeeded", summary | {"traces": [trace.model_dump() for trace in traces]})

@@ -4,17 +4,31 @@ Readers take every event from the store, so a slow one holds no memory and delay
 """
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Mapping
+from dataclasses import replace
+from datetime import datetime
 
-from ringside.runs import Event, JsonObject, Outcome, Run, RunWarning, now
+from ringside.runs import Event, EventName, JsonObject, Outcome, Run, RunWarning, now
 from ringside.store import Store
+from ringside.telemetry.destinations import Destinations
+
+# Links are made when they are read, to follow the settings of the day. An event stores only which.
+LIVE_LINKS = {"live": True}
+FINAL_LINKS = {"live": False}
 
 
 class Journal:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, telemetry: Destinations) -> None:
         self._store = store
+        self._telemetry = telemetry
         self._news: dict[str, asyncio.Event] = {}
         self._closed = False
+
+    def read(self, run_id: str) -> Run | None:
+        if run := self._store.get(run_id):
+            run.links = self._telemetry.links(run, run.ended_at)
+        return run
 
     def moved(self, places: Mapping[str, JsonObject]) -> None:
         self._store.append("queued", places)
@@ -23,7 +37,10 @@ class Journal:
 
     def started(self, run: Run, estimate_s: float) -> None:
         run.status, run.started_at = "running", now()
-        self._store.save_with_event(run, "started", {"estimate_s": round(estimate_s, 1)})
+        events: dict[EventName, JsonObject] = {"started": {"estimate_s": round(estimate_s, 1)}}
+        if self._telemetry.grafana_url:
+            events["links"] = LIVE_LINKS
+        self._store.save_with_events(run, events)
         self._wake(run.id)
 
     def described(self, run: Run, facts: JsonObject) -> None:
@@ -36,11 +53,15 @@ class Journal:
 
     def warned(self, run: Run, warning: RunWarning) -> None:
         run.warnings.append(warning)
-        self._store.save_with_event(run, "warning", warning.model_dump())
+        self._store.save_with_events(run, {"warning": warning.model_dump()})
         self._wake(run.id)
 
-    def ended(self, run: Run, outcome: Outcome) -> None:
-        self._store.end(run, outcome)
+    def ended(self, run: Run, outcome: Outcome, at: datetime | None = None) -> None:
+        # A live link that an earlier backend gave out is replaced, whatever this one's settings.
+        linked = self._telemetry.grafana_url or self._store.first_event(run.id, "links")
+        self._store.end(
+            run, outcome, at=at, links=FINAL_LINKS if linked and run.started_at else None
+        )
         self._wake(run.id)
 
     async def follow(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
@@ -48,7 +69,7 @@ class Journal:
         while True:
             events = self._store.events_after(run_id, after)
             for event in events:
-                yield event
+                yield self._with_links(run_id, event) if event.name == "links" else event
                 if event.name == "end":
                     return
                 after = event.number
@@ -62,6 +83,14 @@ class Journal:
         self._closed = True
         for run_id in list(self._news):
             self._wake(run_id)
+
+    def _with_links(self, run_id: str, event: Event) -> Event:
+        run = self._store.get(run_id)
+        assert run
+        ended_at = None if json.loads(event.json) == LIVE_LINKS else run.ended_at
+        links = self._telemetry.links(run, ended_at)
+        data = {"links": [link.model_dump() for link in links]}
+        return replace(event, json=json.dumps(data, separators=(",", ":")))
 
     def _wake(self, run_id: str) -> None:
         if news := self._news.pop(run_id, None):

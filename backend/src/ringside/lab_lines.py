@@ -12,6 +12,9 @@ from ringside.runs import Fact, JsonObject
 
 MAX_NESTING = 8
 
+type Signal = Literal["metrics", "traces", "logs"]
+SIGNALS: tuple[Signal, ...] = ("metrics", "traces", "logs")
+
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 Sentence = Annotated[str, Field(max_length=2000)]
 
@@ -33,6 +36,11 @@ class Sample(Shape):
     t_s: float = Field(ge=0)
     progress: float = Field(ge=0, le=1)
     phase: Literal["warmup", "measure", "sweep"]
+
+
+class Otlp(Shape):
+    signal: Signal
+    data: str
 
 
 class LabWarning(Shape):
@@ -97,6 +105,7 @@ class Summary(Shape):
 SHAPES: dict[str, type[Shape]] = {
     "environment": Environment,
     "sample": Sample,
+    "otlp": Otlp,
     "warning": LabWarning,
     "error": LabError,
     "probe": Probe,

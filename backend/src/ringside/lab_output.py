@@ -33,9 +33,10 @@ class LabOutput:
         self._feed("stderr", chunk, self._keep)
 
     def finish(self) -> None:
-        """Takes a last line that had no newline."""
-        self._parse(self._unfinished.pop("stdout"))
-        self._keep(self._unfinished.pop("stderr"))
+        """Takes a container's last line, if it had no newline. The limits run on into the next."""
+        last, self._unfinished = self._unfinished, dict.fromkeys(self._unfinished, b"")
+        self._parse(last["stdout"])
+        self._keep(last["stderr"])
 
     def _feed(self, stream: str, chunk: bytes, take: Callable[[bytes], None]) -> None:
         self._bytes += len(chunk)

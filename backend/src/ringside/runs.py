@@ -12,6 +12,7 @@ from ringside.manifest import Manifest, Params
 type Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"]
 type EventName = Literal["queued", "started", "sample", "warning", "summary", "links", "end"]
+type SpanKind = Literal["client", "server", "internal"]
 type Fact = bool | int | float | str
 type JsonObject = dict[str, Any]
 
@@ -43,7 +44,7 @@ class Span(Record):
     parent_id: str | None
     name: str
     service: str
-    kind: Literal["client", "server", "internal"]
+    kind: SpanKind
     start_us: float
     duration_us: float
     attributes: dict[str, Fact]
@@ -74,6 +75,7 @@ class Run(Record):
     claims: list[JsonObject] = []
     plots: list[JsonObject] = []
     traces: list[Trace] = []
+    trace_id: str | None = None
     links: list[Link] = []
     environment: dict[str, Fact] = {}
     warnings: list[RunWarning] = []

@@ -8,20 +8,22 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from datetime import datetime, timedelta
 from typing import Any
 
 from ringside.catalogue import Catalogue
 from ringside.errors import HostProblem, Refusal
-from ringside.execution import BUG, Execution
+from ringside.execution import BUG, Execution, deadline_for
 from ringside.journal import Journal
 from ringside.manifest import Manifest, Params
 from ringside.params import check_params
 from ringside.readiness import Readiness
 from ringside.run_queue import RunQueue
-from ringside.runs import AcceptedRun, Outcome, Run, failure
+from ringside.runs import AcceptedRun, Outcome, Run, failure, now
 from ringside.settings import Settings
 from ringside.slots import Slot
 from ringside.store import Store, StoreError
+from ringside.telemetry.destinations import Destinations
 
 log = logging.getLogger(__name__)
 
@@ -63,12 +65,14 @@ class Scheduler:
         journal: Journal,
         readiness: Readiness,
         slots: list[Slot],
+        telemetry: Destinations,
     ) -> None:
         self._settings = settings
         self._catalogue = catalogue
         self._store = store
         self._journal = journal
         self._readiness = readiness
+        self._telemetry = telemetry
         self._queue = RunQueue(slots)
         self._live: dict[str, LiveRun] = {}
         self._closing = False
@@ -77,7 +81,7 @@ class Scheduler:
         """Ends the runs that the last backend left running, and may resume those that waited."""
         for run, shareable in self._store.unfinished():
             if run.status == "running":
-                self._journal.ended(run, INTERRUPTED)
+                self._journal.ended(run, INTERRUPTED, self._latest_end(run))
             elif not self._store.count_callers(run.id):
                 self._journal.ended(run, CANCELLED)
             elif resume:
@@ -85,7 +89,7 @@ class Scheduler:
         self._advance()
 
     def get(self, run_id: str) -> Run:
-        if run := self._store.get(run_id):
+        if run := self._journal.read(run_id):
             return run
         raise Refusal(404, "unknown_run", "There is no run with this id.")
 
@@ -100,7 +104,7 @@ class Scheduler:
             run = self._join(twin, token)
         else:
             run = self._create(lab, params, token, shareable=not fresh)
-        return AcceptedRun(**dict(run), cancel_token=token)
+        return AcceptedRun(**dict(self.get(run.id)), cancel_token=token)
 
     async def cancel(self, run_id: str, token: str) -> Run:
         """Withdraws one caller. After the last, it waits for the container to go."""
@@ -135,6 +139,14 @@ class Scheduler:
                 else:
                     live.task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _latest_end(self, run: Run) -> datetime:
+        """Not now, which may be days later: the run's links would span all that time."""
+        started = self._store.first_event(run.id, "started")
+        assert started
+        assert run.started_at
+        deadline_s = deadline_for(started["estimate_s"], self._settings.deadline_grace_s)
+        return min(now(), run.started_at + timedelta(seconds=deadline_s))
 
     def _resume(self, run: Run, shareable: bool) -> None:
         try:
@@ -205,7 +217,8 @@ class Scheduler:
     async def _perform(self, execution: Execution, slot: Slot) -> Outcome:
         try:
             runner = await self._readiness.runner_for(execution.lab)
-            return await execution.perform(runner, slot, self._settings.deadline_grace_s)
+            grace_s, forwarder = self._settings.deadline_grace_s, self._telemetry.forwarder()
+            return await execution.perform(runner, slot, grace_s, forwarder)
         except HostProblem as problem:
             return failure("unsupported_host", "host", str(problem))
         except StoreError as error:

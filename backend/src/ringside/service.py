@@ -14,6 +14,9 @@ from ringside.scheduler import Scheduler
 from ringside.settings import Settings
 from ringside.slots import host_slots
 from ringside.store import Store
+from ringside.telemetry.destinations import Destinations
+
+SHUTDOWN_FLUSH_S = 2
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Service:
     journal: Journal
     readiness: Readiness
     scheduler: Scheduler
+    telemetry: Destinations
 
     async def wind_down(self) -> None:
         """Ends the runs first, so that their streams still carry `end`."""
@@ -38,13 +42,15 @@ async def open_service(
 ) -> AsyncIterator[Service]:
     with closing(Store(installation.database)) as store:
         slots = host_slots()
-        journal = Journal(store)
+        telemetry = Destinations(settings)
+        journal = Journal(store, telemetry)
         examine = partial(examine_host, settings, installation.id, slots[-1])
         readiness = Readiness(catalogue, examine)
-        scheduler = Scheduler(settings, catalogue, store, journal, readiness, slots)
-        service = Service(settings, catalogue, store, journal, readiness, scheduler)
+        scheduler = Scheduler(settings, catalogue, store, journal, readiness, slots, telemetry)
+        service = Service(settings, catalogue, store, journal, readiness, scheduler, telemetry)
         try:
             scheduler.recover(resume=resume)
             yield service
         finally:
             await service.wind_down()
+            await telemetry.flush(SHUTDOWN_FLUSH_S)

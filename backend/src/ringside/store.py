@@ -9,6 +9,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from ringside.errors import StartError
@@ -101,6 +102,11 @@ class Store:
         )
         return [Event(*row) for row in rows]
 
+    def first_event(self, run_id: str, name: EventName) -> JsonObject | None:
+        query = "SELECT data FROM events WHERE run_id = ? AND name = ? ORDER BY number LIMIT 1"
+        row = self._db.execute(query, (run_id, name)).fetchone()
+        return json.loads(row[0]) if row else None
+
     def last_event_number(self, run_id: str) -> int:
         query = "SELECT coalesce(max(number), 0) FROM events WHERE run_id = ?"
         return int(self._db.execute(query, (run_id,)).fetchone()[0])
@@ -138,25 +144,35 @@ class Store:
         with self._transaction():
             self._save(run)
 
-    def save_with_event(self, run: Run, name: EventName, data: JsonObject) -> None:
+    def save_with_events(self, run: Run, events: Mapping[EventName, JsonObject]) -> None:
         with self._transaction():
             self._save(run)
-            self._append(run.id, name, data)
+            for name, data in events.items():
+                self._append(run.id, name, data)
 
     def append(self, name: EventName, data_by_run: Mapping[str, JsonObject]) -> None:
         with self._transaction():
             for run_id, data in data_by_run.items():
                 self._append(run_id, name, data)
 
-    def end(self, run: Run, outcome: Outcome) -> None:
+    def end(
+        self,
+        run: Run,
+        outcome: Outcome,
+        *,
+        at: datetime | None = None,
+        links: JsonObject | None = None,
+    ) -> None:
         """Stores the result and the final events together, so no reader sees one alone."""
-        changes = {"status": outcome.status, "error": outcome.error, "ended_at": now()}
+        changes = {"status": outcome.status, "error": outcome.error, "ended_at": at or now()}
         error = outcome.error.model_dump() if outcome.error else None
-        with self._transaction():
-            self._save(run.model_copy(update=changes | (outcome.summary or {})))
-            if outcome.summary:
-                self._append(run.id, "summary", outcome.summary)
-            self._append(run.id, "end", {"status": outcome.status, "error": error})
+        events: dict[EventName, JsonObject | None] = {
+            "summary": outcome.summary,
+            "links": links,
+            "end": {"status": outcome.status, "error": error},
+        }
+        ended = Run.model_validate(dict(run) | changes | (outcome.summary or {}))
+        self.save_with_events(ended, {name: data for name, data in events.items() if data})
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

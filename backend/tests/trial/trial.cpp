@@ -16,6 +16,8 @@
 #include <cstring>
 #include <string>
 
+#include "otlp.hpp"
+
 namespace {
 
 constexpr int kMaxForks = 100;
@@ -27,6 +29,8 @@ constexpr int kDeafSeconds = 90;
 struct Options {
   std::string act = "succeed";
   std::string cpus;
+  std::string run_id;
+  std::string container;
   int samples = 3;
   int padding_bytes = 0;
   bool lifeline = false;
@@ -41,6 +45,8 @@ Options parse(int argc, char** argv) {
     if (word.starts_with("samples=")) options.samples = std::stoi(value);
     if (word.starts_with("padding_bytes=")) options.padding_bytes = std::stoi(value);
     if (word == "--cpus") options.cpus = argv[++i];
+    if (word == "--run-id") options.run_id = argv[++i];
+    if (word == "--container") options.container = argv[++i];
     if (word == "--lifeline") options.lifeline = true;
   }
   return options;
@@ -156,6 +162,7 @@ int inspect() {
   report("uid", getuid());
   report("capabilities", status_field("CapBnd:", 16));
   report("no_new_privileges", status_field("NoNewPrivs:", 10));
+  report("seccomp_mode", status_field("Seccomp:", 10));
   report("writes_root", can_create("/scratch/file"));
   report("writes_tmp", can_create("/tmp/file"));
   report("writes_shm", can_create("/dev/shm/file"));
@@ -211,13 +218,36 @@ int noisy() {
   return write_summary();
 }
 
+// As one of several containers: a row, a claim and a series of its own, and what it was given.
+int take_part(const Options& options) {
+  const char* name = options.container.c_str();
+  report("migrates", std::atol(read_file("/proc/sys/net/ipv4/tcp_migrate_req").c_str()));
+  report("netlink", socket(AF_NETLINK, SOCK_RAW, 0) >= 0);
+  report("uid", getuid());
+  std::puts(R"({"type":"warning","code":"trial","message":"These numbers are made up."})");
+  write_samples(options.samples, options.padding_bytes);
+  // No newline, which must not join this line to the next container's first.
+  std::printf(
+      R"({"type":"summary","rows":[{"name":"%1$s","req_per_s":1,"cpu_us":2}],)"
+      R"("comparisons":[{"row":"%1$s","baseline":"%1$s","metric":"req_per_s","ratio":1,)"
+      R"("low":1,"high":1,"pairs":2,"verdict":"too_close"}],)"
+      R"("claims":[{"id":"%1$s","text":"It ran.","verdict":"held","evidence":"It did."}],)"
+      R"("plots":[{"id":"spread","title":"Spread","kind":"bars",)"
+      R"("x":{"label":"Listener","scale":"linear"},"y":{"label":"Connections","scale":"linear"},)"
+      R"("series":[{"name":"%1$s","points":[[0,4],[1,8]]}]}]})",
+      name);
+  return 0;
+}
+
 int succeed(const Options& options) {
   std::printf(R"({"type":"environment","values":{"cpus":"%s","engine":"forged"}})"
               "\n",
               options.cpus.c_str());
   std::puts(R"({"type":"warning","code":"trial","message":"These numbers are made up."})");
   write_samples(options.samples, options.padding_bytes);
-  return write_summary();
+  write_summary();
+  otlp::write_root_span(options.run_id);
+  return 0;
 }
 
 }  // namespace
@@ -227,7 +257,12 @@ int main(int argc, char** argv) {
   if (argc > 1 && std::strcmp(argv[1], "probe") == 0) return probe();
   const Options options = parse(argc, argv);
   const std::string& act = options.act;
-  if (act == "succeed") return succeed(options);
+  // Of several containers, only the one named "actor" misbehaves.
+  const bool is_extra = options.container != "actor" || act == "succeed";
+  if (!options.container.empty() && is_extra) return take_part(options);
+  if (act == "traced" || act == "hold") otlp::write_call(options.run_id);
+  if (act == "forge") otlp::write_call("another run");
+  if (act == "succeed" || act == "traced" || act == "forge") return succeed(options);
   if (act == "inspect") return inspect();
   if (act == "hold") return hold(options.lifeline);
   if (act == "deaf") return hold(false);

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 RETRY_S = 0.25
 REQUEST_TIMEOUT_S = 30
+FLUSH_S = 10
 
 
 class Backend(Protocol):
@@ -34,6 +35,8 @@ class Backend(Protocol):
     async def get(self, run_id: str) -> Run: ...
 
     async def cancel(self, run_id: str, token: str) -> Run: ...
+
+    async def flush(self) -> None: ...
 
 
 class OwnBackend:
@@ -55,6 +58,9 @@ class OwnBackend:
 
     async def cancel(self, run_id: str, token: str) -> Run:
         return await self._service.scheduler.cancel(run_id, token)
+
+    async def flush(self) -> None:
+        await self._service.telemetry.flush(FLUSH_S)
 
 
 class LiveBackend:
@@ -84,6 +90,9 @@ class LiveBackend:
     async def cancel(self, run_id: str, token: str) -> Run:
         response = await self._client.post(f"/runs/{run_id}/cancel", json={"cancel_token": token})
         return Run.model_validate_json(_accepted(response))
+
+    async def flush(self) -> None:
+        """The backend outlives this process, and sends the telemetry in its own time."""
 
 
 def _accepted(response: httpx.Response) -> bytes:

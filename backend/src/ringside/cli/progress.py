@@ -26,6 +26,7 @@ class RunProgress:
         )
         self._task = self._bar.add_task("", total=1)
         self._last_step = -1
+        self._has_shown_links = False
 
     def __enter__(self) -> Self:
         if self._console.is_interactive:
@@ -42,6 +43,11 @@ class RunProgress:
             self._console.print(f"Waiting at position {data['position']}: {wait}.")
         elif event == "started":
             self._console.print(f"Running {self._lab.id}: about {data['estimate_s']:.0f} s.")
+        elif event == "links" and not self._has_shown_links:
+            # The fixed ones that follow are part of the report.
+            self._has_shown_links = True
+            for link in data["links"]:
+                self._console.print(plain(f"{link['title']}: {link['url']}"), soft_wrap=True)
         elif event == "sample":
             self._show_sample(data)
 

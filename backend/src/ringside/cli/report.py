@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 
-from rich import box
 from rich.console import Console
 from rich.measure import Measurement
+from rich.padding import Padding
 from rich.table import Table
 
-from ringside.cli.terminal import UNBOUNDED_WIDTH, open_console, plain
+from ringside.cli.drawings import bars, waterfall
+from ringside.cli.terminal import UNBOUNDED_WIDTH, new_table, open_console, plain
 from ringside.manifest import Column
 from ringside.runs import JsonObject, Run
 
 NO_VALUE = "n/a"
+# A column with longer text is listed under the table, where its sentences can wrap.
+MAX_CELL_CHARS = 40
 VERDICTS = {
     "better": "better",
     "worse": "worse",
@@ -25,16 +28,14 @@ def print_report(run: Run) -> None:
     console = open_console()
     name, *columns = [Column.model_validate(column) for column in run.columns]
     console.print(plain(run.title), style="bold")
-    console.print(plain(" ".join(f"{key}={value}" for key, value in run.params.items())))
+    if run.params:
+        console.print(plain(" ".join(f"{key}={value}" for key, value in run.params.items())))
 
-    measured = [row for row in run.rows if "unavailable" not in row]
-    for detail in (False, True):
-        shown = [column for column in columns if column.detail == detail]
-        if measured and (shown or not detail):
-            _print_table(console, _rows_table([name, *shown], measured))
+    _print_rows(console, [row for row in run.rows if "unavailable" not in row], name, columns)
     _print_list(console, "Notes", _notes(run.rows, name, columns))
     if run.comparisons:
         _print_table(console, _comparisons_table(run.comparisons, name, columns))
+    _print_drawings(console, run)
     _print_list(
         console,
         "Claims",
@@ -42,6 +43,7 @@ def print_report(run: Run) -> None:
     )
     _print_list(console, "Warnings", (warning.message for warning in run.warnings))
     _print_list(console, "Environment", (f"{k}: {_fact(v)}" for k, v in run.environment.items()))
+    _print_links(console, run)
 
 
 def print_failure(run: Run) -> None:
@@ -50,14 +52,42 @@ def print_failure(run: Run) -> None:
     console.print(plain(run.error.message), soft_wrap=True)
     _print_list(console, "Last output", run.error.diagnostics)
     _print_list(console, "Warnings", (warning.message for warning in run.warnings))
+    _print_links(console, run)
 
 
-def _new_table() -> Table:
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+def _print_rows(
+    console: Console, rows: list[JsonObject], name: Column, columns: list[Column]
+) -> None:
+    wordy = [c for c in columns if any(len(_cell(row[c.key], c)) > MAX_CELL_CHARS for row in rows)]
+    for detail in (False, True):
+        shown = [column for column in columns if column.detail == detail and column not in wordy]
+        if rows and (shown or not (detail or wordy)):
+            _print_table(console, _rows_table([name, *shown], rows))
+    for column in wordy:
+        _print_heading(console, column.label)
+        for row in rows:
+            text = f"{plain(row[name.key])}: {_cell(row[column.key], column)}"
+            console.print(Padding.indent(text, 2))
+
+
+def _print_drawings(console: Console, run: Run) -> None:
+    block = "#" if console.options.ascii_only else "█"
+    for plot in run.plots:
+        if plot.get("kind") == "bars":
+            _print_table(console, bars(plot, block), f"{plot['title']} ({plot['y']['label']})")
+    if run.traces:
+        first, *others = run.traces
+        more = f"; --json has those of {len(others)} more row(s)" if others else ""
+        heading = f"A sampled call to {first.row}, of median duration{more}"
+        _print_table(console, waterfall(first, block), heading)
+
+
+def _print_links(console: Console, run: Run) -> None:
+    _print_list(console, "Links", (f"{link.title}: {link.url}" for link in run.links))
 
 
 def _rows_table(columns: list[Column], rows: list[JsonObject]) -> Table:
-    table = _new_table()
+    table = new_table()
     for column in columns:
         heading = f"{column.label} ({column.unit})" if column.unit else column.label
         table.add_column(plain(heading), justify="right" if column.type == "number" else "left")
@@ -86,7 +116,7 @@ def _notes(rows: list[JsonObject], name: Column, columns: list[Column]) -> Itera
 
 def _comparisons_table(comparisons: list[JsonObject], name: Column, columns: list[Column]) -> Table:
     labels = {column.key: column.label for column in columns}
-    table = _new_table()
+    table = new_table()
     for heading in (plain(name.label), "Against", "Metric"):
         table.add_column(heading)
     table.add_column("Ratio", justify="right")
@@ -112,16 +142,21 @@ def _fact(value: object) -> object:
     return {True: "yes", False: "no"}[value] if isinstance(value, bool) else value
 
 
-def _print_table(console: Console, table: Table) -> None:
+def _print_table(console: Console, table: Table, heading: str | None = None) -> None:
     # In a narrow terminal rich would cut digits off. A wrapped line is the lesser harm.
     table.width = Measurement.get(console, console.options.update_width(UNBOUNDED_WIDTH), table)[1]
-    console.print()
+    _print_heading(console, heading)
     console.print(table, crop=False)
+
+
+def _print_heading(console: Console, heading: str | None) -> None:
+    console.print()
+    if heading:
+        console.print(plain(heading), style="bold")
 
 
 def _print_list(console: Console, heading: str, items: Iterable[str]) -> None:
     if lines := list(items):
-        console.print()
-        console.print(heading, style="bold")
+        _print_heading(console, heading)
         for line in lines:
             console.print(f"  {plain(line)}", soft_wrap=True)

@@ -32,21 +32,12 @@ async def run(
     try:
         lab = catalogue.find(lab_id)
         typed = {name: _typed(lab, name, text) for name, text in assignments.items()}
-        result = await _obtain(settings, catalogue, lab, check_params(lab, typed))
+        return await _run_and_print(settings, catalogue, lab, check_params(lab, typed), as_json)
     except Refusal as refusal:
         print(refusal.message, file=sys.stderr)
         if refusal.code == "unsupported_host":
             return ExitCode.UNSUPPORTED_HOST
         return ExitCode.BAD_REQUEST if refusal.status < 429 else ExitCode.RINGSIDE_FAILED
-    if result is None:
-        return ExitCode.CANCELLED
-    if as_json:
-        print(result.model_dump_json(indent=2))
-    if result.status == "succeeded":
-        if not as_json:
-            print_report(result)
-        return ExitCode.OK
-    return _explain(result)
 
 
 def _typed(lab: Manifest, name: str, text: str) -> Value:
@@ -54,34 +45,60 @@ def _typed(lab: Manifest, name: str, text: str) -> Value:
     return int(text) if is_number else text
 
 
-async def _obtain(
-    settings: Settings, catalogue: Catalogue, lab: Manifest, params: Params
-) -> Run | None:
-    """The run as it stands when it ends or is cancelled. None if stopped before there was one."""
+async def _run_and_print(
+    settings: Settings, catalogue: Catalogue, lab: Manifest, params: Params, as_json: bool
+) -> ExitCode:
     stop = stop_on_signals()
     installation = Installation(settings.data_dir)
     finding = asyncio.create_task(find_api(installation))
     if not await finishes_first(finding, stop):
-        return None
+        return ExitCode.CANCELLED
     async with open_backend(settings, catalogue, installation, finding.result()) as backend:
-        preparing = asyncio.create_task(backend.ready())
-        if not await finishes_first(preparing, stop):
-            preparing.cancel()
-            return None
-        preparing.result()
-        accepted = await backend.submit(lab.id, params)
-        watching = asyncio.create_task(_watch(backend, lab, accepted.id))
-        if await finishes_first(watching, stop):
-            watching.result()
-            return await backend.get(accepted.id)
-        watching.cancel()
-        return await backend.cancel(accepted.id, accepted.cancel_token)
+        result = await _obtain(backend, lab, params, stop)
+        if result is None:
+            return ExitCode.CANCELLED
+        code = _print_result(result, as_json)
+        # The result is out first, so a slow collector holds up only the exit. Ctrl-C cuts it short.
+        if not stop.is_set():
+            flushing = asyncio.create_task(backend.flush())
+            if not await finishes_first(flushing, stop):
+                flushing.cancel()
+            await asyncio.wait([flushing])
+        return code
+
+
+async def _obtain(
+    backend: Backend, lab: Manifest, params: Params, stop: asyncio.Event
+) -> Run | None:
+    """The run as it stands when it ends or is cancelled. None if stopped before there was one."""
+    preparing = asyncio.create_task(backend.ready())
+    if not await finishes_first(preparing, stop):
+        preparing.cancel()
+        return None
+    preparing.result()
+    accepted = await backend.submit(lab.id, params)
+    watching = asyncio.create_task(_watch(backend, lab, accepted.id))
+    if await finishes_first(watching, stop):
+        watching.result()
+        return await backend.get(accepted.id)
+    watching.cancel()
+    return await backend.cancel(accepted.id, accepted.cancel_token)
 
 
 async def _watch(backend: Backend, lab: Manifest, run_id: str) -> None:
     with RunProgress(lab) as progress:
         async for name, data in backend.events(run_id):
             progress.show(name, data)
+
+
+def _print_result(result: Run, as_json: bool) -> ExitCode:
+    if as_json:
+        print(result.model_dump_json(indent=2), flush=True)
+    if result.status != "succeeded":
+        return _explain(result)
+    if not as_json:
+        print_report(result)
+    return ExitCode.OK
 
 
 def _explain(result: Run) -> ExitCode:

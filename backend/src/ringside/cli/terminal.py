@@ -1,6 +1,8 @@
 """Printing that keeps other people's text as text: no markup, emoji codes or escape sequences."""
 
+from rich import box
 from rich.console import Console
+from rich.table import Table
 
 from ringside.errors import clip
 
@@ -14,6 +16,10 @@ def open_console(*, stderr: bool = False) -> Console:
     if not console.is_terminal:
         console.width = UNBOUNDED_WIDTH
     return console
+
+
+def new_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
 
 
 def plain(value: object) -> str:

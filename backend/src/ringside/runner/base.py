@@ -1,10 +1,10 @@
 """What the rest of the backend knows about running a container."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from ringside.manifest import Limits
+from ringside.manifest import Limits, Seccomp
 from ringside.runs import Fact, RunWarning
 from ringside.slots import Slot
 
@@ -15,11 +15,16 @@ class RunnerFault(Exception):
 
 @dataclass(frozen=True)
 class Job:
+    """One container. `container` tells it from the others of a run that has several."""
+
     run_id: str
     arguments: list[str]
     limits: Limits
     slot: Slot
     deadline_s: float
+    container: str | None = None
+    seccomp: Seccomp = "ringside"
+    sysctls: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Sandbox:
 
 
 def container_name(job: Job) -> str:
-    return f"ringside-{job.run_id}"
+    return f"ringside-{job.run_id}" + (f"-{job.container}" if job.container else "")
 
 
 def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
@@ -56,7 +56,6 @@ def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
         f"--user={uid}:{uid}",
         "--cap-drop=ALL",
         "--security-opt=no-new-privileges",
-        f"--security-opt=seccomp={sandbox.seccomp_profile}",
         "--read-only",
         "--ipc=none",
         "--network=none",
@@ -64,6 +63,9 @@ def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
         _ulimit("nofile", _within_hard_limit(resource.RLIMIT_NOFILE, limits.nofile)),
         _ulimit("nproc", _within_hard_limit(resource.RLIMIT_NPROC, nproc)),
     ]
+    if job.seccomp != "engine-default":
+        flags.append(f"--security-opt=seccomp={sandbox.seccomp_profile}")
+    flags += [f"--sysctl={name}={value}" for name, value in job.sysctls.items()]
     if "memory" in controllers:
         flags += [f"--memory={limits.memory_mib}m", f"--memory-swap={limits.memory_mib}m"]
     else:
