@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Title: Count each gRPC server's threads under load
+# Tools: ps ss
+# Not run: The lab has no `grpc-sync` or `grpc-cq` server yet.
+
+for name in grpc-sync grpc-cq grpc; do
+  ringside-lab serve --server $name --port 9100 & server=$!
+  until ss -ltn | grep -q :9100; do kill -0 $! || break; sleep 0.1; done
+  ringside-lab load --port 9100 --protocol grpc --duration-s 2 >/dev/null &
+  sleep 1
+  ps -L -o comm= -p $server | sort | uniq -c
+  wait $!; kill $server; wait $server
+done
