@@ -1,5 +1,12 @@
 // The recorded numbers that prose quotes. One that the recording does not hold stops the build.
-import { formatCell, formatFact, formatInterval, formatRatio, noteOn } from '../lab/format';
+import {
+  formatCell,
+  formatFact,
+  formatInterval,
+  formatRatio,
+  noteOn,
+  withUnit,
+} from '../lab/format';
 import type { Recording } from '../lab/types';
 import { named } from './manifests';
 
@@ -18,10 +25,6 @@ const FACT_UNITS: Record<string, string> = { ns: 'ns', us: 'µs', ms: 'ms', s: '
 
 export function factUnit(fact: string): string | undefined {
   return FACT_UNITS[fact.split('_').at(-1) ?? ''];
-}
-
-function withUnit(text: string, unit: string | null | undefined): string {
-  return unit ? `${text}${unit === '%' ? '' : '\u00a0'}${unit}` : text;
 }
 
 export function figureText(recording: Recording, request: FigureRequest): string {

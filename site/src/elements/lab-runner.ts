@@ -1,50 +1,86 @@
 import { h, hydrate } from 'preact';
-import { createApi } from '../lab/api';
-import { LabController, restingState, type LabState } from '../lab/controller';
+import { createApi, type Api } from '../lab/api';
+import { LabController, isBusy, restingState, type LabState } from '../lab/controller';
 import { holdRun } from '../lab/held-run';
+import { matchingPreset } from '../lab/params';
 import { tabTickets } from '../lab/ticket';
-import type { Manifest } from '../lab/types';
-import { apiRoot, storageKey } from '../lab/urls';
+import type { Manifest, Params } from '../lab/types';
+import { storageKey } from '../lab/urls';
 import { keepVerdicts } from '../lab/verdicts';
-import { LabWidget } from '../widget/LabWidget';
-import { dataOf, paint } from './paint';
+import { LabWidget, type LabWidgetProps } from '../widget/LabWidget';
+import { dataOf, paint, partOf, unfoldAround } from './paint';
+import { RecordingSlot } from './recording-slot';
+
+/** One for the page, so that its runners ask the backend what it offers only once. */
+let api: Api | undefined;
+
+function paramsOf(manifest: Manifest, preset: string | null | undefined): Params | undefined {
+  return manifest.presets.find(({ id }) => id === preset)?.params;
+}
+
+function followWithRecording(slot: RecordingSlot, manifest: Manifest, state: LabState): void {
+  const status = state.watch.state?.run.status;
+  const replaced = isBusy(state)
+    ? !state.watch.reconnecting || Boolean(status)
+    : status === 'succeeded';
+  slot.hidden = replaced;
+  const preset = matchingPreset(manifest, state.draft);
+  if (preset && !replaced) void slot.show(preset.id);
+}
 
 export class LabRunner extends HTMLElement {
   #controller: LabController | undefined;
+  #recording: RecordingSlot | undefined;
 
   connectedCallback(): void {
-    const manifest = dataOf<Manifest>(this, 'manifest');
-    const { id = '', preset = '' } = this.dataset;
-    const params = this.#paramsOf(preset);
-    const view = (state: LabState) => h(LabWidget, { id, manifest, state, actions: controller });
+    const props = dataOf<LabWidgetProps>(this, 'props');
+    const { id, manifest, compact } = props;
+    const { preset, backend } = this.dataset;
+    const params = paramsOf(manifest, preset);
+    const live = partOf(this, 'live');
+    const recording = (this.#recording ??= new RecordingSlot(
+      partOf(this, 'recording'),
+      manifest,
+      compact,
+    ));
+    const view = (state: LabState) => h(LabWidget, { ...props, state, actions: controller });
     const controller: LabController = new LabController(
       manifest,
-      createApi(apiRoot),
-      tabTickets(storageKey(`${manifest.id}/${preset}`)),
+      (api ??= createApi(backend)),
+      tabTickets(storageKey(`runs${location.pathname}#${id}`)),
       (state) => {
-        paint(view(state), this);
-        holdRun(manifest.id, state.watch.state);
-        if (state.watch.state) keepVerdicts(state.watch.state.run);
+        paint(view(state), live);
+        followWithRecording(recording, manifest, state);
+        if (state.problem?.kind === 'no_backend') recording.unfold();
+        if (!state.watch.state) return;
+        holdRun(state.watch.state);
+        keepVerdicts(state.watch.state.run);
       },
       params,
     );
-    if (!this.#controller) hydrate(view(restingState(manifest, params)), this);
+    if (!this.#controller) hydrate(view(restingState(manifest, params)), live);
     this.#controller = controller;
-    void controller.open();
-  }
-
-  run(preset: string): void {
-    this.#controller?.choose(this.#paramsOf(preset));
-    this.scrollIntoView();
-    this.querySelector('form')?.requestSubmit();
-  }
-
-  #paramsOf(preset: string) {
-    return dataOf<Manifest>(this, 'manifest').presets.find(({ id }) => id === preset)?.params ?? {};
+    controller.open();
+    const asked = paramsOf(manifest, new URLSearchParams(location.search).get('preset'));
+    if (asked && !compact) controller.choose(asked);
+    // Reading asks nothing of another host: a backend there first hears of a reader at a click.
+    if (!backend) void controller.inquire();
   }
 
   disconnectedCallback(): void {
     this.#controller?.close();
+  }
+
+  /** Brings the reader here and starts the preset, unless a run of theirs is under way. */
+  run(preset: string): void {
+    const button = partOf(this, 'live').querySelector<HTMLButtonElement>('[type=submit]');
+    unfoldAround(this);
+    this.parentElement?.scrollIntoView();
+    button?.focus({ preventScroll: true });
+    if (button?.ariaDisabled === 'true') return;
+    const { manifest } = dataOf<LabWidgetProps>(this, 'props');
+    this.#controller?.choose(paramsOf(manifest, preset) ?? {});
+    button?.click();
   }
 }
 

@@ -15,3 +15,15 @@ export function dataOf<T>(element: HTMLElement, name: string): T {
   if (json === undefined) throw new Error(`<${element.localName}> needs data-${name}.`);
   return JSON.parse(json) as T;
 }
+
+export function partOf(element: HTMLElement, name: string): HTMLElement {
+  const part = element.querySelector<HTMLElement>(`[data-part=${name}]`);
+  if (!part) throw new Error(`<${element.localName}> needs a child with data-part="${name}".`);
+  return part;
+}
+
+export function unfoldAround(element: Element): void {
+  for (let around = element.parentElement; around; around = around.parentElement) {
+    if (around instanceof HTMLDetailsElement) around.open = true;
+  }
+}

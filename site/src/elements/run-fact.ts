@@ -1,18 +1,17 @@
-import { formatFact } from '../lab/format';
+import { formatFact, withUnit } from '../lab/format';
 import { onHeldRun } from '../lab/held-run';
-import { isLive } from '../lab/run-state';
+import { partOf } from './paint';
 
 class RunFact extends HTMLElement {
   #stop: (() => void) | undefined;
 
   connectedCallback(): void {
-    const { lab = '', key = '', unit = '', placeholder = '' } = this.dataset;
-    this.#stop = onHeldRun(lab, (state) => {
-      const value = state?.run.environment[key];
-      this.toggleAttribute('data-measured', value !== undefined);
-      if (value !== undefined) this.textContent = `${formatFact(value)}\u00a0${unit}`.trim();
-      else if (state && isLive(state.run)) this.textContent = 'being measured';
-      else this.textContent = state ? 'not recorded by this run' : placeholder;
+    const { lab = '', key = '', unit } = this.dataset;
+    this.#stop = onHeldRun(lab, ({ run }) => {
+      const value = run.environment[key];
+      if (value === undefined) return;
+      partOf(this, 'recorded').hidden = true;
+      partOf(this, 'own').textContent = `${withUnit(formatFact(value), unit)} in your run`;
     });
   }
 

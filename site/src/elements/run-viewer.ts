@@ -1,7 +1,7 @@
 import { h } from 'preact';
 import { createApi } from '../lab/api';
 import type { Manifest } from '../lab/types';
-import { apiRoot, isRunId } from '../lab/urls';
+import { isRunId } from '../lab/urls';
 import { NOTHING_YET, Watcher } from '../lab/watcher';
 import { RunPage, type Watched } from '../widget/RunPage';
 import { dataOf, paint } from './paint';
@@ -21,7 +21,7 @@ class RunViewer extends HTMLElement {
 
     this.#watchers = watches.flatMap(({ id, lost }, index) => {
       if (lost !== null) return [];
-      return new Watcher(createApi(apiRoot), id, (watch) => {
+      return new Watcher(createApi(this.dataset.backend), id, (watch) => {
         watches[index] = { ...watch, id };
         show();
       });

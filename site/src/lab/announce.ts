@@ -65,7 +65,7 @@ export function announceLab({ pending, problem, ticket, watch, fieldErrors }: La
   const status = watch.state?.run.status;
   if (pending) return pending === 'start' ? 'Starting the run.' : 'Cancelling the run.';
   if (problem && problem.kind !== 'no_storage' && (!status || problem.kind !== 'unavailable')) {
-    return `${PROBLEM_TITLES[problem.kind]}. ${problem.message}`;
+    return `${PROBLEM_TITLES[problem.kind]}. ${problem.advice ?? problem.message}`;
   }
   if (Object.keys(fieldErrors).length > 0) return 'Check the parameters.';
   if (ticket?.withdrawn && (status === 'queued' || status === 'running')) return WITHDRAWN;

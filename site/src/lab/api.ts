@@ -1,12 +1,17 @@
 import { createParser } from 'eventsource-parser';
 import type { Params, Run, RunEvent } from './types';
+import { apiRoot } from './urls';
 
 const REQUEST_TIMEOUT_MS = 20_000;
+const DIAGNOSIS_TIMEOUT_MS = 5000;
 /** Keep-alives arrive well within this, so a longer silence is a dead connection. */
 const STREAM_SILENCE_MS = 45_000;
 
 /** Nothing answered, or what answered was not the backend (a static host's 404 page, say). */
-export class Unreachable extends Error {}
+export class Unreachable extends Error {
+  /** What to try, where the backend is on another origin. */
+  advice: string | null = null;
+}
 
 /** The backend answered, and said no. */
 export class Refusal extends Error {
@@ -27,6 +32,7 @@ export interface Availability {
 }
 
 export interface Api {
+  /** Asks once, and remembers the answer. */
   labs(): Promise<Availability[]>;
   start(lab: string, params: Params): Promise<{ run: Run; cancelToken: string }>;
   run(id: string): Promise<Run>;
@@ -46,11 +52,32 @@ async function failureOf(response: Response): Promise<Error> {
   return new Refusal(body.error.message, response.status, body.error.field, retryAfterS);
 }
 
-export function createApi(root: string): Api {
+/**
+ * A browser reports a refused origin exactly as it reports a dead host. A request whose answer the
+ * page does not ask to read tells them apart.
+ */
+async function adviceOn(backend: string): Promise<string> {
+  const signal = AbortSignal.timeout(DIAGNOSIS_TIMEOUT_MS);
+  try {
+    await fetch(`${apiRoot(backend)}/health`, { mode: 'no-cors', cache: 'no-store', signal });
+    return `The server at ${backend} is up, but does not let this site use it. Its operator can add ${location.origin} to RINGSIDE_ALLOWED_ORIGINS.`;
+  } catch {
+    const mixed = location.protocol === 'https:' && backend.startsWith('http:');
+    const hint = mixed ? ' A browser may also refuse it for not being on HTTPS.' : '';
+    return `This site runs its labs at ${backend}, which cannot be reached. Its operator can start it, or correct RINGSIDE_API_URL.${hint}`;
+  }
+}
+
+/** `backend` is the address of one on another origin. */
+export function createApi(backend?: string): Api {
+  let labs: Promise<Availability[]> | undefined;
+
   async function send(path: string, init: RequestInit): Promise<Response> {
-    const response = await fetch(root + path, { cache: 'no-store', ...init }).catch(
-      (cause: unknown) => {
-        throw new Unreachable('Nothing answered.', { cause });
+    const response = await fetch(apiRoot(backend) + path, { cache: 'no-store', ...init }).catch(
+      async (cause: unknown) => {
+        const error = new Unreachable('Nothing answered.', { cause });
+        if (backend && !init.signal?.aborted) error.advice = await adviceOn(backend);
+        throw error;
       },
     );
     if (!response.ok) throw await failureOf(response);
@@ -108,8 +135,14 @@ export function createApi(root: string): Api {
     }
   }
 
+  async function askLabs(): Promise<Availability[]> {
+    const answer = await json<{ labs?: unknown } | null>('/labs');
+    if (!Array.isArray(answer?.labs)) throw new Unreachable('This host serves only the pages.');
+    return answer.labs as Availability[];
+  }
+
   return {
-    labs: async () => (await json<{ labs: Availability[] }>('/labs')).labs,
+    labs: () => (labs ??= askLabs()),
     async start(lab, params) {
       // The token is split off here, so that nothing which shows or exports a run can hold it.
       const { cancel_token: cancelToken, ...run } = await json<Run & { cancel_token: string }>(

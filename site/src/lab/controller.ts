@@ -10,11 +10,14 @@ export interface Problem {
   kind: 'no_backend' | 'unavailable' | 'refused' | 'cancel_failed' | 'lost' | 'no_storage';
   message: string;
   retryAfterS?: number | null;
+  advice?: string | null;
 }
 
 export interface LabState {
   /** False in the static HTML, where nothing would answer a click. */
   ready: boolean;
+  /** No backend answered when the page loaded. Until a reader asks for a run, that is no problem. */
+  readingOnly: boolean;
   draft: Draft;
   fieldErrors: FieldErrors;
   pending: 'start' | 'cancel' | null;
@@ -26,6 +29,7 @@ export interface LabState {
 export function restingState(manifest: Manifest, params: Params = {}): LabState {
   return {
     ready: false,
+    readingOnly: false,
     draft: draftOf(manifest, params),
     fieldErrors: {},
     pending: null,
@@ -42,7 +46,9 @@ export function isBusy({ pending, ticket }: LabState): boolean {
 export type LabActions = Pick<LabController, 'edit' | 'choose' | 'start' | 'cancel'>;
 
 function problemOf(error: unknown): Problem {
-  if (error instanceof Unreachable) return { kind: 'no_backend', message: error.message };
+  if (error instanceof Unreachable) {
+    return { kind: 'no_backend', message: error.message, advice: error.advice };
+  }
   if (!(error instanceof Refusal)) throw error;
   return { kind: 'refused', message: error.message, retryAfterS: error.retryAfterS };
 }
@@ -62,16 +68,21 @@ export class LabController {
     this.#state = restingState(manifest, params);
   }
 
-  /** Resumes this tab's run, if it has one, and asks whether the lab can run. Starts nothing. */
-  async open(): Promise<void> {
+  /** Resumes this tab's run, if it has one. Starts nothing. */
+  open(): void {
     const ticket = this.tickets.load();
     this.#set({ ready: true, ticket });
     if (ticket) this.#follow(ticket.runId);
+  }
+
+  /** Asks whether the lab can run. */
+  async inquire(): Promise<void> {
+    const { ticket } = this.#state;
     const problem = await this.#availability();
-    // The answer to a click is newer, and a run's own stream reports on the connection.
+    // The answer to a click is newer.
     const stale = this.#state.pending !== null || this.#state.ticket?.runId !== ticket?.runId;
-    const covered = problem?.kind === 'no_backend' && this.#state.ticket !== null;
-    if (problem && !stale && !covered) this.#set({ problem });
+    if (!problem || stale) return;
+    this.#set(problem.kind === 'no_backend' ? { readingOnly: true } : { problem });
   }
 
   close(): void {
@@ -176,7 +187,7 @@ export class LabController {
       return;
     }
     const run = watch.state?.run;
-    const change: Partial<LabState> = { watch };
+    const change: Partial<LabState> = run ? { watch, readingOnly: false } : { watch };
     if (run && !this.#touched) {
       // After a refresh, the form shows what the resumed run was asked.
       this.#touched = true;

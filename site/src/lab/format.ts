@@ -48,6 +48,10 @@ export function formatFact(value: Scalar): string {
   return typeof value === 'number' ? formatNumber(value) : String(value);
 }
 
+export function withUnit(text: string, unit: string | null | undefined): string {
+  return unit ? `${text}${unit === '%' ? '' : '\u00a0'}${unit}` : text;
+}
+
 export function formatRatio(ratio: number): string {
   return formatCell(ratio, { key: '', label: '', type: 'number', digits: ratio < 0.1 ? 3 : 2 });
 }

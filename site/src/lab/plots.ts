@@ -9,6 +9,18 @@ export interface Band {
   label: string;
 }
 
+export interface Series {
+  name: string;
+  /** Names a CSS variable. */
+  colour: string;
+  dashed: boolean;
+  shown: boolean;
+  points: Point[];
+}
+
+/** A line of more points than these is drawn without dots. */
+export const MOST_MARKED_POINTS = 16;
+
 export const PHASE_WORDS: Record<Sample['phase'], string> = {
   warmup: 'warm-up, not counted',
   measure: 'measuring',

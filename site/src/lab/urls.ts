@@ -1,6 +1,9 @@
 const base = import.meta.env.BASE_URL.replace(/\/$/, '');
 
-export const apiRoot = `${base}/api/v1`;
+/** Without `backend`, the API stands beside the site. */
+export function apiRoot(backend = base): string {
+  return `${backend}/api/v1`;
+}
 
 export function labPath(lab: string): string {
   return `${base}/labs/${encodeURIComponent(lab)}/`;

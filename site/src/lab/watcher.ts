@@ -11,6 +11,8 @@ export interface Watch {
   /** Null until the backend has first answered. */
   state: RunState | null;
   reconnecting: boolean;
+  /** While reconnecting to a backend on another origin, what may be wrong. */
+  advice?: string | null;
   /** Why watching stopped for good, such as an unknown id. */
   lost: string | null;
 }
@@ -47,9 +49,12 @@ export class Watcher {
           this.#publish({ reconnecting: false, lost });
           return;
         }
+        this.#publish({
+          reconnecting: true,
+          advice: error instanceof Unreachable ? error.advice : null,
+        });
       }
       known = undefined;
-      this.#publish({ reconnecting: true });
       await new Promise((resolve) => setTimeout(resolve, this.#retryMs));
       this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
     }

@@ -1,8 +1,12 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { fits, formatAxisValue, type Band } from '../lab/plots';
+import { fits, formatAxisValue, type Band, type Series } from '../lab/plots';
 import type { Plot } from '../lab/types';
-import type { ChartCanvas } from './chart-canvas';
+import type { ChartCanvas, Drawing as CanvasDrawing } from './chart-canvas';
+import { Drawing } from './Drawing';
 import { RowName, Section, Table, colourVariable } from './parts';
+
+/** Later rows are dashed too, so that colour is not all that tells nine lines apart. */
+const SOLID_LINES = 4;
 
 interface Props {
   plot: Plot;
@@ -12,11 +16,39 @@ interface Props {
   lead?: string;
 }
 
+const countPoints = (all: Plot['series']) => all.flatMap(({ points }) => points).length;
+
+function seriesOf(plot: Plot, names: string[], hidden: string[] = []): Series[] {
+  return plot.series.map(({ name, points }, index) => ({
+    name,
+    colour: colourVariable(names, name),
+    dashed: plot.kind !== 'bars' && index >= SOLID_LINES,
+    shown: !hidden.includes(name),
+    points: points.filter(([x, y]) => fits(plot.x, x) && fits(plot.y, y)),
+  }));
+}
+
+function picture(plot: Plot) {
+  const kind = plot.kind === 'bars' ? 'Bar chart' : 'Chart';
+  return {
+    class: 'rs-chart',
+    role: 'img' as const,
+    'data-plot': plot.id,
+    'data-kind': plot.kind ?? 'lines',
+    'aria-label': `${kind} of ${plot.y.label} against ${plot.x.label}. Its points follow.`,
+  };
+}
+
+function LeftOut({ plot, series }: { plot: Plot; series: Series[] }) {
+  const count = countPoints(plot.series) - countPoints(series);
+  return count > 0 ? <p class="rs-muted">Points with no place on these axes: {count}.</p> : null;
+}
+
 /** The chart's data as a table, built only when opened: a long run has thousands of points. */
 function Points({ plot, bands }: { plot: Plot; bands: Band[] }) {
   const [open, setOpen] = useState(false);
   return (
-    <details class="rs-points" onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details class="rs-points print:hidden" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         The points<span class="sr-only"> of {plot.title}</span>
       </summary>
@@ -54,10 +86,9 @@ function Points({ plot, bands }: { plot: Plot; bands: Band[] }) {
   );
 }
 
-export function Chart({ plot, names, bands = [], xMax, lead = '' }: Props) {
+function Canvas({ plot, ...drawing }: { plot: Plot } & Omit<CanvasDrawing, 'x' | 'y'>) {
   const host = useRef<HTMLDivElement>(null);
   const [canvas, setCanvas] = useState<ChartCanvas | 'failed' | null>(null);
-  const [hidden, setHidden] = useState<string[]>([]);
 
   useEffect(() => {
     let made: ChartCanvas | undefined;
@@ -74,28 +105,29 @@ export function Chart({ plot, names, bands = [], xMax, lead = '' }: Props) {
     };
   }, []);
 
-  const series = plot.series.map(({ name, points }) => ({
-    name,
-    colour: colourVariable(names, name),
-    shown: !hidden.includes(name),
-    points: points.filter(([x, y]) => fits(plot.x, x) && fits(plot.y, y)),
-  }));
-  const count = (all: Plot['series']) => all.reduce((sum, { points }) => sum + points.length, 0);
-  const leftOut = count(plot.series) - count(series);
-
   useEffect(() => {
-    if (canvas && canvas !== 'failed') canvas.draw({ x: plot.x, y: plot.y, series, bands, xMax });
+    if (canvas && canvas !== 'failed') canvas.draw({ x: plot.x, y: plot.y, ...drawing });
   });
 
+  return canvas === 'failed' ? (
+    <p class="rs-field-error">The chart’s code did not load. Refresh the page to try again.</p>
+  ) : (
+    <div ref={host} {...picture(plot)} />
+  );
+}
+
+export function Chart({ plot, names, bands = [], xMax, lead = '' }: Props) {
+  const [hidden, setHidden] = useState<string[]>([]);
+  const series = seriesOf(plot, names, hidden);
   const toggle = (name: string) =>
     setHidden(hidden.includes(name) ? hidden.filter((other) => other !== name) : [...hidden, name]);
 
   return (
     <Section title={plot.title} lead={lead}>
       <div class="rs-legend" role="group" aria-label={`Rows shown in ${plot.title}`}>
-        {series.map(({ name, shown }) => (
+        {series.map(({ name, shown, dashed }) => (
           <button key={name} type="button" aria-pressed={shown} onClick={() => toggle(name)}>
-            <RowName names={names} name={name} />
+            <RowName names={names} name={name} dashed={dashed} />
           </button>
         ))}
         {bands.length > 0 && (
@@ -104,19 +136,50 @@ export function Chart({ plot, names, bands = [], xMax, lead = '' }: Props) {
           </span>
         )}
       </div>
-      {canvas === 'failed' ? (
-        <p class="rs-field-error">The chart’s code did not load. Refresh the page to try again.</p>
+      {plot.kind === 'bars' ? (
+        <div {...picture(plot)}>
+          <Drawing plot={plot} series={series.filter(({ shown }) => shown)} />
+        </div>
       ) : (
-        <div
-          ref={host}
-          class="rs-chart"
-          role="img"
-          data-plot={plot.id}
-          aria-label={`Chart of ${plot.y.label} against ${plot.x.label}. Its points follow as a table.`}
-        />
+        <Canvas plot={plot} series={series} bands={bands} xMax={xMax} />
       )}
-      {leftOut > 0 && <p class="rs-muted">Points with no place on these axes: {leftOut}.</p>}
+      <LeftOut plot={plot} series={series} />
       <Points plot={plot} bands={bands} />
+    </Section>
+  );
+}
+
+/** A chart that needs no script. Its points are one line of text for each series. */
+export function StillChart({ plot, names }: Pick<Props, 'plot' | 'names'>) {
+  const series = seriesOf(plot, names);
+  return (
+    <Section title={plot.title}>
+      <div class="rs-legend">
+        {series.map(({ name, dashed }) => (
+          <RowName names={names} name={name} dashed={dashed} />
+        ))}
+      </div>
+      <div {...picture(plot)}>
+        <Drawing plot={plot} series={series} />
+      </div>
+      <LeftOut plot={plot} series={series} />
+      <details class="print:hidden">
+        <summary>
+          The points<span class="sr-only"> of {plot.title}</span>
+        </summary>
+        <dl class="rs-facts">
+          {plot.series.map(({ name, points }) => (
+            <div>
+              <dt>{name}</dt>
+              <dd>
+                {points
+                  .map(([x, y]) => `${formatAxisValue(plot.y, y)} at ${formatAxisValue(plot.x, x)}`)
+                  .join('; ')}
+              </dd>
+            </div>
+          ))}
+        </dl>
+      </details>
     </Section>
   );
 }

@@ -1,29 +1,32 @@
 import { WITHDRAWN, announceLab } from '../lab/announce';
 import type { LabActions, LabState } from '../lab/controller';
+import { draftOf, matchingPreset } from '../lab/params';
 import { isLive } from '../lab/run-state';
 import type { Manifest } from '../lab/types';
-import { runPath } from '../lab/urls';
-import { Claims } from './Claims';
-import { HowToStart, Notice, ProblemNotice } from './Notice';
+import { recordingPath, runPath } from '../lab/urls';
+import { NoBackend, Notice, ProblemNotice } from './Notice';
 import { ParamForm } from './ParamForm';
 import { RunView } from './RunView';
 
-interface Props {
+export interface LabWidgetProps {
   id: string;
   manifest: Manifest;
-  state: LabState;
-  actions?: LabActions;
+  /** For a lab amid prose. */
+  compact: boolean;
 }
 
-export function LabWidget({ id, manifest, state, actions }: Props) {
+export function LabWidget(props: LabWidgetProps & { state: LabState; actions?: LabActions }) {
+  const { manifest, compact, state } = props;
   const { problem, ticket, watch } = state;
   const run = watch.state?.run;
+  const finished = run?.status === 'succeeded';
+  const recorded = finished && matchingPreset(manifest, draftOf(manifest, run.params));
   return (
     <>
       <p class="sr-only" role="status">
         {announceLab(state)}
       </p>
-      <ParamForm id={id} manifest={manifest} state={state} actions={actions} />
+      <ParamForm {...props} />
       <div class="rs-body">
         {problem && <ProblemNotice problem={problem} />}
         {ticket?.withdrawn && run && isLive(run) && (
@@ -32,25 +35,24 @@ export function LabWidget({ id, manifest, state, actions }: Props) {
           </Notice>
         )}
         {!watch.state && watch.reconnecting && !problem && (
-          <Notice tone="warning" title="No backend is answering">
-            <p>Your last run will appear here once it is back.</p>
-            <HowToStart />
-          </Notice>
+          <NoBackend advice={watch.advice}>
+            Your last run will appear here once it is back.
+          </NoBackend>
         )}
-        {watch.state ? (
+        {watch.state && (
           <RunView
             key={watch.state.run.id}
             state={watch.state}
             manifest={manifest}
+            compact={compact}
             reconnecting={watch.reconnecting}
             cancelling={state.pending === 'cancel'}
           >
-            {run?.status === 'succeeded' && ticket?.previousId && (
+            {finished && ticket?.previousId && (
               <a href={runPath(ticket.previousId, run.id)}>Compare with the previous run</a>
             )}
+            {recorded && <a href={recordingPath(manifest.id, recorded.id)}>See the recording</a>}
           </RunView>
-        ) : (
-          <Claims manifest={manifest} run={null} />
         )}
       </div>
     </>

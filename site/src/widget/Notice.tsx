@@ -28,12 +28,26 @@ export function HowToStart() {
   );
 }
 
+/** `advice` is about a backend on another origin, which the reader cannot simply start. */
+export function NoBackend(props: {
+  advice: string | null | undefined;
+  children?: ComponentChildren;
+}) {
+  return (
+    <Notice tone="warning" title={PROBLEM_TITLES.no_backend}>
+      {props.children && <p>{props.children}</p>}
+      {props.advice ? <p>{props.advice}</p> : <HowToStart />}
+    </Notice>
+  );
+}
+
 export function ProblemNotice({ problem }: { problem: Problem }) {
-  const { kind, message, retryAfterS } = problem;
+  const { kind, message, retryAfterS, advice } = problem;
+  if (kind === 'no_backend') return <NoBackend advice={advice} />;
   const tone = kind === 'refused' || kind === 'cancel_failed' ? 'error' : 'warning';
   return (
     <Notice tone={tone} title={PROBLEM_TITLES[kind]}>
-      {kind === 'no_backend' ? <HowToStart /> : <p>{message}</p>}
+      <p>{message}</p>
       {retryAfterS && !/try again/i.test(message) ? (
         <p>Try again in about {formatDuration(retryAfterS)}.</p>
       ) : null}

@@ -1,13 +1,17 @@
 import { useRef } from 'preact/hooks';
+import { unfoldAround } from '../elements/paint';
 import { isBusy, type LabActions, type LabState } from '../lab/controller';
 import { formatDuration } from '../lab/format';
 import { applies, describeRange, evaluate, matchingPreset, parseDraft } from '../lab/params';
 import type { Manifest, Param } from '../lab/types';
 
+const OWN_PARAMETERS = 'Your own parameters.';
+
 interface FormProps {
   /** Unique on the page, which may hold several forms of one lab. */
   id: string;
   manifest: Manifest;
+  compact: boolean;
   state: LabState;
   /** Absent in the static HTML. */
   actions?: LabActions | undefined;
@@ -66,27 +70,29 @@ function Field({
 }
 
 function Fields({ advanced, ...props }: FormProps & { advanced: boolean }) {
+  const fields = Object.entries(props.manifest.params)
+    .filter(([, param]) => Boolean(param.advanced) === advanced)
+    .filter(([, param]) => applies(param, props.state.draft));
+  if (fields.length === 0) return null;
   return (
     <div class="rs-fields">
-      {Object.entries(props.manifest.params)
-        .filter(([, param]) => Boolean(param.advanced) === advanced)
-        .filter(([, param]) => applies(param, props.state.draft))
-        .map(([name, param]) => (
-          <Field key={name} name={name} param={param} {...props} />
-        ))}
+      {fields.map(([name, param]) => (
+        <Field key={name} name={name} param={param} {...props} />
+      ))}
     </div>
   );
 }
 
-function Presets({ manifest, state, actions }: FormProps) {
+function Presets({ manifest, compact, state, actions }: FormProps) {
   const chosen = matchingPreset(manifest, state.draft);
-  if (manifest.presets.length === 0) return null;
+  if (manifest.presets.length < 2) return null;
   return (
     <div>
       <div class="rs-presets" role="group" aria-label="Presets">
         {manifest.presets.map((preset) => (
           <button
             type="button"
+            disabled={!state.ready}
             aria-pressed={preset === chosen}
             onClick={() => actions?.choose(preset.params)}
           >
@@ -94,7 +100,9 @@ function Presets({ manifest, state, actions }: FormProps) {
           </button>
         ))}
       </div>
-      <p class="rs-muted rs-preset-description">{chosen?.description ?? 'Your own parameters.'}</p>
+      {!compact && (
+        <p class="rs-muted rs-preset-description">{chosen?.description ?? OWN_PARAMETERS}</p>
+      )}
     </div>
   );
 }
@@ -106,30 +114,14 @@ function revealOutcome(form: HTMLFormElement): void {
   form.querySelector('[type=submit]')?.scrollIntoView({ block: 'start', behavior });
 }
 
-export function ParamForm(props: FormProps) {
-  const { manifest, state, actions } = props;
-  const form = useRef<HTMLFormElement>(null);
+function Parameters(props: FormProps) {
+  const { manifest, state } = props;
   const advanced = Object.entries(manifest.params).filter(
     ([, param]) => param.advanced && applies(param, state.draft),
   );
   const changed = advanced.filter(([name, param]) => state.draft[name] !== String(param.default));
-  const { params, errors } = parseDraft(manifest, state.draft);
-  const seconds = evaluate(manifest.estimates.seconds, params);
-  const estimable = Object.keys(errors).length === 0 && Number.isFinite(seconds);
-
-  async function submit(event: Event) {
-    event.preventDefault();
-    const invalid = await actions?.start();
-    if (!invalid && form.current) revealOutcome(form.current);
-    const field = invalid && form.current?.elements.namedItem(invalid);
-    if (!(field instanceof HTMLElement)) return;
-    field.closest('details')?.setAttribute('open', '');
-    field.focus();
-  }
-
-  // A disabled button would drop the keyboard's focus, so busy ones are only marked as disabled.
   return (
-    <form ref={form} class="rs-form" autocomplete="off" noValidate onSubmit={submit}>
+    <>
       <Presets {...props} />
       <Fields advanced={false} {...props} />
       {advanced.length > 0 && (
@@ -146,6 +138,64 @@ export function ParamForm(props: FormProps) {
           <Fields advanced {...props} />
         </details>
       )}
+    </>
+  );
+}
+
+function FoldedParameters(props: FormProps) {
+  const { manifest, state } = props;
+  if (Object.keys(manifest.params).length === 0) return <p>{manifest.summary}</p>;
+  const chosen = matchingPreset(manifest, state.draft);
+  return (
+    <div>
+      <p>
+        {chosen && <strong>{chosen.title}. </strong>}
+        {chosen?.description ?? OWN_PARAMETERS}
+      </p>
+      <details>
+        <summary>Parameters</summary>
+        <div class="rs-section">
+          <Parameters {...props} />
+        </div>
+      </details>
+    </div>
+  );
+}
+
+/** Every wording fits beside the button, so learning that there is no backend moves nothing. */
+function Prospect({ manifest, state }: FormProps) {
+  const { params, errors } = parseDraft(manifest, state.draft);
+  const seconds = evaluate(manifest.estimates.seconds, params);
+  const estimable = Object.keys(errors).length === 0 && Number.isFinite(seconds);
+  const estimate = estimable ? `Takes about ${formatDuration(seconds)}.` : '';
+  return (
+    <p class="rs-muted rs-prospect">
+      <span data-scripting="enabled">
+        {state.readingOnly ? 'No backend here. A recording follows.' : estimate}
+      </span>
+      <span data-scripting="none">Needs JavaScript. A recording follows.</span>
+    </p>
+  );
+}
+
+export function ParamForm(props: FormProps) {
+  const { compact, state, actions } = props;
+  const form = useRef<HTMLFormElement>(null);
+
+  async function submit(event: Event) {
+    event.preventDefault();
+    const invalid = await actions?.start();
+    if (!invalid && form.current) revealOutcome(form.current);
+    const field = invalid && form.current?.elements.namedItem(invalid);
+    if (!(field instanceof HTMLElement)) return;
+    unfoldAround(field);
+    field.focus();
+  }
+
+  // A disabled button would drop the keyboard's focus, so busy ones are only marked as disabled.
+  return (
+    <form ref={form} class="rs-form print:hidden" autocomplete="off" noValidate onSubmit={submit}>
+      {compact ? <FoldedParameters {...props} /> : <Parameters {...props} />}
       <div class="rs-actions">
         <button
           type="submit"
@@ -166,7 +216,7 @@ export function ParamForm(props: FormProps) {
             Cancel run
           </button>
         ) : (
-          estimable && <span class="rs-muted">Takes about {formatDuration(seconds)}.</span>
+          <Prospect {...props} />
         )}
       </div>
     </form>

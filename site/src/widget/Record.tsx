@@ -2,8 +2,8 @@ import { useState } from 'preact/hooks';
 import { FORMATS, repeatCommand } from '../lab/exports';
 import { formatFact } from '../lab/format';
 import type { Run } from '../lab/types';
-import { isWebUrl, runPath } from '../lab/urls';
-import { Section } from './parts';
+import { runPath } from '../lab/urls';
+import { Facts, Section } from './parts';
 
 /** Long enough for any browser to have begun the download. */
 const DOWNLOAD_GRACE_MS = 60_000;
@@ -17,11 +17,35 @@ function download(run: Run, { extension, mime, write }: (typeof FORMATS)[number]
   setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_GRACE_MS);
 }
 
+export function Command({ command }: { command: string }) {
+  return (
+    <>
+      <code class="rs-command">
+        {command.split(/ (?=--set )/).map((part, index) => (
+          <>
+            {index > 0 && ' '}
+            <span class="rs-word">{part}</span>
+          </>
+        ))}
+      </code>
+      <p class="rs-muted">
+        In a clone, write <code>npm run -s ringside --</code> for <code>ringside</code>.
+      </p>
+    </>
+  );
+}
+
+export function Environment({ environment }: Pick<Run, 'environment'>) {
+  const facts = Object.entries(environment);
+  return (
+    <Facts title="Environment" facts={facts.map(([name, value]) => [name, formatFact(value)])} />
+  );
+}
+
 /** What it takes to check a run: the command, the exports and the machine. */
 export function Record({ run }: { run: Run }) {
   const [copied, setCopied] = useState('');
   const command = repeatCommand(run);
-  const facts = Object.entries(run.environment);
 
   async function copy() {
     try {
@@ -34,18 +58,8 @@ export function Record({ run }: { run: Run }) {
 
   return (
     <Section title="Repeat and keep">
-      <code class="rs-command">
-        {command.split(/ (?=--set )/).map((part, index) => (
-          <>
-            {index > 0 && ' '}
-            <span class="rs-word">{part}</span>
-          </>
-        ))}
-      </code>
-      <p class="rs-muted">
-        In a clone, write <code>npm run -s ringside --</code> for <code>ringside</code>.
-      </p>
-      <div class="rs-actions">
+      <Command command={command} />
+      <div class="rs-actions print:hidden">
         <button type="button" class="rs-button rs-small" onClick={copy}>
           Copy command
         </button>
@@ -55,26 +69,11 @@ export function Record({ run }: { run: Run }) {
               Export {format.label}
             </button>
           ))}
-        {run.links.map(({ title, url }) =>
-          isWebUrl(url) ? <a href={url}>{title}</a> : <span>{`${title}: ${url}`}</span>,
-        )}
         <span class="rs-muted" aria-live="polite">
           {copied}
         </span>
       </div>
-      {facts.length > 0 && (
-        <details>
-          <summary>Environment</summary>
-          <dl class="rs-facts rs-environment">
-            {facts.map(([name, value]) => (
-              <div>
-                <dt>{name}</dt>
-                <dd>{formatFact(value)}</dd>
-              </div>
-            ))}
-          </dl>
-        </details>
-      )}
+      <Environment environment={run.environment} />
     </Section>
   );
 }

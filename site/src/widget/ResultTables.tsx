@@ -2,6 +2,13 @@ import { formatCell, noteOn } from '../lab/format';
 import type { Column, Result, Row } from '../lab/types';
 import { RowName, Table } from './parts';
 
+/** Longer text would stretch a table out of view. */
+const LONGEST_CELL = 40;
+
+function holdsSentences({ key }: Column, rows: readonly Row[]): boolean {
+  return rows.some(({ [key]: value }) => typeof value === 'string' && value.length > LONGEST_CELL);
+}
+
 /** The distinct notes on some cells. A note's place in the list is its number. */
 export function notesOf(rows: readonly Row[], columns: readonly Column[]): string[] {
   const notes = rows.flatMap((row) => columns.flatMap(({ key }) => noteOn(row, key) ?? []));
@@ -35,7 +42,10 @@ export function Cells(props: { row: Row; columns: readonly Column[]; notes: stri
       {columns.map((column) => {
         const note = noteOn(row, column.key);
         return (
-          <td class={`rs-${column.type}`} data-column={column.key}>
+          <td
+            class={holdsSentences(column, [row]) ? 'rs-sentence' : `rs-${column.type}`}
+            data-column={column.key}
+          >
             <span>{formatCell(row[column.key], column)}</span>
             {note && (
               <sup title={note}>
@@ -70,13 +80,42 @@ export function splitColumns(columns: readonly Column[]) {
   ].filter((table) => table.columns.length > 0);
 }
 
+function Sentences({ column, rows, names }: { column: Column; rows: Row[]; names: string[] }) {
+  return (
+    <div class="rs-sentences" role="group" aria-label={column.label}>
+      <p>{column.label}</p>
+      <dl class="rs-facts">
+        {rows.map((row) => (
+          <div data-row={row.name}>
+            <dt>
+              <RowName names={names} name={row.name} />
+            </dt>
+            <dd data-column={column.key}>
+              <span>{formatCell(row[column.key], column)}</span>{' '}
+              <span class="rs-muted">{row.unavailable ?? noteOn(row, column.key)}</span>
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </div>
+  );
+}
+
+interface Props {
+  run: Result;
+  names: string[];
+  explained?: boolean;
+}
+
 // No cell is ever marked as the best: raw numbers differ by chance, and only the ratios know when.
-export function ResultTables({ run, names }: { run: Result; names: string[] }) {
-  const tables = splitColumns(run.columns);
+export function ResultTables({ run, names, explained = true }: Props) {
+  const wordy = run.columns.slice(1).filter((column) => holdsSentences(column, run.rows));
+  const tables = splitColumns(run.columns.filter((column) => !wordy.includes(column)));
   const notes = notesOf(
     run.rows,
     tables.flatMap(({ columns }) => columns),
   );
+  const meanings = run.columns.filter(({ help }) => help);
   return (
     <div class="rs-section">
       {tables.map(({ label, columns }) => (
@@ -99,19 +138,22 @@ export function ResultTables({ run, names }: { run: Result; names: string[] }) {
         </Table>
       ))}
       <Notes notes={notes} />
-      <details>
-        <summary>What the columns mean</summary>
-        <dl class="rs-facts">
-          {run.columns
-            .filter(({ help }) => help)
-            .map(({ label, help }) => (
+      {wordy.map((column) => (
+        <Sentences column={column} rows={run.rows} names={names} />
+      ))}
+      {explained && meanings.length > 0 && (
+        <details>
+          <summary>What the columns mean</summary>
+          <dl class="rs-facts">
+            {meanings.map(({ label, help }) => (
               <div>
                 <dt>{label}</dt>
                 <dd>{help}</dd>
               </div>
             ))}
-        </dl>
-      </details>
+          </dl>
+        </details>
+      )}
     </div>
   );
 }

@@ -1,18 +1,17 @@
+import type { ComponentChildren } from 'preact';
 import { columnFor, formatQuantity, noteOn } from '../lab/format';
 import { forestSpan } from '../lab/plots';
-import { isLive, rowNames, type RunState } from '../lab/run-state';
-import type { Row, Run } from '../lab/types';
+import type { Result, Row } from '../lab/types';
 import { RowName, Verdict } from './parts';
 import { Forest, RatioFigures } from './Ratios';
 
 export interface RowEffectProps {
-  lab: string;
   row: string;
   /** Column keys to show, besides those that the run compares. */
   figures: string[];
 }
 
-function Measured({ run, row, figures }: { run: Run; row: Row; figures: string[] }) {
+function Measured({ run, row, figures }: { run: Result; row: Row; figures: string[] }) {
   const keys = new Set([...figures, ...run.comparisons.map(({ metric }) => metric)]);
   const own = run.comparisons.filter((comparison) => comparison.row === row.name);
   // The nearest baseline comes first: against it, this row's own change is all that differs.
@@ -57,30 +56,24 @@ function Measured({ run, row, figures }: { run: Run; row: Row; figures: string[]
   );
 }
 
-function Body({ lab, row: name, figures, run }: RowEffectProps & { run: Run | undefined }) {
-  if (run && isLive(run)) return <p class="rs-muted">The run is under way.</p>;
-  if (run?.status !== 'succeeded') {
-    return (
-      <p class="rs-muted">
-        <a href={`#lab-${lab}`}>Run the lab</a> to see this row’s effect here.
-      </p>
-    );
-  }
-  const row = run.rows.find((candidate) => candidate.name === name);
-  if (!row) return <p class="rs-muted">This run has no such row.</p>;
-  if (row.unavailable) return <p>Unavailable: {row.unavailable}</p>;
-  return <Measured run={run} row={row} figures={figures} />;
+interface Props extends RowEffectProps {
+  run: Result;
+  names: string[];
+  /** Says whose numbers these are. */
+  source: ComponentChildren;
 }
 
-/** One row of the run that the page holds: its key figures, and its ratios. */
-export function RowEffect({ state, ...props }: RowEffectProps & { state: RunState | null }) {
-  const names = state?.run.status === 'succeeded' ? rowNames(state) : [];
+/** One row of a run: its key figures, and its ratios. */
+export function RowEffect({ row: name, figures, run, names, source }: Props) {
+  const row = run.rows.find((candidate) => candidate.name === name);
   return (
     <>
       <p class="rs-effect-title">
-        {names.includes(props.row) ? <RowName names={names} name={props.row} /> : props.row}
+        <RowName names={names} name={name} /> <span class="rs-muted">{source}</span>
       </p>
-      <Body {...props} run={state?.run} />
+      {!row && <p class="rs-muted">This run has no such row.</p>}
+      {row?.unavailable && <p>Unavailable: {row.unavailable}</p>}
+      {row && !row.unavailable && <Measured run={run} row={row} figures={figures} />}
     </>
   );
 }

@@ -3,8 +3,8 @@ import { STATUS_WORDS, formatDuration, formatTime } from '../lab/format';
 import { describeValue, effectiveParams } from '../lab/params';
 import { PHASE_WORDS } from '../lab/plots';
 import { isLive, type RunState } from '../lab/run-state';
-import type { Manifest, Run } from '../lab/types';
-import { runPath } from '../lab/urls';
+import type { Manifest, Result, Run } from '../lab/types';
+import { isWebUrl, runPath } from '../lab/urls';
 
 export interface RunProps {
   state: RunState;
@@ -12,6 +12,8 @@ export interface RunProps {
   manifest: Manifest | undefined;
   reconnecting: boolean;
   cancelling?: boolean;
+  /** Folds what a reader of the prose may not want: charts, traces and exports. */
+  compact?: boolean;
   /** Links to put beside the permanent one. */
   children?: ComponentChildren;
 }
@@ -24,12 +26,12 @@ function detail({ run, queue, samples, estimateS }: RunState): string {
   }
   if (run.status !== 'running') return run.ended_at ? formatTime(run.ended_at) : '';
   const last = samples.at(-1);
-  if (!last) return 'Starting the container';
+  if (!last) return run.chart ? 'Starting the container' : '';
   const left = estimateS ? ` · about ${formatDuration(estimateS * (1 - last.progress))} left` : '';
   return `${Math.round(last.progress * 100)}% · ${PHASE_WORDS[last.phase]}${left}`;
 }
 
-function Asked({ run, manifest }: { run: Run; manifest: Manifest | undefined }) {
+export function Asked({ run, manifest }: { run: Result; manifest: Manifest | undefined }) {
   return (
     <dl class="rs-asked">
       {Object.entries(effectiveParams(manifest, run.params)).map(([name, value]) => (
@@ -39,6 +41,27 @@ function Asked({ run, manifest }: { run: Run; manifest: Manifest | undefined }) 
         </div>
       ))}
     </dl>
+  );
+}
+
+/** A new tab keeps the run in view. A scheme other than the web's could run code on a click. */
+function Links({ links }: Pick<Run, 'links'>) {
+  if (links.length === 0) return null;
+  return (
+    <ul class="rs-outside print:hidden" aria-label="This run in Grafana">
+      {links.map(({ title, url }) => (
+        <li>
+          {isWebUrl(url) ? (
+            <a href={url} target="_blank" rel="noreferrer">
+              {title}
+              <span class="sr-only"> (opens in a new tab)</span>
+            </a>
+          ) : (
+            `${title}: ${url}`
+          )}
+        </li>
+      ))}
+    </ul>
   );
 }
 
@@ -56,13 +79,14 @@ export function RunHeader({ state, manifest, reconnecting, cancelling, children 
         </span>
         {run.shared && <span class="rs-tag">shared</span>}
         <span class="rs-status-detail">{words}</span>
-        <span class="rs-run-links">
+        <span class="rs-run-links print:hidden">
           {children}
           <a href={runPath(run.id)}>Permanent link</a>
         </span>
       </div>
       {live && <progress aria-label="Progress" max={1} value={samples.at(-1)?.progress ?? 0} />}
       <Asked run={run} manifest={manifest} />
+      <Links links={run.links} />
       {run.shared && live && (
         <p class="rs-muted">
           Another reader asked for the same parameters, so one run serves you all. Cancelling

@@ -4,7 +4,7 @@ import { rowNames } from '../lab/run-state';
 import type { Manifest } from '../lab/types';
 import { labPath, runIdFrom, runPath } from '../lab/urls';
 import type { Watch } from '../lab/watcher';
-import { HowToStart, Notice } from './Notice';
+import { NoBackend, Notice } from './Notice';
 import { RunView } from './RunView';
 import { SideBySide } from './SideBySide';
 
@@ -58,10 +58,9 @@ function Absent({ watch }: { watch: Watched }) {
   }
   if (!watch.reconnecting) return <p class="rs-muted">Loading the run…</p>;
   return (
-    <Notice tone="warning" title="No backend is answering">
-      <p>Runs are stored by the backend that made them. This page keeps trying.</p>
-      <HowToStart />
-    </Notice>
+    <NoBackend advice={watch.advice}>
+      Runs are stored by the backend that made them. This page keeps trying.
+    </NoBackend>
   );
 }
 

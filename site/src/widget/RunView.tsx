@@ -8,6 +8,7 @@ import { Ratios } from './Ratios';
 import { Record } from './Record';
 import { ResultTables } from './ResultTables';
 import { RunHeader, type RunProps } from './RunHeader';
+import { Traces } from './Traces';
 
 function Timeline({ state }: { state: RunState }) {
   const { run, samples, estimateS } = state;
@@ -27,10 +28,20 @@ function Timeline({ state }: { state: RunState }) {
 
 /** One run, live or ended. The lab's widget and the run's own page both show this. */
 export function RunView(props: RunProps) {
-  const { state, manifest } = props;
+  const { state, manifest, compact } = props;
   const { run, samples } = state;
   const names = rowNames(state);
   const finished = run.status === 'succeeded';
+  const rest = (
+    <>
+      {finished && run.plots.map((plot) => <Chart key={plot.id} plot={plot} names={names} />)}
+      {finished && <Traces traces={run.traces} names={names} />}
+      {finished && samples.length > 0 && <Timeline state={state} />}
+      {!isLive(run) && <Record run={run} />}
+    </>
+  );
+  // Where no ratio sums a run up, its charts are the result.
+  const folded = compact && finished && run.comparisons.length > 0;
   return (
     <div class="rs-run" data-run-id={run.id} data-status={run.status} data-samples={samples.length}>
       <RunHeader {...props} />
@@ -45,10 +56,15 @@ export function RunView(props: RunProps) {
       {!finished && (samples.length > 0 || run.status === 'running') && <Timeline state={state} />}
       <Warnings warnings={run.warnings} />
       {finished && <Ratios run={run} names={names} />}
-      <Claims manifest={manifest} run={run} />
-      {finished && run.plots.map((plot) => <Chart key={plot.id} plot={plot} names={names} />)}
-      {finished && samples.length > 0 && <Timeline state={state} />}
-      {!isLive(run) && <Record run={run} />}
+      <Claims manifest={compact ? undefined : manifest} run={run} live={isLive(run)} />
+      {folded ? (
+        <details>
+          <summary>{run.traces.length > 0 ? 'Charts, traces' : 'Charts'} and exports</summary>
+          <div class="rs-run">{rest}</div>
+        </details>
+      ) : (
+        rest
+      )}
     </div>
   );
 }

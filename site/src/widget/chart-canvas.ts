@@ -1,58 +1,46 @@
 // The only module that knows uPlot. It is loaded when the first chart is shown.
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
-import { formatAxisValue, ninesLabel, toAxis, type Band } from '../lab/plots';
-import type { Axis, Point } from '../lab/types';
+import {
+  MOST_MARKED_POINTS,
+  formatAxisValue,
+  ninesLabel,
+  toAxis,
+  type Band,
+  type Series,
+} from '../lab/plots';
+import { axisRange, axisTitle, logTicks, ninesTicks, tickLabel } from '../lab/scales';
+import type { Axis } from '../lab/types';
 
 export interface Drawing {
   x: Axis;
   y: Axis;
-  /** `colour` names a CSS variable. */
-  series: { name: string; colour: string; shown: boolean; points: Point[] }[];
+  series: Series[];
   bands: Band[];
   xMax: number | undefined;
 }
 
 const HOVER_REACH_PX = 40;
-const MOST_MARKED_POINTS = 16;
-/** Later rows are dashed too, so that colour is not all that tells eight lines apart. */
-const SOLID_LINES = 4;
-const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 2 });
 
 function scaleOf(axis: Axis, fixedMax: () => number | undefined): uPlot.Scale {
-  if (axis.scale === 'log') {
-    return {
-      time: false,
-      distr: 3,
-      range: (_, min, max) => (min > 0 ? [min / 1.25, max * 1.25] : [1, 10]),
-    };
-  }
-  const headroom = axis.scale === 'percentile' ? 1.02 : 1.08;
   return {
     time: false,
-    range: (_, min, max) => [Math.min(0, min), fixedMax() || max * headroom || 1],
+    distr: axis.scale === 'log' ? 3 : 1,
+    range: (_, min, max) => {
+      const [from, to] = axisRange(axis, min, max);
+      return [from, fixedMax() || to];
+    },
   };
-}
-
-/** 1, 2 and 5 times each power of ten: fewer over many decades, and finer within one. */
-function logTicks(min: number, max: number): number[] {
-  const decades = Math.log10(max / min);
-  const steps = decades > 3 ? [1] : decades > 1 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
-  const ticks: number[] = [];
-  for (let power = Math.floor(Math.log10(min)); 10 ** power <= max; power++) {
-    ticks.push(...steps.map((step) => step * 10 ** power));
-  }
-  return ticks.filter((tick) => tick >= min && tick <= max);
 }
 
 function ticksOf(axis: Axis): uPlot.Axis {
   if (axis.scale === 'percentile') {
     return {
-      splits: (_, __, ___, max) => [Math.log10(2), 1, 2, 3, 4, 5, 6, 7].filter((at) => at <= max),
+      splits: (_, __, ___, max) => ninesTicks(max),
       values: (_, ticks) => ticks.map(ninesLabel),
     };
   }
-  const values = (_: uPlot, ticks: number[]) => ticks.map((tick) => compact.format(tick));
+  const values = (_: uPlot, ticks: number[]) => ticks.map(tickLabel);
   if (axis.scale === 'linear') return { values };
   return { values, splits: (_, __, min, max) => logTicks(min, max), filter: (_, ticks) => ticks };
 }
@@ -108,7 +96,7 @@ export class ChartCanvas {
     if (!drawing || drawing.series.length === 0) return;
     const font = `12px ${this.#css('font-family')}`;
     const axis = (of: Axis): uPlot.Axis => ({
-      label: of.scale === 'log' ? `${of.label}, log scale` : of.label,
+      label: axisTitle(of),
       font,
       labelFont: font,
       labelSize: 20,
@@ -132,7 +120,7 @@ export class ChartCanvas {
       ],
       series: [
         {},
-        ...drawing.series.map(({ colour, shown }, index): uPlot.Series => {
+        ...drawing.series.map(({ colour, dashed, shown }, index): uPlot.Series => {
           const stroke = this.#css(colour);
           const few = () =>
             (this.#drawing?.series[index]?.points.length ?? 0) <= MOST_MARKED_POINTS;
@@ -140,7 +128,7 @@ export class ChartCanvas {
             show: shown,
             stroke,
             width: 2,
-            dash: index < SOLID_LINES ? [] : [7 * uPlot.pxRatio, 3 * uPlot.pxRatio],
+            dash: dashed ? [7 * uPlot.pxRatio, 3 * uPlot.pxRatio] : [],
             spanGaps: true,
             points: { show: few, size: 5, fill: stroke },
           };

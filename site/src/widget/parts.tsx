@@ -1,17 +1,22 @@
 import type { ComponentChildren } from 'preact';
 import { VERDICT_WORDS } from '../lab/format';
 
-const PALETTE_SIZE = 8;
+const PALETTE_SIZE = 10;
 
 /** The CSS variable that colours a row. `names` is the run's rows by first appearance. */
 export function colourVariable(names: readonly string[], name: string): string {
   return `--rs-series-${(Math.max(0, names.indexOf(name)) % PALETTE_SIZE) + 1}`;
 }
 
-export function RowName({ names, name }: { names: readonly string[]; name: string }) {
+export function RowName(props: { names: readonly string[]; name: string; dashed?: boolean }) {
+  const { names, name, dashed } = props;
   return (
     <span class="rs-row-name">
-      <span class="rs-swatch" style={{ background: `var(${colourVariable(names, name)})` }} />
+      <span
+        class="rs-swatch"
+        data-dashed={dashed || undefined}
+        style={{ background: `var(${colourVariable(names, name)})` }}
+      />
       {name}
     </span>
   );
@@ -33,6 +38,24 @@ export function Table(props: { label: string; class?: string; children: Componen
         {props.children}
       </table>
     </div>
+  );
+}
+
+/** Names as a program spells them, with their values, folded away. */
+export function Facts({ title, facts }: { title: string; facts: [string, string][] }) {
+  if (facts.length === 0) return null;
+  return (
+    <details class="print:hidden">
+      <summary>{title}</summary>
+      <dl class="rs-facts rs-environment">
+        {facts.map(([name, value]) => (
+          <div>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </details>
   );
 }
 

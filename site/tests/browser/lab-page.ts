@@ -10,13 +10,15 @@ export class LabPage {
   readonly announcement: Locator;
   readonly run: Locator;
   readonly results: Locator;
+  readonly recording: Locator;
 
   constructor(readonly page: Page) {
     this.runButton = page.getByRole('button', { name: 'Run lab', exact: true });
     this.cancelButton = page.getByRole('button', { name: 'Cancel run' });
     this.announcement = page.locator('.rs').getByRole('status');
     this.run = page.locator('[data-run-id]');
-    this.results = page.getByRole('table', { name: 'Results' });
+    this.results = this.run.getByRole('table', { name: 'Results' });
+    this.recording = page.locator('[data-recording]');
   }
 
   async open(lab = 'three-servers', base = ''): Promise<void> {

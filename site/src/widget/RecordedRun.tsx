@@ -1,0 +1,130 @@
+import { repeatCommand } from '../lab/exports';
+import { describeRecording } from '../lab/format';
+import { keyColumns } from '../lab/params';
+import { rowNames } from '../lab/run-state';
+import type { Column, Manifest, Recording } from '../lab/types';
+import { recordingPath } from '../lab/urls';
+import { StillChart } from './Chart';
+import { Claims } from './Claims';
+import { HowToStart, Warnings } from './Notice';
+import { Ratios } from './Ratios';
+import { Command, Environment } from './Record';
+import { ResultTables } from './ResultTables';
+import { Asked } from './RunHeader';
+import { Traces } from './Traces';
+
+/** Of a throughput row: the usual latency, and whether the other numbers can be believed. */
+const ALWAYS_SHOWN = ['p50_us', 'errors'];
+
+interface Props {
+  manifest: Manifest;
+  recording: Recording;
+}
+
+function RunItLive({ recording }: Pick<Props, 'recording'>) {
+  return (
+    <details class="print:hidden">
+      <summary>Run it live</summary>
+      <div class="rs-section">
+        <HowToStart />
+        <p>Or run it in a terminal:</p>
+        <Command command={repeatCommand(recording)} />
+      </div>
+    </details>
+  );
+}
+
+/** The columns that the lab charts, compares or makes claims about, as a single table. */
+function keyTable({ manifest, recording }: Props): Column[] {
+  const compared = recording.comparisons.map(({ metric }) => metric);
+  const keys = new Set([...ALWAYS_SHOWN, ...keyColumns(manifest), ...compared]);
+  return recording.columns
+    .filter(({ key, detail }, index) => index === 0 || (compared.length ? keys.has(key) : !detail))
+    .map((column) => ({ ...column, detail: false }));
+}
+
+function Brief({ manifest, recording }: Props) {
+  const names = rowNames({ run: recording });
+  const { lab, preset, plots, comparisons, warnings } = recording;
+  const run = { ...recording, columns: keyTable({ manifest, recording }) };
+  return (
+    <div class="rs-section">
+      <ResultTables run={run} names={names} explained={false} />
+      {comparisons.length === 0 && plots[0] && <StillChart plot={plots[0]} names={names} />}
+      <div class="rs-folds">
+        {warnings.length > 0 && (
+          <details>
+            <summary>Warnings: {warnings.length}</summary>
+            <Warnings warnings={warnings} />
+          </details>
+        )}
+        {comparisons.length > 0 && (
+          <details>
+            <summary>Ratios</summary>
+            <Ratios run={recording} names={names} />
+          </details>
+        )}
+        <RunItLive recording={recording} />
+        <a class="rs-onward print:hidden" href={recordingPath(lab, preset.id)}>
+          The whole recording<span class="sr-only">: {preset.title}</span>
+        </a>
+      </div>
+    </div>
+  );
+}
+
+function Whole({ manifest, recording }: Props) {
+  const names = rowNames({ run: recording });
+  const { lab, preset } = recording;
+  const others = manifest.presets.filter(({ id }) => id !== preset.id);
+  return (
+    <div class="rs-run">
+      <div class="rs-run-header">
+        <Asked run={recording} manifest={manifest} />
+        <RunItLive recording={recording} />
+      </div>
+      <ResultTables run={recording} names={names} />
+      <Warnings warnings={recording.warnings} />
+      <Ratios run={recording} names={names} />
+      <Claims manifest={manifest} run={recording} />
+      {recording.plots.map((plot) => (
+        <StillChart plot={plot} names={names} />
+      ))}
+      <Traces traces={recording.traces} names={names} />
+      <div class="rs-section">
+        <Environment environment={recording.environment} />
+        <p class="rs-link-list print:hidden">
+          <span class="rs-muted">This recording:</span>
+          <a href={recordingPath(lab, preset.id)}>Its own page</a>
+          <a href={recordingPath(lab, preset.id, '.json')}>As JSON</a>
+        </p>
+        {others.length > 0 && (
+          <p class="rs-link-list print:hidden">
+            <span class="rs-muted">Other recordings:</span>
+            {others.map(({ id, title }) => (
+              <a href={recordingPath(lab, id)}>{title}</a>
+            ))}
+          </p>
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** A recording under its label. Nothing here may need a script: most copies are never hydrated. */
+export function RecordedRun({
+  compact,
+  open,
+  ...props
+}: Props & { compact: boolean; open: boolean }) {
+  const { preset } = props.recording;
+  return (
+    <details class="rs-recording" data-recording={preset.id} open={open}>
+      <summary>
+        <span class="rs-tag">Recording</span> <strong>{preset.title}</strong>{' '}
+        <span class="rs-muted">{describeRecording(props.recording)}.</span>
+      </summary>
+      {compact ? <Brief {...props} /> : <Whole {...props} />}
+    </details>
+  );
+}
