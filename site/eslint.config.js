@@ -1,4 +1,4 @@
-// Run from the repository's root, so that one configuration also covers scripts/.
+// Run from the repository's root, so that one configuration also covers scripts/ and diagrams/.
 import js from '@eslint/js';
 import astro from 'eslint-plugin-astro';
 import { defineConfig, globalIgnores } from 'eslint/config';
@@ -11,7 +11,7 @@ export default defineConfig(
   { rules: { eqeqeq: ['error', 'smart'] } },
   { files: ['scripts/**/*.mjs', 'site/*.js'], languageOptions: { globals: globals.node } },
   {
-    files: ['site/**/*.{ts,tsx,astro}'],
+    files: ['site/**/*.{ts,tsx,astro}', 'diagrams/**/*.ts'],
     extends: [typescript.configs.strict],
     languageOptions: { parserOptions: { tsconfigRootDir: import.meta.dirname } },
     rules: {
