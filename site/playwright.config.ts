@@ -1,14 +1,5 @@
 import { defineConfig } from '@playwright/test';
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-
-/** With no browser named or on PATH, Playwright uses its own. */
-const executablePath =
-  process.env.RINGSIDE_CHROMIUM ||
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .map((folder) => join(folder, 'chromium'))
-    .find((path) => existsSync(path));
+import { launchOptions } from './tools/chromium';
 
 export default defineConfig({
   testDir: 'tests/browser',
@@ -21,6 +12,6 @@ export default defineConfig({
   use: {
     viewport: { width: 1280, height: 900 },
     screenshot: 'only-on-failure',
-    launchOptions: { executablePath, args: ['--disable-gpu', '--disable-quic'] },
+    launchOptions,
   },
 });

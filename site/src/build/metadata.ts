@@ -1,0 +1,12 @@
+export const SOCIAL_IMAGE = {
+  path: '/social.png',
+  width: 1200,
+  height: 630,
+  alt: 'Ringside. Don’t trust the benchmark. Run it.',
+};
+
+/** Whether a page, named by its path with no slash at either end, is kept from search engines. */
+export function isUnlisted(page: string): boolean {
+  // The run page is empty without a run's id, and that id is all that guards the run.
+  return page === '404' || page === 'run';
+}
