@@ -1,82 +1,83 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
-import { gzipSync } from 'node:zlib';
-import { Backend } from './backend';
+// What every page of the build must meet, so a new page is covered as soon as it exists.
+import type { Page } from '@playwright/test';
+import { randomBytes } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { builtPages, serveStatic } from './built-site';
 import { expect, test } from './fixtures';
 import { expectAccessible } from './lab-page';
+import { visit } from './visit';
 
-const PAGES = ['./', 'labs/three-servers/', 'labs/uring-ladder/', 'run/'];
 const SCRIPT_BUDGET_BYTES = 50_000;
+const PHONE = { width: 360, height: 800 };
 
-for (const path of PAGES) {
-  test(`reading ${path} starts no run, loads little script and passes axe`, async ({ page }) => {
-    const methods = new Set<string>();
-    const scripts: Promise<string>[] = [];
-    page.on('response', (response) => {
-      methods.add(response.request().method());
-      if (response.request().resourceType() === 'script') scripts.push(response.text());
-    });
-    await page.goto(path, { waitUntil: 'networkidle' });
-    const loaded = await Promise.all(scripts);
-    const inline = await page.locator('script:not([src])').allTextContents();
-    const sizes = [...loaded, inline.join('')]
-      .filter((code) => !code.includes('pagefind-ui'))
-      .map((code) => gzipSync(code).length);
+const unfold = (page: Page) =>
+  page
+    .locator('main details')
+    .evaluateAll((all) => all.map((each) => each.toggleAttribute('open', true)));
 
-    expect([...methods]).toEqual(['GET']);
-    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(SCRIPT_BUDGET_BYTES);
-    expect(loaded.join('')).not.toContain('uplot');
+/** The headings, prose and code in view, leaving out what a run fills in. */
+const prose = (page: Page) =>
+  page.locator('main :is(h1, h2, h3, p, td, pre):not(.rs *):visible').allTextContents();
+
+for (const path of builtPages()) {
+  test(`/${path} is light, accessible, and reads without JavaScript`, async ({
+    page,
+    browser,
+    backend,
+  }) => {
+    const { faults, scriptBytes } = await visit(page, backend.url + path);
+    expect.soft(faults).toEqual([]);
+    expect.soft(scriptBytes, 'bytes of JavaScript').toBeLessThanOrEqual(SCRIPT_BUDGET_BYTES);
+    await expect.soft(page.locator('meta[name=description]')).toHaveAttribute('content', /\w/);
+    const ids = await page.locator('[id]').evaluateAll((all) => all.map(({ id }) => id));
+    expect
+      .soft(
+        ids.filter((id, index) => ids.indexOf(id) < index),
+        'ids used twice',
+      )
+      .toEqual([]);
+    await unfold(page);
+    const scripted = await prose(page);
+
+    await using plain = await browser.newPage({ javaScriptEnabled: false, viewport: PHONE });
+    await plain.goto(backend.url + path);
+    await unfold(plain);
+    const unscripted = new Set(await prose(plain));
+    expect
+      .soft(
+        scripted.filter((text) => !unscripted.has(text)),
+        'needs JavaScript',
+      )
+      .toEqual([]);
+    const deadButtons = plain.locator('main button:enabled:visible:not([popovertarget])');
+    expect.soft(await deadButtons.allTextContents(), 'buttons that do nothing').toEqual([]);
+    expect.soft(await plain.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
+
     await expectAccessible(page);
   });
 }
 
-test.describe('without JavaScript', () => {
-  test.use({ javaScriptEnabled: false });
-
-  test('the form and the claims can still be read', async ({ page, lab }) => {
-    await page.goto('labs/three-servers/');
-    await expect(lab.field('Connections')).toHaveValue('64');
-    await expect(lab.runButton).toBeDisabled();
-    await expect(page.getByRole('list', { name: 'Claims' })).toContainText('not tested');
-  });
-});
-
-test('a build under a sub-path has no broken link, and runs a lab', async ({ page, lab }, info) => {
-  const settings = {
-    RINGSIDE_BASE_PATH: '/some/where',
-    RINGSIDE_SITE_DIR: info.outputPath('dist'),
-  };
-  await promisify(execFile)('npm', ['run', 'build', '--', '--outDir', settings.RINGSIDE_SITE_DIR], {
-    env: { ...process.env, ...settings },
-  });
-  const nested = await Backend.create('nested', settings);
-  try {
-    await nested.start();
-    const broken: string[] = [];
-    page.on('response', (response) => response.status() >= 400 && broken.push(response.url()));
-    const links = new Set<string>();
-    for (const path of PAGES) {
-      await page.goto(nested.url + path, { waitUntil: 'networkidle' });
-      const found = await page
-        .locator('a[href]')
-        .evaluateAll((all: HTMLAnchorElement[]) => all.map(({ href }) => href));
-      found.filter((href) => href.includes('//127.0.0.1')).forEach((href) => links.add(href));
-    }
-    for (const link of links) {
-      const response = await page.request.get(link);
-      const anchor = decodeURIComponent(new URL(link).hash.slice(1));
-      const found =
-        response.ok() && (!anchor || (await response.text()).includes(`id="${anchor}"`));
-      if (!found || !link.startsWith(nested.url.slice(0, -1))) broken.push(link);
-    }
-
-    await lab.open('three-servers', nested.url);
-    const id = await lab.start(30);
-    await expect(page.locator('.rs-chart canvas')).toBeVisible();
-    await page.getByRole('link', { name: 'Permanent link' }).click();
-    await expect(lab.run).toHaveAttribute('data-run-id', id);
-    expect(broken).toEqual([]);
-  } finally {
-    await nested.remove();
+test('a visit notices each kind of fault, and script that loads late', async ({
+  browser,
+}, info) => {
+  await using host = await serveStatic(info.outputPath());
+  await using other = await serveStatic(info.outputPath());
+  await writeFile(info.outputPath('late.js'), `// ${randomBytes(60_000).toString('base64')}`);
+  await writeFile(
+    info.outputPath('index.html'),
+    `<img src="${other.url}far.png"><img src="missing.png"><p style="margin-top: 9000px">End</p>
+    <script>
+      new IntersectionObserver(([end]) => end.isIntersecting && import('./late.js'))
+        .observe(document.querySelector('p'));
+      fetch('runs', { method: 'POST' });
+      console.error('Logged');
+      throw new Error('Thrown');
+    </script>`,
+  );
+  await using page = await browser.newPage();
+  const { faults, scriptBytes } = await visit(page, host.url);
+  for (const fault of [`Another host: ${other.url}`, 'missing.png', 'POST', 'Logged', 'Thrown']) {
+    expect(faults.join('\n')).toContain(fault);
   }
+  expect(scriptBytes).toBeGreaterThan(SCRIPT_BUDGET_BYTES);
 });
