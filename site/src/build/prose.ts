@@ -2,7 +2,7 @@
 import {
   defineHastPlugin,
   type HastNode,
-  type HastPluginDefinition,
+  type HastPluginEntry,
   type HastVisitorContext,
   type MdxJsxFlowElementHast,
   type MdxJsxTextElementHast,
@@ -15,7 +15,7 @@ type Element = Extract<HastNode, { type: 'element' }>;
 const PHRASE_CHARACTERS = 40;
 
 /** Links such as `/glossary/#sqe` keep working under a base path. */
-export function baseLinks(base: string): HastPluginDefinition {
+export function baseLinks(base: string): HastPluginEntry {
   const component = {
     filter: ['a', 'LinkCard', 'LinkButton'],
     visit(node: MdxJsxFlowElementHast | MdxJsxTextElementHast, context: HastVisitorContext) {
