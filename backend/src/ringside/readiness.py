@@ -79,9 +79,10 @@ class Readiness:
         raise Refusal(503, "unsupported_host", reasons[0], retry_after_s=RECHECK_AFTER_S)
 
     def refresh(self) -> None:
-        """Looks again at a host that could run nothing, unless it has just looked."""
+        """Looks again at a host that runs nothing or blocks io_uring, unless it just looked."""
         stale = time.monotonic() - self._checked_at_s > RECHECK_AFTER_S
-        if stale and all(map(self.reason, self._catalogue)):
+        blocks_io_uring = self.host and self.host.io_uring_problem
+        if stale and (blocks_io_uring or all(map(self.reason, self._catalogue))):
             self.doubt()
 
     async def runner_for(self, lab: Manifest) -> Runner:
