@@ -21,6 +21,7 @@ from ringside.slots import Slot
 
 # One CPU, so that a cpuset shows on a host with two.
 SLOT = Slot(3, (min(os.sched_getaffinity(0)),))
+SECCOMP_MODE_FILTER = 2
 
 # Flags that a control must leave out together.
 COMPANIONS = {
@@ -47,7 +48,7 @@ def new_job(act: str, deadline_s: float = 30) -> Job:
     return Job(secrets.token_hex(8), arguments, TRIAL.limits, SLOT, deadline_s)
 
 
-def run(sandbox, act="inspect", *, without=None, instead=None):
+def run(sandbox, act="inspect", *, without=None, instead=None, **job):
     """Returns the exit and what the lab saw. `without` is the start of the flags to leave out."""
 
     def weakened(*arguments):
@@ -59,7 +60,7 @@ def run(sandbox, act="inspect", *, without=None, instead=None):
     lines = []
     with mock.patch.object(container, "run_arguments", weakened):
         running = ContainerRunner(sandbox).run(
-            new_job(act), LabOutput(lines.append), asyncio.Event()
+            dataclasses.replace(new_job(act), **job), LabOutput(lines.append), asyncio.Event()
         )
         ending = asyncio.run(running)
     seen = {k: v for line in lines if isinstance(line, Environment) for k, v in line.values.items()}
@@ -99,6 +100,17 @@ def test_each_flag_takes_something_away(sandbox, hardened, flag, fact, expected)
     if fact == "core_dumps" and resource.getrlimit(resource.RLIMIT_CORE)[1] == 0:
         pytest.skip("this host allows no core dumps anyway")
     assert run(sandbox, without=(flag, *COMPANIONS.get(flag, ())))[1][fact] != expected
+
+
+def test_the_engines_own_profile_replaces_ours_and_nothing_else(sandbox, hardened):
+    seen = run(sandbox, seccomp="engine-default")[1]
+    assert (hardened["netlink"], seen["netlink"]) == (0, 1)
+    assert seen["seccomp_mode"] == SECCOMP_MODE_FILTER
+    # What the profile allows is up to the engine, and each thing allowed takes a file or a process.
+    free = dict.fromkeys(["netlink", "user_namespace", "files", "forks"])
+    assert seen | free == hardened | free
+    assert seen["forks"] < TRIAL.limits.pids
+    assert seen["files"] < TRIAL.limits.nofile
 
 
 def test_the_lab_cannot_make_a_user_namespace(hardened):

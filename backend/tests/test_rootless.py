@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import as_user
+from rig import as_user, trial
 from rig.bench import Bench
 from rig.podman import release_cache
 from rig.trial import TRIAL
@@ -64,6 +64,15 @@ def test_a_run_works_and_says_which_limits_have_no_cgroup(guest):
     greedy = guest().ringside("run", "trial", "--set", "act=eat")
     assert greedy.returncode == 1
     assert "refused memory" in greedy.stderr
+
+
+def test_a_container_of_its_own_takes_a_sysctl(guest):
+    bench = guest()
+    lab = trial.of_containers("one", {"name": "on", "sysctls": {"net.ipv4.tcp_migrate_req": 1}})
+    labs_dir = trial.write_catalogue(bench.settings.site_dir / "labs", lab)
+    result = bench.with_settings(labs_dir=labs_dir).ringside("run", "one", "--json")
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["environment"]["migrates"] == 1
 
 
 def failure_of(bench: Bench) -> str:

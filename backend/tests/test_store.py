@@ -50,3 +50,13 @@ def test_a_run_still_ends_after_the_disk_has_refused_writes_for_a_while(bench):
         resource.prlimit(backend.process.pid, resource.RLIMIT_FSIZE, limits)
         assert backend.wait_for(run, "end")["status"] == "failed"
         assert backend.finish()["status"] == "succeeded"
+
+
+def test_a_run_stored_before_there_were_traces_still_opens(backend):
+    run = backend.finish()
+    added = ["$.traces", "$.trace_id", "$.exported", "$.plots[0].kind"]
+    with closing(sqlite3.connect(backend.bench.installation.database)) as database, database:
+        query = "UPDATE runs SET document = json_remove(document, ?, ?, ?, ?) WHERE id = ?"
+        database.execute(query, (*added, run["id"]))
+    del run["plots"][0]["kind"]
+    assert backend.get(run) == run | {"trace_id": None}

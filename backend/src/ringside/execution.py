@@ -76,6 +76,7 @@ class Execution:
         if self._stopped_as:
             return self._stopped_as
         self._telemetry.forwarder = forwarder
+        self.run.exported = forwarder is not None
         deadline_s = deadline_for(self.estimate_s, grace_s)
         self._begin(runner, self._job(None, slot, deadline_s))
         message = (

@@ -26,7 +26,9 @@ class Journal:
         self._closed = False
 
     def read(self, run_id: str) -> Run | None:
-        if run := self._store.get(run_id):
+        run = self._store.get(run_id)
+        # A run from a time with neither a collector nor a Grafana would open an empty dashboard.
+        if run and (run.exported or self._was_linked(run)):
             run.links = self._telemetry.links(run, run.ended_at)
         return run
 
@@ -57,11 +59,9 @@ class Journal:
         self._wake(run.id)
 
     def ended(self, run: Run, outcome: Outcome, at: datetime | None = None) -> None:
-        # A live link that an earlier backend gave out is replaced, whatever this one's settings.
-        linked = self._telemetry.grafana_url or self._store.first_event(run.id, "links")
-        self._store.end(
-            run, outcome, at=at, links=FINAL_LINKS if linked and run.started_at else None
-        )
+        # A live link is always replaced, even by a later backend that has no Grafana.
+        linked = self._was_linked(run) or (run.exported and self._telemetry.grafana_url)
+        self._store.end(run, outcome, at=at, links=FINAL_LINKS if linked else None)
         self._wake(run.id)
 
     async def follow(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
@@ -83,6 +83,9 @@ class Journal:
         self._closed = True
         for run_id in list(self._news):
             self._wake(run_id)
+
+    def _was_linked(self, run: Run) -> bool:
+        return self._store.first_event(run.id, "links") is not None
 
     def _with_links(self, run_id: str, event: Event) -> Event:
         run = self._store.get(run_id)

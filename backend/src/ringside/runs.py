@@ -76,6 +76,7 @@ class Run(Record):
     plots: list[JsonObject] = []
     traces: list[Trace] = []
     trace_id: str | None = None
+    exported: bool = False
     links: list[Link] = []
     environment: dict[str, Fact] = {}
     warnings: list[RunWarning] = []

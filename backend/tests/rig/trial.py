@@ -17,6 +17,15 @@ def manifest(**changes) -> dict:
     return json.loads((SOURCES / "lab.json").read_text()) | changes
 
 
+def of_containers(lab_id: str, *containers: dict) -> dict:
+    """Only a container named `actor` follows `act`. `migrate` is there for a sysctl to take."""
+    lab = manifest(id=lab_id, containers=list(containers))
+    migrate = {"label": "Migrate", "help": "", "type": "int", "min": 0, "max": 1, "default": 1}
+    lab["params"]["migrate"] = migrate
+    del lab["chart"]
+    return lab
+
+
 def build(toolchain: Path, build_dir: Path) -> Path:
     """Lays the folder out as set-up does for the real lab."""
     rootfs = build_dir / "image/rootfs"

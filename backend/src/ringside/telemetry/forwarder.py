@@ -83,7 +83,8 @@ class Forwarder:
         self._senders: dict[Signal, asyncio.Task[None]] = {}
         self._bytes = 0
         self._closing = asyncio.Event()
-        self._failing: set[Signal] = set()
+        # Why each signal's latest export failed, if it did.
+        self._failing: dict[Signal, str] = {}
 
     def add(self, delivery: Delivery, batch: Batch) -> None:
         if self._bytes + len(batch.body) > MAX_QUEUED_BYTES or self._count() >= MAX_QUEUED_BATCHES:
@@ -101,6 +102,10 @@ class Forwarder:
         oldest_s = min((q[0].since_s for q in self._queues.values() if q), default=now_s)
         with suppress(TimeoutError):
             await asyncio.wait_for(delivery.settled.wait(), oldest_s + GRACE_S - now_s)
+        # A short run can end between two retries, with no export of its own tried yet.
+        for signal, reason in self._failing.items():
+            if any(waiting.delivery is delivery for waiting in self._queues[signal]):
+                delivery.failed(reason)
 
     async def close(self, patience_s: float) -> None:
         """Gives what is waiting one more try. A second call does nothing."""
@@ -167,14 +172,14 @@ class Forwarder:
     def _report(self, signal: Signal, deliveries: Iterable[Delivery], reason: str) -> None:
         if not self._failing:
             log.warning("Cannot export telemetry to %s: %s.", self._collector.address, reason)
-        self._failing.add(signal)
+        self._failing[signal] = reason
         for delivery in deliveries:
             delivery.failed(reason)
 
     def _note_success(self, signal: Signal) -> None:
-        if self._failing == {signal}:
+        if self._failing.keys() == {signal}:
             log.info("Telemetry reaches %s again.", self._collector.address)
-        self._failing.discard(signal)
+        self._failing.pop(signal, None)
 
 
 def _next_request(queue: deque[Waiting]) -> list[bytes]:

@@ -1,0 +1,176 @@
+"""Runs of several containers, on each engine."""
+
+import asyncio
+import json
+import re
+import signal
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+from rig import trial
+from rig.backend import Backend
+from rig.waiting import until
+from ringside.execution import Execution
+from ringside.journal import Journal
+from ringside.lab_lines import BadLine, Summary
+from ringside.manifest import Manifest
+from ringside.runner.base import Conditions, Exit
+from ringside.runs import Run
+from ringside.settings import Settings
+from ringside.slots import Slot
+from ringside.store import Store
+from ringside.summaries import join_summaries
+from ringside.telemetry.destinations import Destinations
+
+MIGRATE = "net.ipv4.tcp_migrate_req"
+HOSTS_SYSCTL = Path("/proc/sys", *MIGRATE.split("."))
+LABS = [
+    trial.of_containers(
+        "pair",
+        {"name": "first", "sysctls": {MIGRATE: 0}},
+        {"name": "actor", "seccomp": "engine-default", "sysctls": {MIGRATE: {"param": "migrate"}}},
+    ),
+    trial.of_containers("actor-first", {"name": "actor"}, {"name": "never"}),
+]
+
+
+@pytest.fixture(scope="module")
+def labs_dir(tmp_path_factory):
+    return trial.write_catalogue(tmp_path_factory.mktemp("labs"), *LABS)
+
+
+@pytest.fixture(scope="module")
+def several(engine_bench, labs_dir):
+    with Backend(engine_bench.with_settings(labs_dir=labs_dir)) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def joined(several):
+    before = HOSTS_SYSCTL.read_text()
+    run = several.finish("pair", samples=2)
+    assert run["status"] == "succeeded", run["error"]
+    assert (HOSTS_SYSCTL.read_text(), several.bench.containers()) == (before, [])
+    return run
+
+
+def samples(backend, run) -> list[dict]:
+    return [event.json() for event in backend.events(run) if event.event == "sample"]
+
+
+def hold_the_second(backend, act: str) -> dict:
+    run = backend.submit("pair", act=act, samples=1)
+    with backend.stream(run) as events:
+        assert any(e.event == "sample" and e.json()["progress"] == 1 for e in events)
+    return run
+
+
+def test_the_summaries_are_joined_in_order(joined):
+    assert [row["name"] for row in joined["rows"]] == ["first", "actor"]
+    assert [item["row"] for item in joined["comparisons"]] == ["first", "actor"]
+    assert [claim["id"] for claim in joined["claims"]] == ["first", "actor"]
+    (plot,) = joined["plots"]
+    assert (plot["kind"], [one["name"] for one in plot["series"]]) == ("bars", ["first", "actor"])
+    assert joined["chart"] is None
+    assert [warning["code"] for warning in joined["warnings"]].count("trial") == 1
+
+
+def test_progress_and_time_run_on_from_one_container_to_the_next(several, joined):
+    seen = samples(several, joined)
+    assert [sample["progress"] for sample in seen] == [0.25, 0.5, 0.75, 1]
+    times = [sample["t_s"] for sample in seen]
+    assert times == sorted(set(times))
+
+
+def test_each_container_gets_its_own_sysctl_and_profile(several, joined):
+    facts = joined["environment"]
+    assert (facts["migrates"], facts["migrates (actor)"]) == (0, 1)
+    assert (facts["netlink"], facts["netlink (actor)"]) == (0, 1)
+    assert facts["container (actor)"] == f"seccomp=engine-default, {MIGRATE}=1"
+    assert "uid (actor)" not in facts
+
+    control = several.finish("pair", migrate=0)["environment"]
+    assert (control["migrates"], control.get("migrates (actor)")) == (0, None)
+
+
+def test_a_container_that_fails_ends_the_run_and_is_named(several):
+    run = several.finish("actor-first", act="fail")
+    assert run["error"]["message"] == 'As asked. This was in the container "actor".'
+    assert samples(several, run) == []
+
+
+def test_one_containers_summary_does_not_stand_in_for_anothers(several):
+    run = several.finish("pair", act="silent")
+    assert (run["error"]["code"], run["rows"]) == ("bad_output", [])
+
+
+def test_the_output_limit_spans_the_run(several):
+    run = several.finish("pair", samples=50, padding_bytes=100_000)
+    assert run["error"]["code"] == "output_limit"
+    assert 50 < len(samples(several, run)) < 100
+    assert several.bench.containers() == []
+
+
+def test_cancel_ends_the_container_that_runs_and_starts_no_other(several):
+    run = several.submit("actor-first", act="hold")
+    several.wait_for(run, "sample")
+    assert several.cancel(run)["status"] == "cancelled"
+    assert len(samples(several, run)) == 1
+    assert several.cancel(hold_the_second(several, "hold"))["status"] == "cancelled"
+    assert several.bench.containers() == []
+
+
+def test_a_kill_9_in_a_later_container_leaves_nothing(engine_bench, labs_dir, tmp_path):
+    bench = engine_bench.with_settings(labs_dir=labs_dir, data_dir=tmp_path)
+    with Backend(bench) as backend:
+        hold_the_second(backend, "deaf")
+        assert len(bench.containers()) == 1
+        backend.stop(signal.SIGKILL)
+    until(lambda: not bench.containers(), "the container to go")
+
+
+def test_run_draws_a_bar_plot_and_needs_no_chart(several):
+    result = several.bench.ringside("run", "pair")
+    assert "100% measure fast\n" in result.stderr
+    assert "Spread (Connections)" in result.stdout
+    assert re.search(r"0 +4 █{8} +4 █{8} *\n +1 +8 █{16} +8 █{16}", result.stdout)
+
+
+@pytest.mark.parametrize(
+    ("name", "claim", "words"), [("a", "y", 'row "a"'), ("b", "x", 'claim "x"')]
+)
+def test_two_containers_may_not_write_the_same_row_or_claim(name, claim, words):
+    def summary(name, claim):
+        judged = {"id": claim, "text": "", "verdict": "held", "evidence": ""}
+        return Summary.model_validate({"rows": [{"name": name}], "claims": [judged]})
+
+    with pytest.raises(BadLine, match=words):
+        join_summaries(summary("a", "x"), summary(name, claim), trial.TRIAL.columns)
+
+
+def test_one_deadline_covers_every_container(tmp_path):
+    """With a runner whose containers each take a good part of it, and then succeed."""
+    lab = Manifest.model_validate_json(json.dumps(LABS[0]))
+    run, allowed_s = Run.new(lab, lab.with_defaults({})), []
+
+    class Slow:
+        def conditions(self, _):
+            return Conditions({}, [])
+
+        async def run(self, job, output, stop):
+            allowed_s.append(job.deadline_s)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), 0.6)
+            row = {"name": job.container, "unavailable": ""}
+            output.stdout(json.dumps({"type": "summary", "rows": [row]}).encode())
+            return Exit(0)
+
+    with closing(Store(tmp_path / "runs.sqlite")) as store:
+        store.create(run, "token", {}, shareable=False)
+        execution = Execution(run, lab, Journal(store, Destinations(Settings())))
+        outcome = asyncio.run(execution.perform(Slow(), Slot(0, (0,)), 0, None))
+    assert outcome.error.code == "deadline"
+    assert allowed_s[0] == pytest.approx(1, abs=0.01)
+    assert all(later_s <= allowed_s[0] - 0.59 for later_s in allowed_s[1:])
