@@ -15,6 +15,7 @@ from ringside.catalogue import load_catalogue
 from ringside.cli.exit_codes import ExitCode
 from ringside.cli.signals import finishes_first, stop_on_signals
 from ringside.errors import StartError
+from ringside.grafana.companion import Wish, companion
 from ringside.installation import Installation
 from ringside.service import Service, open_service
 from ringside.settings import Settings
@@ -33,7 +34,7 @@ class Server(uvicorn.Server):
         yield
 
 
-async def start(settings: Settings) -> ExitCode:
+async def start(settings: Settings, grafana: Wish | None = None) -> ExitCode:
     stop = stop_on_signals()
     catalogue = load_catalogue(settings.labs_dir)
     installation = Installation(settings.data_dir)
@@ -43,7 +44,10 @@ async def start(settings: Settings) -> ExitCode:
         raise StartError(f"{who} is using {settings.data_dir}: stop it, or set RINGSIDE_DATA_DIR.")
     with _listen(settings) as listener:
         url = _url(listener) + settings.base_path
-        async with open_service(settings, catalogue, installation, resume=True) as service:
+        async with (
+            open_service(settings, catalogue, installation, resume=True) as service,
+            companion(service, installation, grafana),
+        ):
             server = _server(service)
             serving = asyncio.create_task(server.serve([listener]))
             installation.announce(url + API_PATH)
