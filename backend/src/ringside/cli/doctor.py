@@ -1,19 +1,30 @@
-"""`ringside doctor`: the checks that `start` makes, one to a line."""
+"""`ringside doctor`: the checks that `start` makes, and those of Grafana, one to a line."""
 
 import os
+from datetime import timedelta
 
 from ringside.catalogue import load_catalogue
 from ringside.cli.exit_codes import ExitCode
 from ringside.errors import HostProblem
+from ringside.grafana.checkup import check_grafana
+from ringside.grafana.latest_run import latest_linked_run
 from ringside.installation import Installation
+from ringside.lab_lines import SIGNALS
 from ringside.readiness import obstacle
 from ringside.runner.selection import examine_host
 from ringside.settings import Settings
 from ringside.slots import CPUS_PER_SLOT, host_slots
+from ringside.telemetry.collector import Collector, ExportFailed
 
 
 async def doctor(settings: Settings) -> ExitCode:
     """Takes no lock and removes nothing, so it is safe beside a live backend."""
+    code = await _check_host(settings)
+    passed = [await _check_collector(settings), await _check_grafana(settings)]
+    return code or (ExitCode.OK if all(passed) else ExitCode.RINGSIDE_FAILED)
+
+
+async def _check_host(settings: Settings) -> ExitCode:
     catalogue = load_catalogue(settings.labs_dir)
     data_is_usable = _check_data_folder(settings)
     if (settings.site_dir / "index.html").exists():
@@ -41,6 +52,9 @@ async def doctor(settings: Settings) -> ExitCode:
         _say("ok", "Limits", "cgroups limit memory, processes and CPUs")
     if host.io_uring_problem is None:
         _say("ok", "io_uring", f"works in the hardened container, on Linux {host.kernel}")
+    elif not any(obstacle(host, lab) == host.io_uring_problem for lab in catalogue):
+        # Otherwise it is said below, with the labs that it stops.
+        _say("warn", "io_uring", host.io_uring_problem)
 
     labs_by_reason: dict[str | None, list[str]] = {}
     for lab in catalogue:
@@ -51,6 +65,42 @@ async def doctor(settings: Settings) -> ExitCode:
     if any(labs_by_reason):
         return ExitCode.UNSUPPORTED_HOST
     return ExitCode.OK if data_is_usable else ExitCode.RINGSIDE_FAILED
+
+
+async def _check_collector(settings: Settings) -> bool:
+    if settings.otlp_endpoint is None:
+        if settings.grafana_url:
+            _say(
+                "warn",
+                "OTLP",
+                "Runs send no telemetry: set RINGSIDE_OTLP_ENDPOINT, or start with --grafana.",
+            )
+        return True
+    collector = Collector(settings.otlp_endpoint)
+    try:
+        # An empty request is valid, and stores nothing.
+        for signal in SIGNALS:
+            await collector.export(signal, b"")
+    except ExportFailed as failure:
+        fix = "start the collector, or set RINGSIDE_OTLP_ENDPOINT to its OTLP/HTTP port"
+        _say("FAIL", "OTLP", f"{collector.address} takes no {signal}, as {failure}: {fix}.")
+        return False
+    finally:
+        await collector.close()
+    _say("ok", "OTLP", f"{collector.address} takes {', '.join(SIGNALS)}")
+    return True
+
+
+async def _check_grafana(settings: Settings) -> bool:
+    if settings.grafana_url is None:
+        return True
+    retention = timedelta(days=settings.grafana_retention_days)
+    run = latest_linked_run(Installation(settings.data_dir).database, retention)
+    passed = True
+    async for finding in check_grafana(settings.grafana_url, run):
+        _say(finding.verdict, "Grafana", finding.text)
+        passed &= finding.verdict != "FAIL"
+    return passed
 
 
 def _check_data_folder(settings: Settings) -> bool:
