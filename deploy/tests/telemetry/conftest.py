@@ -1,0 +1,71 @@
+"""Two real runs, one straight after the other, so that each link's times cover both."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rig.backend import Backend
+from rig.bench import Bench
+from rig.podman import release_cache
+from ringside import checkout
+from ringside.runner.toolchain_podman import toolchain_podman
+
+from . import programs
+
+# A name that never resolves. Nothing asks it: the links are only read.
+PUBLIC_URL = "https://ringside.invalid/class/grafana"
+PARAMS = [
+    {"conns": 4, "payload_bytes": 64, "duration_s": 2},
+    {"conns": 9, "payload_bytes": 512, "duration_s": 1},
+]
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("stack")
+
+
+@pytest.fixture(scope="session")
+def bench(folder):
+    toolchain = Path(os.environ["RINGSIDE_TOOLCHAIN_DIR"])
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("RINGSIDE_")}
+    # An engine of the host's stays out of sight, so that no image is left in it.
+    (folder / "bin").mkdir()
+    for found in filter(None, map(shutil.which, ["newuidmap", "newgidmap", "sleep"])):
+        (folder / "bin" / Path(found).name).symlink_to(found)
+    paths = {"PATH": str(folder / "bin"), "PYTHONPATH": str(checkout.ROOT / "backend/src")}
+    yield Bench(toolchain_podman(toolchain, folder / "cache"), inherited | paths).with_settings(
+        port=0,
+        data_dir=folder / "data",
+        cache_dir=folder / "cache",
+        build_dir=os.environ["RINGSIDE_BUILD_DIR"],
+        toolchain_dir=toolchain,
+    )
+    release_cache(folder / "cache")
+
+
+@pytest.fixture(scope="session")
+def prometheus(folder):
+    with programs.prometheus(folder) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def runs(bench, prometheus, folder):
+    """The backend and the Collector have both stopped, so nothing is still on its way."""
+    with (
+        programs.collector(folder, prometheus.url) as endpoint,
+        Backend(bench.with_settings(otlp_endpoint=endpoint, grafana_url=PUBLIC_URL)) as backend,
+    ):
+        finished = [backend.finish("three-servers", **params) for params in PARAMS]
+    for run in finished:
+        assert run["status"] == "succeeded", run["error"]
+        assert all(link["url"].startswith(f"{PUBLIC_URL}/d/") for link in run["links"])
+    return finished
+
+
+@pytest.fixture(params=range(len(PARAMS)), ids=["first", "second"])
+def run(request, runs):
+    return runs[request.param]
