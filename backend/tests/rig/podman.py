@@ -1,10 +1,70 @@
-"""Clearing up after the toolchain's Podman."""
+"""The toolchain's Podman as a private service, and clearing up after it."""
 
 import os
+import shutil
 import signal
 import subprocess
-from contextlib import suppress
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from rig import as_user
+from rig.enclosure import SYSTEM_PATH, Daemon, enclosed
+from ringside.runner.toolchain_podman import toolchain_podman
+
+# It resolves the names of containers. The toolchain has none, so this is the distribution's.
+RESOLVERS = [Path(top, "podman/aardvark-dns") for top in ("/usr/lib", "/usr/libexec")]
+
+SERVICE_CONF = """\
+[engine]
+helper_binaries_dir = [{helpers}]
+cgroup_manager = "cgroupfs"
+events_logger = "file"
+
+[network]
+default_rootless_network_cmd = "slirp4netns"
+"""
+
+
+def why_no_service(*, rootless: bool = False) -> str | None:
+    if os.geteuid() != 0:
+        return "a private Podman service needs root"
+    if not any(path.exists() for path in RESOLVERS):
+        return "aardvark-dns is not installed"
+    if rootless and not shutil.which("newuidmap"):
+        return "uidmap is not installed"
+    return None
+
+
+@contextmanager
+def podman_service(toolchain: Path, *, rootless: bool = False) -> Iterator[Daemon]:
+    with tempfile.TemporaryDirectory(prefix="ringside-podman-") as name:
+        folder = Path(name)
+        engine, socket = toolchain_podman(toolchain, folder), folder / "socket"
+        helpers = [toolchain / "lib/podman", toolchain / "libexec/podman", toolchain / "bin"]
+        helpers += [path.parent for path in RESOLVERS]
+        overrides = folder / "service.conf"
+        overrides.write_text(SERVICE_CONF.format(helpers=", ".join(f'"{h}"' for h in helpers)))
+        (folder / ".config/containers").mkdir(parents=True)
+        (folder / ".config/containers/policy.json").symlink_to(
+            toolchain / "etc/containers/policy.json"
+        )
+        environment = {
+            **engine.environment,
+            "CONTAINERS_CONF_OVERRIDE": str(overrides),
+            "HOME": name,
+            "PATH": f"{SYSTEM_PATH}:{toolchain / 'bin'}",
+            "XDG_RUNTIME_DIR": str(folder / "podman/overlay/run"),
+        }
+        command = [engine.program, "system", "service", "--time=0", f"unix://{socket}"]
+        if rootless:
+            subprocess.run(["chown", "-Rh", f"{as_user.UID}:{as_user.UID}", folder], check=True)
+            launcher = [sys.executable, as_user.__file__, f"--reveal={toolchain}", "--"]
+            command = [*launcher, *command]
+        with enclosed(command, socket, environment) as daemon:
+            yield daemon
 
 
 def release_cache(cache_dir: Path) -> None:

@@ -6,6 +6,7 @@ import signal
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from ringside.errors import clip
@@ -28,6 +29,8 @@ class Engine:
     program: str
     environment: Mapping[str, str] = field(default_factory=dict)
     build_flags: tuple[str, ...] = ()
+    # Set when the program is only a client, of a service that may see other files than we do.
+    socket: Path | None = None
 
     async def spawn(
         self, *command: str, cwd: str = "/", **streams: Any

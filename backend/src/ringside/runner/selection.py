@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ringside.errors import HostProblem
@@ -17,6 +17,7 @@ from ringside.runner.facts import read_facts
 from ringside.runner.hardening import FIRST_UID, Sandbox
 from ringside.runner.image import Image, ensure_image, staged_image
 from ringside.runner.probe import io_uring_problem, probe_job
+from ringside.runner.service_engine import engine_behind, profile_for
 from ringside.runner.toolchain_podman import toolchain_podman
 from ringside.settings import Settings
 from ringside.slots import Slot
@@ -39,10 +40,14 @@ async def examine_host(
     image = staged_image(settings.build_dir, installation_id)
     problem = _nothing_installed(settings)
     passed_over: dict[str, str] = {}
-    for engine in _candidates(settings, passed_over):
-        if engine.kind == "podman" and (
-            lack := rootless.id_mapping_problem(FIRST_UID + slot.index)
-        ):
+    engines: Iterable[Engine] = (
+        [await engine_behind(settings.engine_socket, settings.runner)]
+        if settings.engine_socket
+        else _candidates(settings, passed_over)
+    )
+    for engine in engines:
+        maps_ids_here = engine.kind == "podman" and not engine.socket
+        if maps_ids_here and (lack := rootless.id_mapping_problem(FIRST_UID + slot.index)):
             problem = lack
             passed_over[engine.title] = "it cannot map user ids"
             continue
@@ -105,9 +110,8 @@ async def _prepare(
     if sweep and (count := await remove_leftovers(engine, installation_id)):
         log.info("Removed %d leftover container(s).", count)
     image_id = await ensure_image(engine, image, drop_outdated=sweep)
-    return ContainerRunner(
-        Sandbox(engine, facts, installation_id, image_id, settings.seccomp_profile)
-    )
+    profile = await profile_for(engine, settings.seccomp_profile, settings.data_dir)
+    return ContainerRunner(Sandbox(engine, facts, installation_id, image_id, profile))
 
 
 def _nothing_installed(settings: Settings) -> str:
@@ -119,7 +123,9 @@ def _nothing_installed(settings: Settings) -> str:
 
 
 def _explain(engine: Engine, complaint: str) -> str:
-    if engine.kind == "docker":
+    if engine.socket:
+        fix = "repair that, or set RINGSIDE_ENGINE_SOCKET to another engine's socket"
+    elif engine.kind == "docker":
         fix = "start its daemon and give this user access to it, or unset RINGSIDE_RUNNER"
     elif blocked := rootless.namespace_problem(complaint):
         return blocked
