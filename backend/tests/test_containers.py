@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import signal
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
-from rig.waiting import until
 from ringside.execution import Execution
 from ringside.journal import Journal
 from ringside.lab_lines import BadLine, Summary
@@ -58,13 +56,6 @@ def joined(several):
 
 def samples(backend, run) -> list[dict]:
     return [event.json() for event in backend.events(run) if event.event == "sample"]
-
-
-def hold_the_second(backend, act: str) -> dict:
-    run = backend.submit("pair", act=act, samples=1)
-    with backend.stream(run) as events:
-        assert any(e.event == "sample" and e.json()["progress"] == 1 for e in events)
-    return run
 
 
 def test_the_summaries_are_joined_in_order(joined):
@@ -118,17 +109,8 @@ def test_cancel_ends_the_container_that_runs_and_starts_no_other(several):
     several.wait_for(run, "sample")
     assert several.cancel(run)["status"] == "cancelled"
     assert len(samples(several, run)) == 1
-    assert several.cancel(hold_the_second(several, "hold"))["status"] == "cancelled"
+    assert several.cancel(several.hold_last("pair"))["status"] == "cancelled"
     assert several.bench.containers() == []
-
-
-def test_a_kill_9_in_a_later_container_leaves_nothing(engine_bench, labs_dir, tmp_path):
-    bench = engine_bench.with_settings(labs_dir=labs_dir, data_dir=tmp_path)
-    with Backend(bench) as backend:
-        hold_the_second(backend, "deaf")
-        assert len(bench.containers()) == 1
-        backend.stop(signal.SIGKILL)
-    until(lambda: not bench.containers(), "the container to go")
 
 
 def test_run_draws_a_bar_plot_and_needs_no_chart(several):

@@ -107,6 +107,25 @@ def test_the_lifeline_alone_ends_a_lab_and_a_start_sweeps_only_its_own(bench, tm
         assert other.containers() == []
 
 
+def test_a_later_container_goes_too_by_janitor_sweep_or_deadline(bench, tmp_path):
+    pair = trial.of_containers("pair", {"name": "first"}, {"name": "actor"})
+    bench = bench.with_settings(labs_dir=trial.write_catalogue(tmp_path, pair))
+    with Backend(bench) as backend:
+        backend.hold_last("pair", "deaf")
+        backend.stop(signal.SIGKILL)
+    until(lambda: not bench.containers(), "the container to go")
+
+    with Backend(bench) as backend:
+        backend.hold_last("pair", "deaf")
+        kill_with_janitor(backend)
+    assert len(bench.containers()) == 1
+
+    with Backend(bench.with_settings(deadline_grace_s=1)) as backend:
+        assert bench.containers() == []
+        assert backend.finish("pair", act="deaf")["error"]["code"] == "deadline"
+        assert bench.containers() == []
+
+
 def test_podman_ends_a_hung_lab_that_nothing_else_is_left_to_end(podman_bench, tmp_path):
     bench = podman_bench.with_settings(data_dir=tmp_path, deadline_grace_s=2)
     with Backend(bench) as backend:

@@ -88,3 +88,10 @@ class Backend:
         run = self.submit(act=act, **params)
         self.wait_for(run, "sample")
         return run
+
+    def hold_last(self, lab: str, act: str = "hold") -> dict:
+        """As `hold`, for a lab of several containers whose last is the actor."""
+        run = self.submit(lab, act=act, samples=1)
+        with self.stream(run) as events:
+            assert any(e.event == "sample" and e.json()["progress"] == 1 for e in events)
+        return run
