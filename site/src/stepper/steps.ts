@@ -30,7 +30,7 @@ export type Place = 'sq' | 'kernel' | 'cq';
 /** A server after a step. Each connection has exactly one request, which is in one place. */
 export interface Lane {
   syscalls: number;
-  doing: 'asleep' | 'in user space' | 'in a syscall' | 'waking';
+  doing: 'asleep' | 'in user space' | 'in the kernel' | 'waking';
   requests: Record<string, { op: string; place: Place }>;
 }
 
@@ -64,14 +64,16 @@ class Replay {
     ]);
   }
 
+  #lost(request: Request): Error {
+    return new Error(
+      `The trace of ${this.trace.name} has lost an event before ${named([request])}. ` +
+        'Record it again with `npm run record -- ring-trace`.',
+    );
+  }
+
   #move(requests: Request[], from: Place | undefined, place: Place): void {
     for (const { op, connection } of requests) {
-      if (this.lane.requests[connection]?.place !== from) {
-        throw new Error(
-          `The trace of ${this.trace.name} has lost an event before ${op} ${connection}. ` +
-            'Record it again with `npm run record -- ring-trace`.',
-        );
-      }
+      if (this.lane.requests[connection]?.place !== from) throw this.#lost({ op, connection });
       this.lane.requests[connection] = { op, place };
     }
   }
@@ -101,6 +103,7 @@ class Replay {
 
   #queue(request: Request): string {
     const done = { ...request, ...this.lane.requests[request.connection] };
+    if (done.op === 'recv' && request.op !== 'send') throw this.#lost(request);
     this.#move([request], 'cq', 'sq');
     this.lane.doing = 'in user space';
     return `reads the completion of ${named([done])} and queues ${named([request])}, with no syscall`;
@@ -111,7 +114,7 @@ class Replay {
     this.#move(completed, 'kernel', 'cq');
     this.lane.syscalls += 1;
     const sleeps = min_complete > 0 && completed.length === 0;
-    this.lane.doing = sleeps ? 'asleep' : 'in a syscall';
+    this.lane.doing = sleeps ? 'asleep' : 'in the kernel';
 
     if (submitted.length === 0) return 'has nothing left to read, and calls io_uring_enter to wait';
     const call = `calls io_uring_enter to submit ${named(submitted)}`;
