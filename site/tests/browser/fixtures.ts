@@ -1,9 +1,15 @@
 import { test as base, expect } from '@playwright/test';
 import type { Run } from '../../src/lab/types';
 import { Backend, RUN_TIMEOUT_MS, type Caller } from './backend';
+import { DIST, serveStatic } from './built-site';
 import { LabPage } from './lab-page';
 
+/** The backend only builds links from it, and no test follows one. */
+export const GRAFANA_URL = 'https://grafana.invalid/sub';
+
 interface Shared {
+  /** The same build on a plain static host. */
+  staticUrl: string;
   backend: Backend;
   /** A real run that has ended, for the tests that only read one. */
   stored: Run;
@@ -13,7 +19,7 @@ export const test = base.extend<{ lab: LabPage }, Shared>({
   backend: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads dependencies from the pattern.
     async ({}, use) => {
-      const backend = await Backend.create('main');
+      const backend = await Backend.create('main', { RINGSIDE_GRAFANA_URL: GRAFANA_URL });
       try {
         await backend.start();
         await use(backend);
@@ -22,6 +28,15 @@ export const test = base.extend<{ lab: LabPage }, Shared>({
       }
     },
     { scope: 'worker', timeout: 180_000 },
+  ],
+
+  staticUrl: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads dependencies from the pattern.
+    async ({}, use) => {
+      await using host = await serveStatic(DIST);
+      await use(host.url);
+    },
+    { scope: 'worker' },
   ],
 
   stored: [

@@ -1,10 +1,13 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import { expect, type Locator, type Page } from '@playwright/test';
-import type { Run } from '../../src/lab/types';
+import { readFile } from 'node:fs/promises';
+import type { Result, Run } from '../../src/lab/types';
 import { RUN_TIMEOUT_MS } from './backend';
 
 /** A lab's page, as a reader finds their way around it. */
 export class LabPage {
+  /** The page's first runner, or its run. */
+  readonly panel: Locator;
   readonly runButton: Locator;
   readonly cancelButton: Locator;
   readonly announcement: Locator;
@@ -13,12 +16,13 @@ export class LabPage {
   readonly recording: Locator;
 
   constructor(readonly page: Page) {
-    this.runButton = page.getByRole('button', { name: 'Run lab', exact: true });
-    this.cancelButton = page.getByRole('button', { name: 'Cancel run' });
-    this.announcement = page.locator('.rs').getByRole('status');
-    this.run = page.locator('[data-run-id]');
+    this.panel = page.locator('.rs-panel').first();
+    this.runButton = this.panel.getByRole('button', { name: 'Run lab', exact: true });
+    this.cancelButton = this.panel.getByRole('button', { name: 'Cancel run' });
+    this.announcement = this.panel.getByRole('status');
+    this.run = this.panel.locator('[data-run-id]');
     this.results = this.run.getByRole('table', { name: 'Results' });
-    this.recording = page.locator('[data-recording]');
+    this.recording = this.panel.locator('[data-recording]');
   }
 
   async open(lab = 'three-servers', base = ''): Promise<void> {
@@ -27,21 +31,31 @@ export class LabPage {
   }
 
   field(label: string): Locator {
-    return this.page.getByLabel(label, { exact: true });
+    return this.panel.getByLabel(label, { exact: true });
+  }
+
+  preset(title: string): Locator {
+    return this.panel.getByRole('button', { name: title, exact: true });
   }
 
   notice(text: string | RegExp): Locator {
-    return this.page.locator('.rs-notice', { hasText: text });
+    return this.panel.locator('.rs-notice:visible', { hasText: text });
   }
 
   /** Clicks Run lab, and returns the run's id. */
-  async start(durationS: number): Promise<string> {
-    await this.field('Time per row').fill(String(durationS));
+  async start(durationS?: number): Promise<string> {
+    if (durationS) await this.field('Time per row').fill(String(durationS));
     const answer = this.page.waitForResponse('**/api/v1/runs');
     await this.runButton.click();
     const { id } = (await (await answer).json()) as Run;
     await expect(this.run).toHaveAttribute('data-run-id', id);
     return id;
+  }
+
+  async exported(format: string): Promise<string> {
+    const download = this.page.waitForEvent('download');
+    await this.run.getByRole('button', { name: `Export ${format}` }).click();
+    return readFile(await (await download).path(), 'utf8');
   }
 
   async sampleCount(): Promise<number> {
@@ -63,6 +77,7 @@ export class LabPage {
 /** Checks that shown text is the API's number, to the last digit shown. */
 export function expectShown(text: string, value: unknown): void {
   if (value === null) return expect(text).toBe('—');
+  if (typeof value === 'string') return expect(text).toBe(value);
   const [, below, figure = ''] = /^(<?)([\d,.]+)/.exec(text) ?? [];
   const shown = parseFloat(figure.replaceAll(',', ''));
   const lastDigit = 10 ** -(figure.split('.')[1]?.length ?? 0);
@@ -71,10 +86,10 @@ export function expectShown(text: string, value: unknown): void {
 }
 
 /** Checks every cell under `scope` against the run. `rowFilter` picks one side of a comparison. */
-export async function expectTables(scope: Locator, run: Run, rowFilter = ''): Promise<void> {
-  const cells = await scope.locator(`.rs-results tr${rowFilter} [data-column]`).evaluateAll((all) =>
+export async function expectTables(scope: Locator, run: Result, rowFilter = ''): Promise<void> {
+  const cells = await scope.locator(`[data-row]${rowFilter} > [data-column]`).evaluateAll((all) =>
     all.map((cell) => ({
-      key: `${cell.closest('tr')?.dataset.row}.${cell.dataset.column}`,
+      key: `${cell.parentElement?.dataset.row}.${cell.dataset.column}`,
       text: cell.firstElementChild?.textContent ?? '',
     })),
   );

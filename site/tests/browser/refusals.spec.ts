@@ -7,7 +7,7 @@ test('a bad value is named beside its field, and nothing is sent', async ({ page
   const posts: string[] = [];
   page.on('request', (request) => request.method() === 'POST' && posts.push(request.url()));
   await lab.open();
-  const advanced = page.locator('summary', { hasText: 'Advanced' });
+  const advanced = lab.panel.locator('summary', { hasText: 'Advanced' });
   await advanced.click();
   await expect(lab.field('Offered rate')).toBeHidden();
   await lab.field('Load').selectOption('Open loop');
@@ -61,11 +61,11 @@ for (const [how, answer] of Object.entries(absences)) {
   test(`with no backend, where ${how}, the pages say how to start one`, async ({ page, lab }) => {
     await page.route('**/api/v1/**', answer);
     await lab.open();
-    await expect(lab.notice('No backend is answering')).toContainText('npm start');
+    await expect(lab.panel.getByText('No backend here')).toBeVisible();
     const asked = page.waitForRequest('**/api/v1/runs');
     await lab.runButton.click();
     await asked;
-    await expect(lab.notice('No backend is answering')).toBeVisible();
+    await expect(lab.notice('No backend is answering')).toContainText('npm start');
     await expect(lab.runButton).toBeEnabled();
 
     await page.goto('run/?id=abc');

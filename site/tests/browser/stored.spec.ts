@@ -1,6 +1,5 @@
 import type { Page } from '@playwright/test';
 import { parse } from 'csv-parse/sync';
-import { readFile } from 'node:fs/promises';
 import type { Run, RunError } from '../../src/lab/types';
 import { expect, test } from './fixtures';
 import { expectAccessible } from './lab-page';
@@ -60,14 +59,12 @@ test('each export holds the run and its command, and no cancel token', async ({
   const { cancel_token: token } = (await (await answer).json()) as { cancel_token: string };
   await lab.finished();
   const run = await backend.run(id);
-  const command = await page.locator('.rs-command').innerText();
+  const command = await lab.run.locator('.rs-command').innerText();
   expect(command).toMatch(/^ringside run three-servers( --set \w+=\w+)+$/);
   expect(command).toContain('--set duration_s=1');
 
   async function exported(format: string): Promise<string> {
-    const download = page.waitForEvent('download');
-    await page.getByRole('button', { name: `Export ${format}` }).click();
-    const text = await readFile(await (await download).path(), 'utf8');
+    const text = await lab.exported(format);
     expect(text).toContain(command);
     expect(text).not.toContain(token);
     return text;
@@ -114,11 +111,17 @@ test('nulls and unavailable rows give their reasons, and a run’s text stays te
     warnings: [{ code: 'w', message: html }],
     claims: [{ id: 'c', text: html, verdict: 'did_not_hold', evidence: html }],
     environment: { [html]: html },
+    traces: stored.traces.map((trace) => ({
+      ...trace,
+      row: html,
+      spans: trace.spans.map((span) => ({ ...span, name: html, attributes: { [html]: html } })),
+    })),
     links: [{ title: 'A dashboard', url: 'javascript:void 0' }],
   });
   await expect(lab.results.getByRole('rowheader')).toHaveText([html, 'absent']);
   await expect(lab.results.locator('[data-column=p99_us]')).toHaveText('—, note 1');
   await expect(page.getByRole('list', { name: 'Notes' })).toContainText(`No value: ${html}`);
   await expect(lab.results).toContainText(`Unavailable: Not here: ${html}`);
+  await expect(page.locator('.rs-span-name').first()).toContainText(html);
   await expect(page.locator('[data-injected], a[href^=javascript]')).toHaveCount(0);
 });

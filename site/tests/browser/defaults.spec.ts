@@ -1,0 +1,63 @@
+// Every lab, by a real click at its defaults. Each run serves all the checks that need one.
+import { parse } from 'csv-parse/sync';
+import { estimateSeconds } from '../../src/lab/params';
+import type { Run } from '../../src/lab/types';
+import { expect, test } from './fixtures';
+import { MANIFESTS, expectResult, expectRowEffects } from './lab-checks';
+import { expectAccessible, expectShown, expectTables, type LabPage } from './lab-page';
+
+const LONGEST_DEFAULT_S = 30;
+
+/** What only some labs have, so that the checks common to all cannot pass on its absence. */
+const PARTICULARS: Record<string, (lab: LabPage, run: Run) => Promise<void> | void> = {
+  'three-servers': (_, { traces }) => expect(traces.map(({ row }) => row)).toEqual(['grpc']),
+  'grpc-models': (_, { rows, traces }) => expect([rows.length, traces.length]).toEqual([9, 9]),
+  reuseport: (_, { plots }) => expect(plots.map(({ kind }) => kind)).toContain('bars'),
+  'seccomp-gate': (lab) => expect(lab.run.getByRole('group', { name: 'Diagnosis' })).toBeVisible(),
+  async 'uring-ladder'({ page }, run) {
+    expect(await expectRowEffects(page.locator('main'), run)).toBe(8);
+    const fact = await page.locator('run-fact[data-key=syscall_ns]').first().innerText();
+    expect(fact).toMatch(/^[\d,]+\sns in your run$/);
+    expectShown(fact, run.environment.syscall_ns);
+  },
+};
+
+for (const manifest of MANIFESTS) {
+  test(`${manifest.id} succeeds at its defaults, and its run replaces the recording`, async ({
+    page,
+    lab,
+    backend,
+  }) => {
+    test.slow();
+    const estimateS = estimateSeconds(manifest, {});
+    expect(estimateS).toBeLessThanOrEqual(LONGEST_DEFAULT_S);
+    await lab.open(manifest.id);
+    await expect(lab.recording).toBeVisible();
+    const clicked = performance.now();
+    const id = await lab.start();
+    await lab.finished();
+    const tookS = (performance.now() - clicked) / 1000;
+    console.log(
+      `${manifest.id}: ${tookS.toFixed(1)} s from click to table, estimate ${estimateS} s`,
+    );
+
+    const run = await backend.run(id);
+    await expect(lab.recording).toBeHidden();
+    expect(run.claims.length).toBeGreaterThan(0);
+    await expectResult(lab.run, run);
+    await expect(lab.run.locator('[data-plot=timeline]')).toHaveCount(manifest.chart ? 1 : 0);
+    await PARTICULARS[manifest.id]?.(lab, run);
+    await expectAccessible(page);
+
+    const keys = run.columns.map(({ key }) => key);
+    const records = parse<Record<string, string>>(await lab.exported('CSV'), { columns: true });
+    expect(records.map((record) => keys.map((key) => record[key]))).toEqual(
+      run.rows.map((row) => keys.map((key) => String(row[key] ?? ''))),
+    );
+    expect(await lab.exported('Markdown')).not.toMatch(/undefined|NaN/);
+
+    await page.goto(`run/?id=${id}&vs=${id}`);
+    await expect(lab.notice('Separate runs are not paired')).toBeVisible();
+    await expectTables(page.locator('run-viewer'), run, '[data-side=B]');
+  });
+}

@@ -1,0 +1,97 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { backendUrl } from '../../src/build/backend-url';
+import { figureText } from '../../src/build/figures';
+import { findClaim, findPreset, labIds, loadManifest, presetsOf } from '../../src/build/manifests';
+import { loadRecording, misfits, type RecordingFile } from '../../src/build/recordings';
+import type { Manifest, Recording } from '../../src/lab/types';
+import { aRun } from './runs';
+
+test.each(labIds())('every preset of %s has a recording that fits and judges its claims', (id) => {
+  const manifest = loadManifest(id);
+  const judged = presetsOf(manifest).flatMap((preset) => loadRecording(id, preset.id).claims);
+  expect(new Set(judged.map((claim) => claim.id))).toEqual(
+    new Set(manifest.claims.map((claim) => claim.id)),
+  );
+});
+
+const path = `${REPOSITORY_ROOT}/site/src/recordings/three-servers/default.json`;
+const first = <T>(items: T[]) => items[0] as T;
+const edits: [string, (lab: Manifest) => unknown, string[]][] = [
+  ['a default', (lab) => Object.assign(lab.params.depth ?? {}, { default: 2 }), ['parameters']],
+  ['the preset', (lab) => (first(lab.presets).params = { duration_s: 9 }), ['parameters']],
+  ['a unit', (lab) => (first(lab.columns).unit = 'ms'), ['columns']],
+  ['the columns', (lab) => lab.columns.pop(), ['columns']],
+  ['a claim’s words', (lab) => (first(lab.claims).text += '!'), ['claims']],
+  [
+    'a threshold',
+    (lab) => Object.assign(first(lab.claims).test ?? {}, { at_least: 7 }),
+    ['claims'],
+  ],
+  ['the claims', (lab) => lab.claims.push({ id: 'new', text: 'New.' }), ['claims']],
+  ['a label', (lab) => (first(lab.columns).label = 'Other'), []],
+  [
+    'another preset’s claim',
+    (lab) => lab.claims.push({ id: 'n', text: '', when: { conns: 1 } }),
+    [],
+  ],
+];
+
+test.each(edits)('a change to %s outdates the right part of a recording', (_, edit, parts) => {
+  const file = JSON.parse(readFileSync(path, 'utf8')) as RecordingFile;
+  const manifest = loadManifest('three-servers');
+  edit(manifest);
+  const found = misfits(file, manifest, findPreset(manifest)).map((text) => text.split(' ')[0]);
+  // Other parameters may also bring other claims into play.
+  expect(found.slice(0, 1)).toEqual(parts);
+});
+
+test('an unknown preset or claim is an error that lists the known ones', () => {
+  const manifest = loadManifest('uring-ladder');
+  expect(() => loadRecording('uring-ladder', 'nope')).toThrow(/"nope" is no preset.*default, one/);
+  expect(() => findClaim(manifest, 'nope')).toThrow(/no claim.*lone-connection/);
+  expect(findClaim(manifest, 'lone-connection').preset.id).toBe('one');
+  expect(() => findClaim(manifest, 'lone-connection', 'many')).toThrow(/There are: one\./);
+});
+
+test('a figure is a cell, a ratio or a fact, and is never made up', () => {
+  const ratio = { ratio: 0.5, low: 0.4, high: 0.625, pairs: 8, verdict: 'worse' } as const;
+  const recording: Recording = {
+    ...aRun(),
+    preset: { id: 'default', title: 'Default' },
+    ended_at: '2026-01-01T00:00:00Z',
+    columns: [{ key: 'p99_us', label: 'p99', type: 'number', unit: 'µs', digits: 0 }],
+    rows: [
+      { name: 'a', p99_us: 1234.4 },
+      { name: 'b', p99_us: null, notes: { p99_us: 'Too few requests.' } },
+    ],
+    comparisons: [{ row: 'a', baseline: 'b', metric: 'p99_us', ...ratio }],
+    environment: { syscall_ns: 90, kernel: '6.1' },
+  };
+  const text = (request: object) => figureText(recording, request).replaceAll('\u00a0', ' ');
+  expect(text({ row: 'a', metric: 'p99_us' })).toBe('1,234 µs');
+  expect(text({ row: 'a', metric: 'p99_us', baseline: 'b' })).toBe('0.50× (0.40 to 0.63)');
+  expect([text({ fact: 'syscall_ns' }), text({ fact: 'kernel' })]).toEqual(['90 ns', '6.1']);
+  expect(() => text({ row: 'b', metric: 'p99_us' })).toThrow('Too few requests.');
+  expect(() => text({ row: 'c', metric: 'p99_us' })).toThrow('There are: a, b.');
+  expect(() => text({ row: 'a', metric: 'p50_us' })).toThrow('There are: p99_us.');
+  expect(() => text({ row: 'a', metric: 'p99_us', baseline: 'a' })).toThrow('p99_us against b');
+  expect(() => text({ fact: 'constructor' })).toThrow('is no fact');
+  expect(() => text({ row: 'a', fact: 'kernel' })).toThrow('takes `row` and `metric`');
+});
+
+test('RINGSIDE_API_URL is the address of a backend, or an error', () => {
+  expect(backendUrl('')).toBeUndefined();
+  for (const ending of ['', '/', '/api/v1', '/api/v1/']) {
+    expect(backendUrl(`https://labs.example/sub${ending}`)).toBe('https://labs.example/sub');
+  }
+  const bad = [
+    'labs.example',
+    'localhost:8080',
+    'ftp://a/',
+    'http://u:p@a/',
+    'http://a/?b',
+    'http://a/#b',
+  ];
+  for (const text of bad) expect(() => backendUrl(text), text).toThrow('RINGSIDE_API_URL must be');
+});
