@@ -74,7 +74,7 @@ def recording_of(run: Json, manifest: Json) -> Json:
         "columns": [{key: column.get(key) for key in COLUMN_KEYS} for column in run["columns"]],
         "claims": manifest.get("claims", []),
     }
-    return {**{key: run.get(key, []) for key in KEPT}, "declared": declared}
+    return {**{key: run[key] for key in KEPT}, "declared": declared}
 
 
 def save(path: Path, recording: Json) -> None:

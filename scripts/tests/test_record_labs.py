@@ -29,11 +29,10 @@ def test_a_folder_of_this_machine_is_not_kept(tmp_path):
     assert path.read_text() == "the last recording"
 
 
-def test_a_real_run_is_kept_without_its_id(tmp_path, monkeypatch):
-    monkeypatch.setattr(labs, "RECORDINGS", tmp_path)
-    monkeypatch.setenv("RINGSIDE_DATA_DIR", str(ROOT / "site/test-results/data-record"))
-    labs.record(["seccomp-gate"])
-    recording = json.loads((tmp_path / "seccomp-gate/default.json").read_text())
-    assert [row["name"] for row in recording["rows"]] == ["engine-default", "ringside"]
-    assert {"cpu", "kernel", "engine"} <= recording["environment"].keys()
-    assert not {"id", "links"} & recording.keys()
+def test_a_run_is_kept_whole_but_for_what_leads_to_its_installation(tmp_path):
+    kept = json.loads((labs.RECORDINGS / "three-servers/sweep.json").read_text())
+    declared = kept.pop("declared")
+    link = {"title": "Dashboard", "url": "http://localhost:3000/"}
+    run = {**kept, "id": "0123", "status": "succeeded", "links": [link], **declared}
+    labs.save(tmp_path / "again.json", labs.recording_of(run, declared))
+    assert json.loads((tmp_path / "again.json").read_text()) == {**kept, "declared": declared}

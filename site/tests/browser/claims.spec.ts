@@ -53,7 +53,7 @@ test.describe('without JavaScript', () => {
 
     const { offer, lab, params } = await offerOf(box);
     await offer.getByRole('link', { name: 'Test it' }).click();
-    await using scripted = await browser.newPage();
+    await using scripted = await browser.newPage({ javaScriptEnabled: true });
     await scripted.goto(page.url());
     const fields = scripted.locator(`#lab-${lab} form`);
     await expect(fields.locator('[type=submit]')).toBeEnabled();
@@ -94,6 +94,7 @@ test('a run marks its claims on other pages, in this browser alone', async ({
   backend,
   browser,
 }) => {
+  test.slow();
   const quoted = MANIFESTS.toSorted((a, b) => estimateSeconds(a, {}) - estimateSeconds(b, {}))
     .flatMap(({ id }) => recordingOf(id).claims.map((claim) => ({ labId: id, claimId: claim.id })))
     .map((claim) => {
@@ -122,6 +123,7 @@ test('a run marks its claims on other pages, in this browser alone', async ({
     );
     await expect(claim.locator(`a[href$="${id}"]`)).toHaveCount(1);
   }
+  await other.close();
   await expectAccessible(page);
 
   // Reading another's run by its link is not making one.

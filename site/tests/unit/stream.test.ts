@@ -49,6 +49,13 @@ test('replaying an ended run doubles no warning and keeps its status', () => {
   expect(state.run).toEqual(ENDED);
 });
 
+test('links follow their events, but a replay brings back none that have expired', () => {
+  const links = [{ title: 'Dashboard', url: 'https://grafana.example/' }];
+  const events = [{ id: 1, type: 'links', data: { links } } as const];
+  expect(withEvents(initialState(aRun()), events).run.links).toEqual(links);
+  expect(withEvents(initialState(ENDED), events).run.links).toEqual([]);
+});
+
 test('a watcher gets every sample once, wherever connections and requests fail', async () => {
   const cuts = fc.array(fc.nat(6), { maxLength: 8 });
   const failures = fc.array(fc.boolean(), { maxLength: 8 });
@@ -115,7 +122,7 @@ test('a stream that falls silent is hung up on', async () => {
     });
     return new Response(body);
   });
-  const events = createApi('').events('run-1', 0, new AbortController().signal);
+  const events = createApi().events('run-1', 0, new AbortController().signal);
   const outcome = expect(Array.fromAsync(events)).rejects.toThrow(Unreachable);
   await vi.runAllTimersAsync();
   await outcome;
