@@ -33,6 +33,7 @@ def test_a_run_is_kept_whole_but_for_what_leads_to_its_installation(tmp_path):
     kept = json.loads((labs.RECORDINGS / "three-servers/sweep.json").read_text())
     declared = kept.pop("declared")
     link = {"title": "Dashboard", "url": "http://localhost:3000/"}
-    run = {**kept, "id": "0123", "status": "succeeded", "links": [link], **declared}
+    run = {**kept, "id": "0123", "status": "succeeded", "links": [link]}
+    run["columns"] = declared["columns"]
     labs.save(tmp_path / "again.json", labs.recording_of(run, declared))
     assert json.loads((tmp_path / "again.json").read_text()) == {**kept, "declared": declared}
