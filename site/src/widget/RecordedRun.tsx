@@ -90,7 +90,7 @@ function Whole({ manifest, recording }: Props) {
       {recording.plots.map((plot) => (
         <StillChart plot={plot} names={names} />
       ))}
-      <Traces traces={recording.traces} names={names} />
+      <Traces traces={recording.traces} />
       <div class="rs-section">
         <Environment environment={recording.environment} />
         <p class="rs-link-list print:hidden">

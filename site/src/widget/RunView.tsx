@@ -35,7 +35,7 @@ export function RunView(props: RunProps) {
   const rest = (
     <>
       {finished && run.plots.map((plot) => <Chart key={plot.id} plot={plot} names={names} />)}
-      {finished && <Traces traces={run.traces} names={names} />}
+      {finished && <Traces traces={run.traces} />}
       {finished && samples.length > 0 && <Timeline state={state} />}
       {!isLive(run) && <Record run={run} />}
     </>

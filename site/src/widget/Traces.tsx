@@ -10,7 +10,7 @@ import {
   type Stage,
 } from '../lab/trace';
 import type { Trace } from '../lab/types';
-import { Facts, RowName, Section } from './parts';
+import { Facts, Section } from './parts';
 
 const STAGES: Record<Stage['stage'], { title: string; holds: string }> = {
   before: {
@@ -114,7 +114,7 @@ function attributesOf({ trace_id, spans }: Trace): [string, string][] {
 }
 
 /** Each row's sampled call on one scale, and folded under it, that call's waterfall. */
-export function Traces({ traces, names }: { traces: Trace[]; names: string[] }) {
+export function Traces({ traces }: { traces: Trace[] }) {
   if (traces.length === 0) return null;
   const longest = Math.max(...traces.map(latencyOf));
   const choose = traces.length > 1 ? ' Open a row for its spans.' : '';
@@ -127,7 +127,7 @@ export function Traces({ traces, names }: { traces: Trace[]; names: string[] }) 
         {traces.map((trace, index) => (
           <details key={trace.trace_id} data-trace={trace.row} open={index === 0}>
             <summary>
-              <RowName names={names} name={trace.row} />
+              <span class="rs-row-name">{trace.row}</span>
               <StageBar trace={trace} scaleUs={longest} />
               <strong>{formatMicros(latencyOf(trace))}</strong>
             </summary>

@@ -1,6 +1,5 @@
 // The only module that knows uPlot. It is loaded when the first chart is shown.
 import uPlot from 'uplot';
-import 'uplot/dist/uPlot.min.css';
 import {
   MOST_MARKED_POINTS,
   formatAxisValue,

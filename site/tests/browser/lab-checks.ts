@@ -57,7 +57,10 @@ async function expectPlots(scope: Locator, { plots }: Result): Promise<void> {
   for (const { id, kind, series } of plots) {
     const chart = scope.locator(`[data-plot="${id}"]`);
     if (kind !== 'bars') {
-      await expect(chart.locator('canvas, svg')).toBeVisible();
+      const picture = chart.locator('canvas, svg');
+      await expect(picture).toBeVisible();
+      const [frame, drawn] = await boxesOf(chart.or(picture));
+      expect(drawn?.bottom, `${id} stays in its frame`).toBeLessThan((frame?.bottom ?? NaN) + 1);
       continue;
     }
     const values = series
