@@ -113,6 +113,15 @@ def bpftrace_batches(output):
 
 
 @shows
+def grpc_threads(output):
+    sync, queues, callback = (counts(part) for part in by_server(output).values())
+    assert sync["grpcpp_sync_ser"] > 0
+    assert queues["queue-worker"] > 0
+    assert callback["event_engine"] > 0
+    assert sync["queue-worker"] == callback["queue-worker"] == 0
+
+
+@shows
 def grpc_profile(output):
     uring, grpc = (
         {name: float(share) for share, name in re.findall(r"([\d.]+)% +\d+ +(\S+)", part)}

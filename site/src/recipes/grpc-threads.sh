@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Title: Count each gRPC server's threads under load
 # Tools: ps ss
-# Not run: The lab has no `grpc-sync` or `grpc-cq` server yet.
+# Note: The kernel keeps 15 characters of a thread's name. The load holds 64 calls in flight.
 
 for name in grpc-sync grpc-cq grpc; do
   ringside-lab serve --server $name --port 9100 & server=$!
