@@ -143,7 +143,7 @@ def test_without_io_uring_nothing_falls_back_to_epoll(old_kernel, args):
     done = subprocess.run(command, capture_output=True, text=True, timeout=30)
     assert done.returncode == 3
     (line,) = (done.stdout + done.stderr).splitlines()
-    assert "SELinux denies the creation of a ring (EACCES)" in line
+    assert "most likely SELinux, denies the ring (EACCES)" in line
 
 
 def test_too_little_locked_memory_is_named_with_its_fix():

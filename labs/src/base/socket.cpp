@@ -48,8 +48,9 @@ std::string Endpoint::to_string() const {
 Fd listen_on(const Endpoint& endpoint, int type_flags) {
   const Address address = parse(endpoint);
   Fd socket = open_socket(*address, type_flags);
+  // region: listen
   set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
-  set_option(socket, SOL_SOCKET, SO_REUSEPORT, 1);
+  set_option(socket, SOL_SOCKET, SO_REUSEPORT, 1);  // On every listener, before bind.
   // Accepted sockets inherit this, even those that go straight into a ring's file table.
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   if (::bind(socket.get(), address->ai_addr, address->ai_addrlen) < 0 ||
@@ -57,12 +58,17 @@ Fd listen_on(const Endpoint& endpoint, int type_flags) {
     const int error = errno;
     throw_errno(error, "listen on " + endpoint.to_string());
   }
+  // endregion: listen
   return socket;
 }
 
-Fd connect_to(const Endpoint& endpoint, Nanos timeout) {
+Fd connect_to(const Endpoint& endpoint, Nanos timeout, const std::optional<Endpoint>& from) {
   const Address address = parse(endpoint);
   Fd socket = open_socket(*address, 0);
+  if (from) {
+    const Address source = parse(*from);
+    check(::bind(socket.get(), source->ai_addr, source->ai_addrlen), "bind a client");
+  }
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   // A blocking connect obeys the send time-out, and reports it as EINPROGRESS.
   set_option(socket, SOL_SOCKET, SO_SNDTIMEO, timeval{timeout / 1s, timeout % 1s / 1us});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/clock.hpp"
@@ -19,7 +20,7 @@ struct Endpoint {
 // Every TCP server listens through this function, so all have the same socket options.
 Fd listen_on(const Endpoint& endpoint, int type_flags = 0);
 
-Fd connect_to(const Endpoint& endpoint, Nanos timeout);
+Fd connect_to(const Endpoint& endpoint, Nanos timeout, const std::optional<Endpoint>& from = {});
 
 std::uint16_t local_port(const Fd& socket);
 

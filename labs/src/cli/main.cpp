@@ -7,6 +7,7 @@
 #include "base/host.hpp"
 #include "cli/commands.hpp"
 #include "load/pattern.hpp"
+#include "telemetry/serve_telemetry.hpp"
 
 namespace ringside {
 namespace {
@@ -85,7 +86,12 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       ->allow_extra_args(false)
       ->default_str("");
   command.add_flag("--lifeline", options.lifeline, "Exit when standard input closes");
-  command.add_option("--run-id", options.run_id, "Write telemetry too, under this id");
+  command.add_option("--run-id", options.run_id, "Write telemetry too, under this id")
+      ->check([](const std::string& id) {
+        const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-'; };
+        const bool valid = !id.empty() && id.size() <= 64 && std::ranges::all_of(id, plain);
+        return valid ? "" : "must be 1 to 64 letters, digits or hyphens";
+      });
   command.add_option("--container", options.container,
                      "Which of the manifest's containers this is");
 }
@@ -106,7 +112,8 @@ int dispatch(int argc, char** argv) {
   add_run_options(*run_command, run_options);
   CLI::App* compare_command =
       app.add_subcommand("compare", "Measure any servers against the first, as three-servers does");
-  compare_command->add_option("servers", run_options.servers)
+  compare_command
+      ->add_option("servers", run_options.servers, "NAME, or NAME:bare for one with no telemetry")
       ->required()
       ->expected(1, 12)
       ->default_str("");
@@ -135,11 +142,7 @@ int fail(const std::exception& error, ExitCode code) noexcept {
   return code;
 }
 
-}  // namespace
-}  // namespace ringside
-
-int main(int argc, char** argv) {
-  using namespace ringside;
+int run(int argc, char** argv) noexcept {
   try {
     return dispatch(argc, argv);
   } catch (const UsageError& error) {
@@ -149,4 +152,13 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     return fail(error, kFailed);
   }
+}
+
+}  // namespace
+}  // namespace ringside
+
+int main(int argc, char** argv) {
+  const int code = ringside::run(argc, argv);
+  if (ringside::abandoned_an_export()) std::_Exit(code);
+  return code;
 }

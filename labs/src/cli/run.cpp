@@ -9,6 +9,7 @@
 #include "base/host.hpp"
 #include "cli/commands.hpp"
 #include "lab/echo_lab.hpp"
+#include "telemetry/run_telemetry.hpp"
 #include "uring/diagnosis.hpp"
 
 namespace ringside {
@@ -44,16 +45,18 @@ std::vector<int> choose_cpus(const std::vector<int>& asked) {
   return asked.empty() ? allowed : asked;
 }
 
+void check_container(const Json& manifest, const std::string& name) {
+  std::vector<std::string> names;
+  for (const Json& container : manifest.value("containers", Json::array()))
+    names.push_back(container.at("name"));
+  if (name.empty() || std::ranges::find(names, name) != names.end()) return;
+  throw UsageError(fmt::format("this lab has no container '{}'{}{}", name,
+                               names.empty() ? "" : ": choose from ", fmt::join(names, ", ")));
+}
+
 // A run's failure is a line of its output, since that is all the backend sees.
 template <typename Body>
-ExitCode conduct(const Lab& lab, const RunOptions& options, Body body) {
-  LabRun run{
-      .manifest = Json::parse(lab.manifest), .params = {}, .cpus = choose_cpus(options.cpus)};
-  run.params = resolve_params(run.manifest.at("params"), options.settings);
-  // As a container's first process, this one gets no default action for a signal.
-  std::signal(SIGTERM, exit_now);
-  std::signal(SIGINT, exit_now);
-  if (options.lifeline) hold_lifeline();
+ExitCode attempt(LabRun& run, Body body) {
   try {
     body(run);
     return kSuccess;
@@ -64,6 +67,27 @@ ExitCode conduct(const Lab& lab, const RunOptions& options, Body body) {
     emit("error", {{"kind", "lab_failed"}, {"message", error.what()}});
     return kFailed;
   }
+}
+
+template <typename Body>
+ExitCode conduct(const Lab& lab, const RunOptions& options, Body body) {
+  LabRun run{.manifest = Json::parse(lab.manifest),
+             .params = {},
+             .cpus = choose_cpus(options.cpus),
+             .container = options.container};
+  check_container(run.manifest, run.container);
+  run.params = resolve_params(run.manifest.at("params"), options.settings);
+  // As a container's first process, this one gets no default action for a signal.
+  std::signal(SIGTERM, exit_now);
+  std::signal(SIGINT, exit_now);
+  if (options.lifeline) hold_lifeline();
+  if (options.run_id.empty()) return attempt(run, body);
+
+  RunTelemetry telemetry({"lab", options.run_id, run.container}, lab.id, run.params);
+  run.telemetry = &telemetry;
+  const ExitCode code = attempt(run, body);
+  telemetry.finish(code == kSuccess);
+  return code;
 }
 
 }  // namespace
@@ -77,8 +101,14 @@ ExitCode compare_servers(const RunOptions& options) {
   std::vector<RowSpec> rows;
   std::vector<Pairing> pairings;
   for (const std::string& server : options.servers) {
-    RowSpec row = row_named(server);
-    const auto twins = std::ranges::count(rows, row.server, &RowSpec::server);
+    constexpr std::string_view kBare = ":bare";
+    const bool bare = server.ends_with(kBare);
+    RowSpec row = row_named(server.substr(0, server.size() - (bare ? kBare.size() : 0)));
+    row.name = server;
+    if (bare) row.watch = Watch::nothing;
+    const auto twins = std::ranges::count_if(rows, [&](const RowSpec& other) {
+      return other.server == row.server && other.watch == row.watch;
+    });
     if (twins > 0) row.name += fmt::format("#{}", twins + 1);
     if (!rows.empty()) pairings.push_back({row.name, rows.front().name});
     rows.push_back(row);

@@ -8,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "load/generator.hpp"
+#include "telemetry/serve_telemetry.hpp"
 #include "uring/diagnosis.hpp"
 
 namespace ringside {
@@ -20,7 +21,7 @@ constexpr int kHealthThreads = 2;
 class ServerThread {
  public:
   ServerThread(const ServerKind& kind, const Endpoint& endpoint, const StopEvent& stop, Nanos drain)
-      : kind_(kind), stop_(stop), endpoint_(endpoint) {
+      : kind_(kind), stop_(stop), endpoint_(endpoint), telemetry_(kind) {
     std::promise<std::uint16_t> listening;
     std::future<std::uint16_t> port = listening.get_future();
     ended_ = std::async(std::launch::async, [&, drain, listening = std::move(listening)]() mutable {
@@ -28,10 +29,10 @@ class ServerThread {
       // Moved to the stack, so that a server that throws before it listens breaks the promise.
       std::promise<std::uint16_t> promise = std::move(listening);
       try {
-        kind_.serve({.endpoint = endpoint_,
-                     .stop = stop_,
-                     .drain_timeout = drain,
-                     .on_listening = [&](std::uint16_t bound) { promise.set_value(bound); }});
+        telemetry_.serve({.endpoint = endpoint_,
+                          .stop = stop_,
+                          .drain_timeout = drain,
+                          .on_listening = [&](std::uint16_t bound) { promise.set_value(bound); }});
       } catch (...) {
         stop_.set();
         throw;
@@ -70,6 +71,7 @@ class ServerThread {
   const ServerKind& kind_;
   const StopEvent& stop_;
   Endpoint endpoint_;
+  ServeTelemetry telemetry_;
   std::future<void> ended_;
 };
 
@@ -114,7 +116,7 @@ void announce(std::string_view name, const Endpoint& endpoint) {
 ExitCode serve_one(const ServeOptions& options) {
   const ServerKind& kind = find_server(options.server);
   const StopEvent stop;
-  kind.serve(
+  ServeTelemetry(kind).serve(
       {.endpoint = {options.host, options.port},
        .stop = stop,
        .drain_timeout = std::chrono::milliseconds(options.drain_ms),

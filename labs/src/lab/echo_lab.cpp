@@ -18,11 +18,15 @@ namespace {
 constexpr std::array kSweepShares{0.1, 0.3, 0.5, 0.7, 0.8, 0.9};
 
 void warn_about_placement(const Placement& placement, std::span<const RowSpec> rows) {
-  if (placement.shares_cpu()) {
+  if (placement.shares_cpu() && placement.server_cpus.size() > 1) {
+    warn("generator_shares_core",
+         "The servers need two cores here, and the load generator shares one of them. Compare the "
+         "rows with each other, and not with those of other runs.");
+  } else if (placement.shares_cpu()) {
     warn("one_core",
          "The servers and the load generator share one CPU, so each rate includes the generator's "
          "cost.");
-  } else if (are_siblings(placement.generator_cpu, placement.server_cpu)) {
+  } else if (are_siblings(placement.generator_cpu, placement.server_cpus[0])) {
     warn("sibling_cores",
          "The servers and the load generator run on two threads of one core, and slow each other.");
   }
@@ -59,7 +63,7 @@ class CoreWatch {
 
   [[nodiscard]] CoreShares shares() const {
     const Interference end = Interference::now(placement_);
-    const int cores = placement_.shares_cpu() ? 1 : 2;
+    const auto cores = static_cast<double>(placement_.cpus_in_use().size());
     const double available = to_seconds(end.at - start_.at) * cores;
     const Nanos others = (end.cores_busy - start_.cores_busy) - (ours() - ours_at_start_);
     return {.others = std::max(0.0, to_seconds(others) / available),
@@ -81,7 +85,13 @@ Json table_of(std::span<const RowSpec> rows, std::span<const Series> measured,
   Json table = Json::array();
   for (const RowSpec& row : rows) {
     if (const Series* series = find_series(measured, row.name)) {
-      table.push_back(row_of(*series, workload, row.server->protocol));
+      Json fields = row_of(*series, row.adapt(workload), row.server->protocol);
+      if (const auto share = conductor.spans_delivered(row.name); share && !series->stalled) {
+        fields["spans_delivered"] = rounded(*share);
+        fields["notes"]["req_per_s"] =
+            fmt::format("The collector received {:.1f}% of this server's spans.", *share * 100);
+      }
+      table.push_back(fields);
     } else {
       table.push_back({{"name", row.name}, {"unavailable", conductor.unavailable().at(row.name)}});
     }
@@ -104,20 +114,23 @@ Json comparisons_for(std::span<const Pairing> pairings, std::span<const Series> 
 }  // namespace
 
 void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
-                  std::span<const Pairing> pairings) {
+                  std::span<const Pairing> pairings, Placement (*place)(std::span<const int>)) {
   require_io_uring();
-  const Workload workload{.conns = run.params.at("conns"),
-                          .depth = run.params.at("depth"),
-                          .payload_bytes = run.params.at("payload_bytes")};
+  const Workload workload{
+      .conns = run.params.at("conns"),
+      .depth = run.params.value("depth", Workload{}.depth),
+      .payload_bytes = run.params.value("payload_bytes", Workload{}.payload_bytes)};
   const Nanos duration = std::chrono::seconds(run.params.at("duration_s").get<int>());
-  const std::string mode = run.params.at("mode");
-  const Placement placement = Placement::on(run.cpus);
+  const std::string mode = run.params.value("mode", "closed");
+  const Placement placement = place(run.cpus);
 
-  Conductor conductor(rows, workload, placement, duration);
+  Conductor conductor(rows, workload, placement, duration, run.telemetry);
   conductor.warm_up();
-  Json environment = describe_host(placement);
+  Json environment = describe_host();
+  environment["pinning"] = describe(placement);
   environment["syscall_ns"] = std::lround(bare_syscall_ns());
-  environment["uring_tuning"] = describe(best_tuning());
+  const auto tuned = [](const RowSpec& row) { return row.server->name == "uring"; };
+  if (std::ranges::any_of(rows, tuned)) environment["uring_tuning"] = describe(best_tuning());
   emit("environment", {{"values", environment}});
   warn_about_placement(placement, rows);
 
@@ -129,17 +142,21 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
     stage.rates_per_s.assign(conductor.running_rows(), run.params.at("rate_per_s"));
   const std::vector<Series> measured = conductor.measure(stage);
   Json plots = Json::array();
+  std::optional<Warning> sweep_warning;
   if (mode == "sweep") {
     const auto steps = sweep(conductor, measured, duration - stage.time_per_row);
     plots = {sweep_plot(steps, 50), sweep_plot(steps, 99)};
+    sweep_warning = warning_about_steps(steps);
   }
   plots.push_back(percentile_plot(measured));
 
   const CoreShares shares = cores.shares();
+  conductor.finish();
   emit("environment",
        {{"values", {{"cores_lost_percent", std::lround((shares.others + shares.stolen) * 100)}}}});
   for (const Warning& warning : warnings_about(shares)) warn(warning.code, warning.message);
   for (const Warning& warning : warnings_about(measured)) warn(warning.code, warning.message);
+  if (sweep_warning) warn(sweep_warning->code, sweep_warning->message);
   emit("summary", {{"rows", table_of(rows, measured, conductor, workload)},
                    {"comparisons", comparisons_for(pairings, measured)},
                    {"claims", judge_claims(run.manifest.at("claims"), run.params, measured)},

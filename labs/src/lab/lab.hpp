@@ -9,10 +9,14 @@
 
 namespace ringside {
 
+class RunTelemetry;
+
 struct LabRun {
   Json manifest;
   Json params;  // Checked against the manifest, with its defaults filled in.
   std::vector<int> cpus;
+  std::string container;  // Which of the manifest's containers this is, if it has any.
+  RunTelemetry* telemetry = nullptr;
 };
 
 struct Lab {

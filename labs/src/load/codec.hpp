@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "base/clock.hpp"
 #include "base/pinned.hpp"
@@ -17,6 +18,8 @@ struct CodecSetup {
   std::string authority;
   // Called once for each request that gets an answer, with the time that begin() was given.
   std::function<void(Clock::time_point began, bool intact)> on_answer;
+  // Called first, for a request that was given a `traceparent`.
+  std::function<void(bool intact)> on_traced_answer;
 };
 
 // The client's side of one connection's protocol. It does no I/O, so TCP and gRPC load share one
@@ -25,7 +28,8 @@ class Codec : Pinned {
  public:
   virtual ~Codec() = default;
 
-  virtual void begin(Clock::time_point began) = 0;
+  // `traceparent` is usually empty. Raw TCP has nowhere to put one.
+  virtual void begin(Clock::time_point began, std::string_view traceparent) = 0;
 
   // The next bytes to send. They stay valid until sent() says how many went.
   virtual std::span<const char> output() = 0;

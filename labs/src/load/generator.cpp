@@ -89,6 +89,7 @@ Generator::Generator(const Endpoint& server, Protocol protocol, const Workload& 
         .payload_bytes = workload.payload_bytes,
         .authority = server.to_string(),
         .on_answer = [this, slot](auto began, bool intact) { on_answer(slot, began, intact); },
+        .on_traced_answer = [this](bool intact) { trace_->on_answer(now_, intact); },
     });
     receive(slot);
   }
@@ -99,6 +100,8 @@ Generator::Generator(const Endpoint& server, Protocol protocol, const Workload& 
 LoadTally Generator::run(const SlicePlan& plan, Histogram& latencies) {
   tally_ = {};
   latencies_ = &latencies;
+  trace_ = plan.trace ? &*plan.trace : nullptr;
+  begun_ = 0;
   const Nanos cpu_before = cpu_time();
   const Clock::time_point start = last_answer_ = now_ = Clock::now();
   const Clock::time_point end = start + plan.length;
@@ -109,7 +112,8 @@ LoadTally Generator::run(const SlicePlan& plan, Histogram& latencies) {
   while (live_ > 0) {
     const bool sending =
         closed_loop ? now_ < end : schedule.left() > 0 && now_ < end + plan.catch_up;
-    const Clock::time_point give_up = std::max(end, last_answer_) + plan.answer_timeout;
+    const Clock::time_point give_up =
+        std::min(std::max(end, last_answer_) + plan.answer_timeout, end + plan.longest_overrun);
     if (!sending && (in_flight_ == 0 || now_ >= give_up)) break;
 
     Clock::time_point wake = give_up;
@@ -145,7 +149,11 @@ bool Generator::begin_request(Clock::time_point began) {
     const std::uint32_t slot = free_lanes_.take();
     Connection& connection = connections_[slot];
     if (connection.lost) continue;
-    connection.codec->begin(began);
+    if (trace_ != nullptr && begun_++ == trace_->after_calls) {
+      connection.codec->begin(began, trace_->on_begin(began));
+    } else {
+      connection.codec->begin(began, {});
+    }
     ++connection.in_flight;
     ++in_flight_;
     want_flush(slot);

@@ -71,6 +71,8 @@ class Generator : Pinned {
   // Of the slice under way.
   LoadTally tally_;
   Histogram* latencies_ = nullptr;
+  const TraceRequest* trace_ = nullptr;
+  std::uint64_t begun_ = 0;
   Clock::time_point now_;
   Clock::time_point last_answer_;
 

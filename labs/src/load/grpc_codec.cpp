@@ -34,13 +34,14 @@ std::string_view as_text(const std::uint8_t* bytes, std::size_t size) {
   return {reinterpret_cast<const char*>(bytes), size};
 }
 
-nghttp2_nv header(std::string_view name, std::string_view value) {
+constexpr std::uint8_t kLasting = NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE;
+
+nghttp2_nv header(std::string_view name, std::string_view value, std::uint8_t flags = kLasting) {
   // nghttp2 wants mutable pointers, and only reads through them.
   const auto bytes = [](std::string_view text) {
     return reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
   };
-  return {bytes(name), bytes(value), name.size(), value.size(),
-          NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE};
+  return {bytes(name), bytes(value), name.size(), value.size(), flags};
 }
 
 class GrpcCodec final : public Codec {
@@ -54,10 +55,10 @@ class GrpcCodec final : public Codec {
     open_session();
   }
 
-  void begin(Clock::time_point began) override {
+  void begin(Clock::time_point began, std::string_view traceparent) override {
     Call* call = idle_.back();
     idle_.pop_back();
-    *call = {.began = began, .position = position_};
+    *call = {.began = began, .position = position_, .traced = !traceparent.empty()};
     position_ += setup_.payload_bytes;
     const std::array headers{
         header(":method", "POST"),
@@ -66,10 +67,12 @@ class GrpcCodec final : public Codec {
         header(":authority", setup_.authority),
         header("content-type", "application/grpc"),
         header("te", "trailers"),
+        header("traceparent", traceparent, NGHTTP2_NV_FLAG_NO_INDEX),
     };
+    const std::size_t count = headers.size() - (call->traced ? 0 : 1);
     const nghttp2_data_provider2 body{.source = {.ptr = call}, .read_callback = write_body};
-    if (::nghttp2_submit_request2(session_.get(), nullptr, headers.data(), headers.size(), &body,
-                                  call) < 0) {
+    if (::nghttp2_submit_request2(session_.get(), nullptr, headers.data(), count, &body, call) <
+        0) {
       throw std::runtime_error("the HTTP/2 connection can take no more calls");
     }
   }
@@ -100,6 +103,7 @@ class GrpcCodec final : public Codec {
   struct Call {
     Clock::time_point began;
     std::uint64_t position = 0;  // Of its payload in the pattern.
+    bool traced = false;
     std::size_t written = 0;
     std::size_t echoed = 0;
     bool changed = false;
@@ -168,6 +172,7 @@ class GrpcCodec final : public Codec {
     const bool intact = error == NGHTTP2_NO_ERROR && call->status_ok && !call->changed &&
                         call->echoed == self(codec).message_bytes();
     self(codec).idle_.push_back(call);
+    if (call->traced) self(codec).setup_.on_traced_answer(intact);
     self(codec).setup_.on_answer(call->began, intact);
     return 0;
   }

@@ -25,6 +25,14 @@ class Histogram {
   void add(const Histogram& other) { ::hdr_add(counts_.get(), other.counts_.get()); }
   void clear() { ::hdr_reset(counts_.get()); }
 
+  // Calls visit(latency, times) for each distinct latency.
+  template <typename Visitor>
+  void for_each(Visitor visit) const {
+    hdr_iter values{};
+    ::hdr_iter_recorded_init(&values, counts_.get());
+    while (::hdr_iter_next(&values)) visit(Nanos(values.median_equivalent_value), values.count);
+  }
+
   [[nodiscard]] std::int64_t count() const { return counts_->total_count; }
   [[nodiscard]] Nanos at_percentile(double percent) const {
     return Nanos(::hdr_value_at_percentile(counts_.get(), percent));

@@ -14,7 +14,9 @@ class TcpCodec final : public Codec {
         start_(Pattern::start_of(setup_.connection)),
         began_(setup_.most_in_flight) {}
 
-  void begin(Clock::time_point began) override { began_[begun_++ % began_.size()] = began; }
+  void begin(Clock::time_point began, std::string_view /*traceparent*/) override {
+    began_[begun_++ % began_.size()] = began;
+  }
 
   std::span<const char> output() override {
     return Pattern::piece(start_ + sent_bytes_, requested_bytes() - sent_bytes_);

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
 
 #include "base/clock.hpp"
 #include "servers/server.hpp"
@@ -24,12 +27,21 @@ struct Workload {
   }
 };
 
+// Singles out one gRPC call, to carry a trace.
+struct TraceRequest {
+  std::uint64_t after_calls = 0;
+  std::function<std::string(Clock::time_point began)> on_begin;  // Returns its `traceparent`.
+  std::function<void(Clock::time_point answered, bool intact)> on_answer;
+};
+
 // One burst of load. When `length` is over no request begins, and those in flight are awaited.
 struct SlicePlan {
   Nanos length{};
   double rate_per_s = 0;      // 0 is a closed loop.
   Nanos answer_timeout = 5s;  // After `length`, this much silence fails what is still in flight.
   Nanos catch_up = 250ms;     // How long after `length` an open loop may still work off its queue.
+  Nanos longest_overrun = 24h;  // This long after `length`, even a trickle of answers is given up.
+  std::optional<TraceRequest> trace;
 };
 
 struct LoadTally {

@@ -5,6 +5,9 @@
 #include <sys/socket.h>
 
 #include <atomic>
+#include <utility>
+
+#include "telemetry/meters.hpp"
 
 namespace ringside {
 namespace {
@@ -28,13 +31,14 @@ bool must_enter(const io_uring* ring, bool waits) {
 }
 
 void count_ring_call(const io_uring* ring, bool waits) {
+  const unsigned completions = *ring->cq.khead - std::exchange(counted_cq_head, *ring->cq.khead);
+  meter::batch(completions);
   if (current == nullptr) return;
   if (must_enter(ring, waits)) {
     add(&CallCounts::syscalls);
     add(&CallCounts::wakeups);
   }
-  add(&CallCounts::completions, *ring->cq.khead - counted_cq_head);
-  counted_cq_head = *ring->cq.khead;
+  add(&CallCounts::completions, completions);
 }
 
 }  // namespace
@@ -73,7 +77,10 @@ int __wrap_epoll_wait(int epoll, epoll_event* events, int room, int timeout_ms) 
   add(&CallCounts::syscalls);
   add(&CallCounts::wakeups);
   const int ready = __real_epoll_wait(epoll, events, room, timeout_ms);
-  if (ready > 0) add(&CallCounts::completions, ready);
+  if (ready > 0) {
+    add(&CallCounts::completions, ready);
+    meter::batch(ready);
+  }
   return ready;
 }
 

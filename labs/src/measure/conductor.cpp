@@ -9,6 +9,7 @@
 
 #include "base/host.hpp"
 #include "measure/output.hpp"
+#include "servers/grpc.hpp"
 
 namespace ringside {
 namespace {
@@ -19,6 +20,11 @@ constexpr int kWarmUpRounds = 3;
 constexpr Nanos kWarmUpSlice = 40ms;
 constexpr Nanos kBetweenSamples = 600ms;  // Whoever draws them may be sharing our cores.
 constexpr std::uint64_t kRequestsPerOpenSlice = 20;
+constexpr Nanos kStall = 2s;  // A slice that overruns by this much, in a row that may stall.
+constexpr Nanos kLongestStop = 2s;
+constexpr double kSpansPerCall = 2;  // The call, and its handler.
+
+constexpr ServerKind kCollector{"collector", Protocol::grpc, serve_span_counter};
 
 bool counts_calls(const RowSpec& row) { return row.server->protocol == Protocol::tcp; }
 
@@ -26,35 +32,81 @@ bool counts_calls(const RowSpec& row) { return row.server->protocol == Protocol:
 
 Placement Placement::on(std::span<const int> cpus) {
   return {.generator_cpu = cpus[0],
-          .server_cpu = cpus[std::min<std::size_t>(1, cpus.size() - 1)],
+          .server_cpus = {cpus[std::min<std::size_t>(1, cpus.size() - 1)]},
           .spare_cpu = cpus.size() > 2 ? cpus[2] : -1};
 }
 
+Placement Placement::spread_over(std::span<const int> cpus) {
+  return {.generator_cpu = cpus[0],
+          .server_cpus = {cpus.begin() + (cpus.size() > 2 ? 1 : 0), cpus.end()}};
+}
+
+std::set<int> Placement::cpus_in_use() const {
+  std::set<int> cpus(server_cpus.begin(), server_cpus.end());
+  cpus.insert(generator_cpu);
+  return cpus;
+}
+
 Conductor::Conductor(std::span<const RowSpec> rows, const Workload& workload,
-                     const Placement& placement, Nanos planned)
-    : workload_(workload), placement_(placement), planned_(planned) {
-  // Without a spare core, a polling thread stays with its server and leaves the generator alone.
-  const int poller_cpu = placement.spare_cpu >= 0 ? placement.spare_cpu : placement.server_cpu;
+                     const Placement& placement, Nanos planned, RunTelemetry* telemetry)
+    : workload_(workload),
+      placement_(placement),
+      // A collector shares the generator's core, so that the server's is the server's alone.
+      idle_(placement.shares_cpu() || std::ranges::any_of(rows, &RowSpec::needs_collector)
+                ? Idle::sleep
+                : Idle::spin),
+      planned_(planned) {
   for (const RowSpec& spec : rows) {
-    Row row;
-    row.spec = spec;
-    row.process = std::make_unique<ServerProcess>(*spec.server, placement.server_cpu, poller_cpu);
     try {
-      row.endpoint = row.process->await_ready();
-      rows_.push_back(std::move(row));
+      rows_.push_back(start(spec, telemetry));
     } catch (const UnsupportedHost& error) {
       if (!spec.optional) throw;
       unavailable_[spec.name] = error.what();
     }
   }
   pin_to(std::array{placement.generator_cpu});
+  if (telemetry == nullptr) return;
+  telemetry_.emplace(*telemetry, planned * rows_.size());
+  for (const Row& row : rows_) {
+    const Protocol protocol = row.spec.server->protocol;
+    telemetry_->add_row(row.spec.name, protocol, *row.process,
+                        protocol == Protocol::grpc && row.spec.watch == Watch::sampled);
+  }
+}
+
+Conductor::Row Conductor::start(const RowSpec& spec, const RunTelemetry* telemetry) const {
+  Row row{.spec = spec};
+  ServerSetup setup{
+      .cpus = placement_.server_cpus,
+      // Without a spare core, a polling thread stays with its server and leaves the generator
+      // alone.
+      .spare_cpu = placement_.spare_cpu >= 0 ? placement_.spare_cpu : placement_.server_cpus[0],
+      .metered = spec.watch != Watch::nothing};
+  if (spec.needs_collector()) {
+    row.collector = std::make_unique<ServerProcess>(
+        kCollector, ServerSetup{.cpus = {placement_.generator_cpu}});
+    setup.make_tracer = [&, collector = row.collector->await_ready()](const Service::Sink&) {
+      const Export when = spec.watch == Watch::all_batched ? Export::batched : Export::at_once;
+      return Service::tracing_to(collector, {spec.name, "stand-in"}, when);
+    };
+  } else if (telemetry != nullptr && setup.metered && spec.server->protocol == Protocol::grpc) {
+    setup.make_tracer = [&](Service::Sink sink) {
+      return Service::into(std::move(sink), telemetry->identity().named(spec.name),
+                           Export::batched);
+    };
+  }
+  row.process = std::make_unique<ServerProcess>(*spec.server, setup);
+  row.endpoint = row.process->await_ready();
+  return row;
 }
 
 void Conductor::warm_up() {
+  if (telemetry_) telemetry_->begin_phase("warmup");
   for (int round = 0; round < kWarmUpRounds; ++round) {
-    for (Row& row : rows_) {
-      row.mean_latency = run_slice(row, {.length = kWarmUpSlice}).tally.load.mean_latency();
-      if (round != 1) emit_sample(row, "warmup");
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      if (rows_[i].stalled) continue;
+      rows_[i].mean_latency = run_slice(i, {.length = kWarmUpSlice}).tally.load.mean_latency();
+      if (round != 1) emit_sample(rows_[i], "warmup");
     }
   }
 }
@@ -82,6 +134,7 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
     series.slice_length = round_slice * series.stride;
   }
 
+  if (telemetry_) telemetry_->begin_phase(stage.phase);
   std::vector<std::size_t> order(rows_.size());
   std::iota(order.begin(), order.end(), 0);
   Clock::time_point last_samples = Clock::now();
@@ -90,11 +143,13 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
     for (const std::size_t i : order) {
       Series& series = results[i];
       // A long slice runs in the middle of the rounds that it will be paired with.
-      if (round % series.stride != series.stride / 2) continue;
-      series.slices.push_back(run_slice(rows_[i], {.length = series.slice_length,
-                                                   .rate_per_s = series.rate_per_s,
-                                                   .catch_up = series.slice_length}));
+      if (series.stalled || round % series.stride != series.stride / 2) continue;
+      series.slices.push_back(run_slice(i, {.length = series.slice_length,
+                                            .rate_per_s = series.rate_per_s,
+                                            .catch_up = series.slice_length}));
       series.latencies.add(slice_latencies_);
+      series.stalled = rows_[i].stalled;
+      if (series.stalled) rows_[i].process->kill();  // Its backlog would run in others' slices.
     }
     done_ += round_slice;
     if (round + 1 == rounds || Clock::now() - last_samples >= kBetweenSamples) {
@@ -105,20 +160,44 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
   return results;
 }
 
+void Conductor::finish() {
+  for (Row& row : rows_) {
+    row.generator.reset();
+    row.process->ask_to_stop();
+  }
+  const Clock::time_point deadline = Clock::now() + kLongestStop;
+  for (const Row& row : rows_) row.process->await_stop(deadline);
+  if (telemetry_) telemetry_->finish();
+}
+
+std::optional<double> Conductor::spans_delivered(std::string_view name) const {
+  const auto row = std::ranges::find(rows_, name, [](const Row& r) { return r.spec.name; });
+  if (row == rows_.end() || !row->collector) return std::nullopt;
+  std::uint64_t calls = 0;
+  for (const DurationMeter& status : row->process->meters()->calls[0])
+    calls += Distribution::of(status).count();
+  if (calls == 0) return std::nullopt;
+  return static_cast<double>(row->collector->meters()->requests) / (kSpansPerCall * calls);
+}
+
 Nanos Conductor::server_cpu() const {
   Nanos sum{};
-  for (const Row& row : rows_) sum += row.process->total_cpu();
+  for (const Row& row : rows_)
+    sum += row.process->total_cpu() + (row.collector ? row.collector->total_cpu() : 0ns);
   return sum;
 }
 
-Slice Conductor::run_slice(Row& row, const SlicePlan& plan) {
+Slice Conductor::run_slice(std::size_t index, SlicePlan plan) {
+  Row& row = rows_[index];
   if (!row.generator || row.generator->lost_connections()) {
     row.process->require_alive();
     row.generator.reset();
-    const Idle idle = placement_.shares_cpu() ? Idle::sleep : Idle::spin;
-    row.generator =
-        std::make_unique<Generator>(row.endpoint, row.spec.server->protocol, workload_, idle);
+    row.generator = std::make_unique<Generator>(row.endpoint, row.spec.server->protocol,
+                                                row.spec.adapt(workload_), idle_);
   }
+  const bool may_stall = row.spec.watch == Watch::all_at_once;
+  if (may_stall) plan.longest_overrun = kStall;
+  if (telemetry_) telemetry_->before_slice(index, plan);
   // What the server did while it was not its turn is no cost of these requests.
   row.process->take_usage();
   slice_latencies_.clear();
@@ -126,7 +205,10 @@ Slice Conductor::run_slice(Row& row, const SlicePlan& plan) {
   slice.tally.load = row.generator->run(plan, slice_latencies_);
   slice.tally.server = row.process->take_usage();
   slice.p99 = slice_latencies_.at_percentile(99);
-  if (slice.tally.load.requests == 0) {
+  if (row.collector) row.collector->take_usage();
+  if (telemetry_) telemetry_->after_slice(index, slice.tally.load, slice_latencies_);
+  row.stalled = may_stall && row.generator->lost_connections();
+  if (slice.tally.load.requests == 0 && !row.stalled) {
     throw std::runtime_error(fmt::format("The {} server answered none of {} requests correctly.",
                                          row.spec.name, slice.tally.load.errors));
   }

@@ -2,29 +2,51 @@
 
 #include <map>
 #include <random>
+#include <set>
 #include <vector>
 
 #include "load/generator.hpp"
 #include "measure/series.hpp"
+#include "telemetry/load_telemetry.hpp"
 
 namespace ringside {
 
 // A slice must be long beside one request, or its ramp-up and drain would be what it measures.
 inline constexpr int kLatenciesPerSlice = 20;
 
+// How much telemetry a row's server keeps.
+enum class Watch : std::uint8_t {
+  nothing,
+  sampled,      // The default: meters, and spans for the few calls that the generator traces.
+  all_batched,  // Spans for every call, sent to a collector in batches.
+  all_at_once,  // The same, each sent by the thread that served the call. That may stall.
+};
+
 struct RowSpec {
   std::string name;
   const ServerKind* server = nullptr;
   bool optional = false;  // If the host cannot run it, the row says so and the others go on.
+  Watch watch = Watch::sampled;
+  std::optional<std::size_t> payload_bytes;  // In place of the run's.
+
+  [[nodiscard]] bool needs_collector() const { return watch >= Watch::all_batched; }
+  [[nodiscard]] Workload adapt(Workload workload) const {
+    workload.payload_bytes = payload_bytes.value_or(workload.payload_bytes);
+    return workload;
+  }
 };
 
 struct Placement {
   int generator_cpu = 0;
-  int server_cpu = 0;
+  std::vector<int> server_cpus;
   int spare_cpu = -1;
 
+  // One core for the servers.
   static Placement on(std::span<const int> cpus);
-  [[nodiscard]] bool shares_cpu() const { return generator_cpu == server_cpu; }
+  // At least two for the servers, even if one of them is the generator's.
+  static Placement spread_over(std::span<const int> cpus);
+  [[nodiscard]] bool shares_cpu() const { return generator_cpu == server_cpus.front(); }
+  [[nodiscard]] std::set<int> cpus_in_use() const;
 };
 
 // One load, applied to every row for the same time.
@@ -39,13 +61,20 @@ struct Stage {
 class Conductor : Pinned {
  public:
   // Starts the servers, which forks. `planned` is the time per row of all stages to come.
+  // `telemetry` may be null.
   Conductor(std::span<const RowSpec> rows, const Workload& workload, const Placement& placement,
-            Nanos planned);
+            Nanos planned, RunTelemetry* telemetry);
 
   // Connects, and runs closed loops that are not recorded.
   void warm_up();
 
   std::vector<Series> measure(const Stage& stage);
+
+  // Stops the servers, and reports their last telemetry.
+  void finish();
+
+  // After finish(): the share of a row's spans that reached its collector, if it has one.
+  [[nodiscard]] std::optional<double> spans_delivered(std::string_view name) const;
 
   // Why the host cannot run a row, by its name.
   [[nodiscard]] const std::map<std::string, std::string>& unavailable() const {
@@ -58,20 +87,25 @@ class Conductor : Pinned {
  private:
   struct Row {
     RowSpec spec;
+    std::unique_ptr<ServerProcess> collector;
     std::unique_ptr<ServerProcess> process;
     Endpoint endpoint;
     std::unique_ptr<Generator> generator;
     Nanos mean_latency{};  // In the warm-up.
     Tally unreported;      // Since the row's last sample.
     Histogram unreported_latencies;
+    bool stalled = false;  // In its latest slice.
   };
 
-  Slice run_slice(Row& row, const SlicePlan& plan);
+  Row start(const RowSpec& spec, const RunTelemetry* telemetry) const;
+  Slice run_slice(std::size_t index, SlicePlan plan);
   void emit_sample(Row& row, std::string_view phase);
 
   Workload workload_;
   Placement placement_;
+  Idle idle_;
   std::vector<Row> rows_;
+  std::optional<LoadTelemetry> telemetry_;
   std::map<std::string, std::string> unavailable_;
   Histogram slice_latencies_;
   Clock::time_point started_ = Clock::now();

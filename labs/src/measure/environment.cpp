@@ -41,24 +41,29 @@ Nanos throttled_time() {
 
 }  // namespace
 
-Json describe_host(const Placement& placement) {
+Json describe_host() {
   utsname system{};
   check(::uname(&system), "uname");
   const std::string cpuinfo = read_text("/proc/cpuinfo");
   const std::string model = find_field(cpuinfo, "model name");
-  std::string pinning = fmt::format("generator on CPU {}, servers on CPU {}",
-                                    placement.generator_cpu, placement.server_cpu);
-  if (placement.spare_cpu >= 0)
-    pinning += fmt::format(", any SQPOLL thread on CPU {}", placement.spare_cpu);
   return {{"kernel", system.release},
           {"cpu", model.empty() ? system.machine : model},
           {"hypervisor", find_field(cpuinfo, "flags").find(" hypervisor") != std::string::npos},
           {"mitigations", mitigations()},
-          {"pinning", pinning + ", by sched_setaffinity"},
           {"lab_version", RINGSIDE_VERSION}};
 }
 
+std::string describe(const Placement& placement) {
+  std::string pinning =
+      fmt::format("generator on CPU {}, servers on CPU {}", placement.generator_cpu,
+                  fmt::join(placement.server_cpus, " and "));
+  if (placement.spare_cpu >= 0)
+    pinning += fmt::format(", any SQPOLL thread on CPU {}", placement.spare_cpu);
+  return pinning + ", by sched_setaffinity";
+}
+
 double bare_syscall_ns() {
+  // region: bare-syscall
   constexpr int kCalls = 1000;
   std::array<double, 15> batches{};
   for (double& batch : batches) {
@@ -68,6 +73,7 @@ double bare_syscall_ns() {
   }
   std::ranges::sort(batches);
   return batches[batches.size() / 2];
+  // endregion: bare-syscall
 }
 
 bool are_siblings(int cpu, int other) {
@@ -81,7 +87,7 @@ Interference Interference::now(const Placement& placement) {
   Interference totals{.at = Clock::now(), .throttled = throttled_time()};
   const Nanos tick = Nanos(1s) / ::sysconf(_SC_CLK_TCK);
   const std::string stat = read_text("/proc/stat");
-  for (const int cpu : std::set{placement.generator_cpu, placement.server_cpu}) {
+  for (const int cpu : placement.cpus_in_use()) {
     // user, nice, system, idle, iowait, irq, softirq, steal
     std::array<std::int64_t, 8> ticks{};
     std::istringstream fields(find_field(stat, fmt::format("cpu{}", cpu)));

@@ -5,8 +5,11 @@
 
 namespace ringside {
 
-// The kernel, the CPU, its mitigations, and where the run's processes are pinned.
-Json describe_host(const Placement& placement);
+// The kernel, the CPU and its mitigations.
+Json describe_host();
+
+// Where the run's processes are pinned.
+std::string describe(const Placement& placement);
 
 // The cost of entering and leaving the kernel here, seccomp filter and mitigations included.
 double bare_syscall_ns();
@@ -17,7 +20,7 @@ bool are_siblings(int cpu, int other);
 // Running totals of what can take a run's cores from it.
 struct Interference {
   Clock::time_point at;
-  Nanos cores_busy{};  // On both of the run's cores, whoever kept them so.
+  Nanos cores_busy{};  // On all of the run's cores, whoever kept them so.
   Nanos stolen{};      // By the hypervisor.
   Nanos throttled{};   // By the container's CPU quota.
 

@@ -14,10 +14,6 @@ const char* const kUncountedCalls =
 
 double micros(Nanos time) { return rounded(to_micros(time)); }
 
-Json axis(std::string_view label, std::string_view scale) {
-  return {{"label", label}, {"scale", scale}};
-}
-
 bool speaks_of(const Json& when, const Json& params) {
   return std::ranges::all_of(when.items(), [&](const auto& condition) {
     const Json& actual = params.at(condition.key());
@@ -52,6 +48,10 @@ Json judge(const Json& claim, const Series& row, const Series& baseline) {
 }
 
 }  // namespace
+
+Json axis(std::string_view label, std::string_view scale) {
+  return {{"label", label}, {"scale", scale}};
+}
 
 Json load_fields(const LoadTally& load, const Histogram& latencies, const Workload& workload,
                  Protocol protocol) {
@@ -91,6 +91,14 @@ Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
       row["notes"][metric] =
           series.counts_calls ? "The server never entered the kernel." : kUncountedCalls;
     }
+  }
+  if (series.stalled) row["notes"]["req_per_s"] = "The server stalled, and was stopped.";
+  if (total.load.requests == 0) {
+    Json notes = row.value("notes", Json::object());
+    for (const auto& field : row.items()) {
+      if (field.value().is_null()) notes[field.key()] = "No request was answered.";
+    }
+    row["notes"] = notes;
   }
   row["server_busy"] = rounded(to_seconds(total.server.cpu) / to_seconds(total.load.elapsed));
   row["slices"] = series.slices.size();
@@ -165,6 +173,7 @@ const Series* find_series(std::span<const Series> rows, std::string_view name) {
 Json judge_claims(const Json& claims, const Json& params, std::span<const Series> rows) {
   Json verdicts = Json::array();
   for (const Json& claim : claims) {
+    if (!claim.contains("test")) continue;
     const Series* row = find_series(rows, claim.at("test").at("row").get<std::string>());
     const Series* baseline = find_series(rows, claim.at("test").at("baseline").get<std::string>());
     if (row != nullptr && baseline != nullptr &&
@@ -173,6 +182,19 @@ Json judge_claims(const Json& claims, const Json& params, std::span<const Series
     }
   }
   return verdicts;
+}
+
+Json verdict_on(const Json& manifest, std::string_view id, std::optional<bool> held,
+                std::string_view evidence) {
+  const Json& claims = manifest.at("claims");
+  const auto claim =
+      std::ranges::find(claims, id, [](const Json& c) -> std::string { return c.at("id"); });
+  if (claim == claims.end()) throw std::logic_error(fmt::format("there is no claim {}", id));
+  const char* decided = held.value_or(false) ? "held" : "did_not_hold";
+  return {{"id", id},
+          {"text", claim->at("text")},
+          {"verdict", held ? decided : "too_close"},
+          {"evidence", evidence}};
 }
 
 }  // namespace ringside

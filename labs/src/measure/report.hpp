@@ -7,6 +7,8 @@
 
 namespace ringside {
 
+Json axis(std::string_view label, std::string_view scale);
+
 // The fields of a throughput row that the generator alone knows.
 Json load_fields(const LoadTally& load, const Histogram& latencies, const Workload& workload,
                  Protocol protocol);
@@ -23,6 +25,10 @@ Json sweep_plot(std::span<const std::vector<Series>> steps, double percentile);
 
 // The verdict on each claim of a manifest that speaks of these parameters and rows.
 Json judge_claims(const Json& claims, const Json& params, std::span<const Series> rows);
+
+// For a claim with no `test`, which its lab judges. Without `held`, it is too close to call.
+Json verdict_on(const Json& manifest, std::string_view id, std::optional<bool> held,
+                std::string_view evidence);
 
 const Series* find_series(std::span<const Series> rows, std::string_view name);
 

@@ -37,6 +37,7 @@ struct Series {
   Nanos slice_length{};
   // A slow server gets one slice, that much longer, in every `stride` rounds. A power of two.
   unsigned stride = 1;
+  bool stalled = false;  // Its last slice was given up on, and it had no more.
   std::vector<Slice> slices;
   Histogram latencies;
 

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -11,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <thread>
 
 #include "base/host.hpp"
 
@@ -24,38 +27,15 @@ constexpr char kListening = 'L';
 constexpr char kUnsupported = 'U';
 constexpr char kFailed = 'F';
 
-[[noreturn]] void be_server(const ServerKind& kind, int cpu, int spare_cpu, pid_t parent,
-                            CallCounts& counts, const Fd& report) {
-  bool listening = false;
-  const auto tell = [&](char outcome, const std::string& detail) {
-    if (listening) {
-      fmt::print(stderr, "{}: {}\n", kind.name, detail);
-      return;
-    }
-    const std::string message = (outcome + detail).substr(0, PIPE_BUF);
-    if (::write(report.get(), message.data(), message.size()) < 0) ::_exit(1);
-  };
-  try {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (::getppid() != parent) ::_exit(1);
-    ::prctl(PR_SET_NAME, std::string(kind.name).c_str());
-    ::dup2(STDERR_FILENO, STDOUT_FILENO);  // Only the parent may write the run's output.
-    pin_to(std::array{cpu});
-    count_calls_into(counts);
-    const StopEvent stop;
-    kind.serve({.endpoint = {},
-                .stop = stop,
-                .spare_cpu = spare_cpu,
-                .on_listening = [&](std::uint16_t port) {
-                  tell(kListening, std::to_string(port));
-                  listening = true;
-                }});
-  } catch (const UnsupportedHost& error) {
-    tell(kUnsupported, error.what());
-  } catch (const std::exception& error) {
-    tell(kFailed, error.what());
-  }
-  ::_exit(1);
+// Where a host has no memory cgroup, the limit on a process counts its stacks at their full size,
+// and the synchronous gRPC server has a thread for every call.
+void use_small_stacks() {
+  constexpr std::size_t kStackBytes = std::size_t{1024} * 1024;
+  pthread_attr_t defaults;
+  ::pthread_attr_init(&defaults);
+  ::pthread_attr_setstacksize(&defaults, kStackBytes);
+  ::pthread_setattr_default_np(&defaults);
+  ::pthread_attr_destroy(&defaults);
 }
 
 }  // namespace
@@ -69,21 +49,100 @@ ServerUsage& ServerUsage::operator+=(const ServerUsage& other) {
   return *this;
 }
 
-ServerProcess::ServerProcess(const ServerKind& kind, int cpu, int spare_cpu) : kind_(kind) {
+ServerProcess::ServerProcess(const ServerKind& kind, const ServerSetup& setup)
+    : kind_(kind), metered_(setup.metered), traces_(setup.make_tracer != nullptr) {
   std::array<int, 2> ends{};
   check(::pipe2(ends.data(), O_CLOEXEC), "pipe");
   report_.reset(ends[0]);
-  const Fd childs_end(ends[1]);
+  const Fd report(ends[1]);
+  // A batch is one message, and neither side ever waits for the other.
+  check(::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()),
+        "socketpair");
+  spans_.reset(ends[0]);
+  const Fd spans(ends[1]);
   const pid_t parent = ::getpid();
   pid_ = check(::fork(), "fork");
-  if (pid_ == 0) be_server(kind, cpu, spare_cpu, parent, *counts_.as<CallCounts>(), childs_end);
+  if (pid_ == 0) be_server(setup, parent, report, spans);
   ::clock_getcpuclockid(pid_, &cpu_clock_);
 }
 
-ServerProcess::~ServerProcess() {
+ServerProcess::~ServerProcess() { kill(); }
+
+void ServerProcess::be_server(const ServerSetup& setup, pid_t parent, const Fd& report,
+                              const Fd& spans) {
+  bool listening = false;
+  const auto tell = [&](char outcome, const std::string& detail) {
+    if (listening) {
+      fmt::print(stderr, "{}: {}\n", kind_.name, detail);
+      return;
+    }
+    const std::string message = (outcome + detail).substr(0, PIPE_BUF);
+    if (::write(report.get(), message.data(), message.size()) < 0) ::_exit(1);
+  };
+  const auto send_spans = [&](Signal /*traces*/, std::string_view batch) {
+    if (::write(spans.get(), batch.data(), batch.size()) < 0) ++shared_->dropped_batches;
+  };
+  try {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != parent) ::_exit(1);
+    ::prctl(PR_SET_NAME, std::string(kind_.name).c_str());
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);  // Only the parent may write the run's output.
+    pin_to(setup.cpus);
+    use_small_stacks();
+    count_calls_into(shared_->calls);
+    meter::target = metered_ ? &shared_->meters : nullptr;
+    const StopEvent stop;
+    auto tracer = traces_ ? setup.make_tracer(send_spans) : nullptr;
+    kind_.serve({.endpoint = {},
+                 .stop = stop,
+                 .drain_timeout = {},  // A run stops its servers when the load is over.
+                 .spare_cpu = setup.spare_cpu,
+                 .on_listening =
+                     [&](std::uint16_t port) {
+                       tell(kListening, std::to_string(port));
+                       listening = true;
+                     },
+                 .meters = meter::target,
+                 .telemetry = tracer.get()});
+    tracer.reset();
+    ::_exit(0);
+  } catch (const UnsupportedHost& error) {
+    tell(kUnsupported, error.what());
+  } catch (const std::exception& error) {
+    tell(kFailed, error.what());
+  }
+  ::_exit(1);
+}
+
+void ServerProcess::take_spans(const std::function<void(std::string_view)>& take) const {
+  std::string batch;
+  for (ssize_t size = 0; (size = ::recv(spans_.get(), nullptr, 0, MSG_PEEK | MSG_TRUNC)) > 0;) {
+    batch.resize(size);
+    check(::read(spans_.get(), batch.data(), batch.size()), "read a server's spans");
+    take(batch);
+  }
+}
+
+void ServerProcess::ask_to_stop() const {
+  if (pid_ > 0) ::kill(pid_, traces_ ? SIGTERM : SIGKILL);
+}
+
+void ServerProcess::await_stop(Clock::time_point deadline) {
+  while (pid_ > 0 && Clock::now() < deadline) {
+    if (::waitpid(pid_, nullptr, WNOHANG) == pid_) {
+      pid_ = -1;
+    } else {
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+  if (pid_ > 0 && traces_) ++shared_->dropped_batches;
+  kill();
+}
+
+void ServerProcess::kill() {
   if (pid_ < 0) return;
   ::kill(pid_, SIGKILL);
-  ::waitpid(pid_, nullptr, 0);
+  ::waitpid(std::exchange(pid_, -1), nullptr, 0);
 }
 
 Endpoint ServerProcess::await_ready() {
@@ -143,7 +202,7 @@ ServerUsage ServerProcess::take_usage() {
   // An SQPOLL thread spins on after its last work. Under steady load that moment never comes, so
   // charging it once per slice would bill the server for our way of measuring.
   usage.cpu = std::max(cpu - std::exchange(last_cpu_, cpu) - idle_polling, 0ns);
-  const CallCounts calls = read_counts(*counts_.as<CallCounts>());
+  const CallCounts calls = read_counts(shared_->calls);
   usage.calls = {calls.syscalls - last_calls_.syscalls, calls.wakeups - last_calls_.wakeups,
                  calls.completions - last_calls_.completions};
   last_calls_ = calls;

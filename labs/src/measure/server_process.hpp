@@ -8,6 +8,7 @@
 #include "base/mapping.hpp"
 #include "measure/call_counts.hpp"
 #include "servers/server.hpp"
+#include "telemetry/service.hpp"
 
 namespace ringside {
 
@@ -19,11 +20,19 @@ struct ServerUsage {
   ServerUsage& operator+=(const ServerUsage& other);
 };
 
+struct ServerSetup {
+  std::vector<int> cpus;
+  int spare_cpu = -1;
+  bool metered = true;
+  // If set, the new process calls it. What goes into the sink comes out of take_spans().
+  std::function<std::unique_ptr<Service>(Service::Sink)> make_tracer;
+};
+
 // A server in a process of its own, which ends with this object, or with this process.
 class ServerProcess : Pinned {
  public:
   // Forks, so call it before starting any thread or ring.
-  ServerProcess(const ServerKind& kind, int cpu, int spare_cpu);
+  ServerProcess(const ServerKind& kind, const ServerSetup& setup);
   ~ServerProcess();
 
   // Waits until it listens. Throws what the server threw.
@@ -39,7 +48,25 @@ class ServerProcess : Pinned {
   // All its CPU time, up to the last take_usage().
   [[nodiscard]] Nanos total_cpu() const { return last_cpu_; }
 
+  // Null if it is not metered. They can still be read once it has ended.
+  [[nodiscard]] const ServerMeters* meters() const { return metered_ ? &shared_->meters : nullptr; }
+  void take_spans(const std::function<void(std::string_view batch)>& take) const;
+  [[nodiscard]] std::uint64_t dropped_span_batches() const { return shared_->dropped_batches; }
+
+  // A server with a tracer exports its last spans as it stops, so it is worth a short wait.
+  void ask_to_stop() const;
+  void await_stop(Clock::time_point deadline);
+  void kill();
+
  private:
+  struct Shared {
+    CallCounts calls;
+    ServerMeters meters;
+    Counter dropped_batches;
+  };
+  [[noreturn]] void be_server(const ServerSetup& setup, pid_t parent, const Fd& report,
+                              const Fd& spans);
+
   struct Threads {
     std::uint64_t new_switches = 0;
     bool running = false;
@@ -48,8 +75,12 @@ class ServerProcess : Pinned {
   Threads inspect_threads();
 
   const ServerKind& kind_;
-  Mapping counts_{sizeof(CallCounts), MAP_SHARED};
+  bool metered_;
+  bool traces_;
+  Mapping mapping_{sizeof(Shared), MAP_SHARED};
+  Shared* shared_ = new (mapping_.as<void>()) Shared{};
   Fd report_;
+  Fd spans_;
   pid_t pid_ = -1;
   clockid_t cpu_clock_{};
   Nanos last_cpu_{};

@@ -37,6 +37,15 @@ Side side_of(const Ratio& ratio, double threshold) {
   return Side::too_close;
 }
 
+std::pair<double, double> share_interval(std::size_t successes, std::size_t trials) {
+  constexpr double kZ = 1.96;
+  const auto n = static_cast<double>(trials);
+  const auto hits = static_cast<double>(successes);
+  const double middle = (hits + kZ * kZ / 2) / (n + kZ * kZ);
+  const double margin = kZ * std::sqrt(hits * (n - hits) / n + kZ * kZ / 4) / (n + kZ * kZ);
+  return {std::max(0.0, middle - margin), std::min(1.0, middle + margin)};
+}
+
 double relative_spread(std::span<const double> values) {
   if (values.empty()) return 0;
   std::vector<double> sorted(values.begin(), values.end());

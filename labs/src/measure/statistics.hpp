@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace ringside {
 
@@ -29,6 +30,9 @@ Side side_of(const Ratio& ratio, double threshold);
 
 // The 97.5th percentile of Student's t.
 double t_critical(std::size_t degrees_of_freedom);
+
+// Wilson's 95% interval for the share of trials that succeed.
+std::pair<double, double> share_interval(std::size_t successes, std::size_t trials);
 
 // The interquartile range as a share of the median.
 double relative_spread(std::span<const double> values);

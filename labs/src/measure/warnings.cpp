@@ -24,6 +24,10 @@ struct RowCheck {
 };
 
 constexpr std::array kRowChecks{
+    RowCheck{"stalled",
+             "The calls in flight to {} did not finish within two seconds of a slice's end, so it "
+             "was stopped there. Its figures cover the time until then.",
+             [](const Series& row, const Tally&) { return row.stalled; }},
     RowCheck{
         "errors", "Some requests to {} failed. They count as errors, and in no other figure.",
         [](const Series&, const Tally& total) { return total.load.errors > total.load.unsent; }},
@@ -72,6 +76,22 @@ std::vector<Warning> warnings_about(std::span<const Series> rows) {
         {check.code, fmt::format(fmt::runtime(check.message), fmt::join(names, ", "))});
   }
   return warnings;
+}
+
+std::optional<Warning> warning_about_steps(std::span<const std::vector<Series>> steps) {
+  std::vector<std::string> points;
+  for (std::size_t row = 0; row < steps.front().size(); ++row) {
+    const auto first = std::ranges::find_if(
+        steps, [&](const std::vector<Series>& step) { return step[row].total().load.errors > 0; });
+    if (first == steps.end()) continue;
+    points.push_back(
+        fmt::format("{} at {:.0f} req/s", (*first)[row].name, (*first)[row].rate_per_s));
+  }
+  if (points.empty()) return std::nullopt;
+  return Warning{"sweep_incomplete",
+                 fmt::format("Some requests of the sweep failed or were never sent, first for {}. "
+                             "They are in no latency, so such points are too low.",
+                             fmt::join(points, ", "))};
 }
 
 std::vector<Warning> warnings_about(const CoreShares& shares) {

@@ -24,4 +24,7 @@ struct CoreShares {
 std::vector<Warning> warnings_about(std::span<const Series> rows);
 std::vector<Warning> warnings_about(const CoreShares& shares);
 
+// Names the points of a sweep that rest on fewer requests than were offered.
+std::optional<Warning> warning_about_steps(std::span<const std::vector<Series>> steps);
+
 }  // namespace ringside

@@ -11,11 +11,14 @@
 
 #include "base/aligned_bytes.hpp"
 #include "servers/server.hpp"
+#include "telemetry/meters.hpp"
 #include "uring/diagnosis.hpp"
 
+// region: guard
 #ifndef ASIO_HAS_IO_URING_AS_DEFAULT
 #error "Asio would run its sockets on epoll: define ASIO_HAS_IO_URING and ASIO_DISABLE_EPOLL."
 #endif
+// endregion: guard
 
 namespace ringside {
 namespace {
@@ -29,6 +32,7 @@ using Acceptor = asio::basic_socket_acceptor<asio::ip::tcp, Executor>;
 constexpr std::size_t kFirstBufferBytes = 2048;
 constexpr std::size_t kLargestBufferBytes = std::size_t{128} * 1024;
 
+// region: echo
 // Errors come back as values: a client that hangs up is nothing exceptional.
 Task echo(Socket socket) {
   AlignedBytes buffer(kFirstBufferBytes);
@@ -36,6 +40,7 @@ Task echo(Socket socket) {
     const auto [read_error, size] =
         co_await socket.async_read_some(asio::buffer(buffer), asio::as_tuple);
     if (read_error) co_return;
+    meter::request(size);
     // async_write repeats short sends. Not reading meanwhile is the back-pressure.
     const auto [write_error, sent] =
         co_await asio::async_write(socket, asio::buffer(buffer, size), asio::as_tuple);
@@ -43,6 +48,7 @@ Task echo(Socket socket) {
     if (size == buffer.size() && size < kLargestBufferBytes) buffer.resize(size * 2);
   }
 }
+// endregion: echo
 
 void rethrow(const std::exception_ptr& error) {
   if (error) std::rethrow_exception(error);
@@ -76,6 +82,7 @@ class AsioEcho {
     while (acceptor_.is_open()) {
       auto [error, socket] = co_await acceptor_.async_accept(asio::as_tuple);
       if (!error) {
+        meter::connection();
         spawn(echo(std::move(socket)));
       } else if (is_out_of_resources(error.value())) {
         co_await asio::steady_timer(io_, kAcceptRetryDelay).async_wait();

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "telemetry/meters.hpp"
 
 namespace ringside {
 namespace {
@@ -77,6 +78,7 @@ bool EpollEcho::echo(Connection& connection) {
     // region: echo
     const ssize_t received = ::recv(socket.get(), buffer_.data(), buffer_.size(), 0);
     if (received <= 0) return received < 0 && errno == EAGAIN;
+    meter::request(received);
     const auto rest = send_some(socket, std::span(buffer_).first(received));
     if (!rest) return false;
     connection.unsent.assign(rest->begin(), rest->end());
@@ -97,6 +99,7 @@ void EpollEcho::accept_all() {
       if (fd >= std::ssize(connections_)) connections_.resize(fd + 1);
       connections_[fd].socket.reset(fd);
       ++open_;
+      meter::connection();
       watch(EPOLL_CTL_ADD, fd, kSocketEvents);
     } else if (errno != ECONNABORTED) {
       if (errno != EAGAIN) retry_accept_at_ = Clock::now() + kAcceptRetryDelay;

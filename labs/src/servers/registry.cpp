@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "servers/grpc.hpp"
 #include "servers/server.hpp"
 #include "servers/uring_multishot.hpp"
 #include "servers/uring_oneshot.hpp"
@@ -32,11 +33,19 @@ constexpr Tuning kCramped{.sq_entries = 2, .cq_entries = 4, .buffers = 2, .buffe
 
 void tuned(const ServerContext& context) { serve_uring_multishot(context, best_tuning()); }
 
+void callback(const ServerContext& context) { serve_grpc_callback(context, Wait::none); }
+void synchronous(const ServerContext& context) { serve_grpc_sync(context, /*sleeps=*/false); }
+void queue_per_core(const ServerContext& context) {
+  serve_grpc_queues(context, Queues::per_core(), Wait::none);
+}
+
 constexpr std::array kServers{
-    ServerKind{"grpc", Protocol::grpc, serve_grpc},
+    ServerKind{"grpc", Protocol::grpc, callback},
     ServerKind{"uring", Protocol::tcp, tuned},
     ServerKind{"asio", Protocol::tcp, serve_asio},
     ServerKind{"epoll", Protocol::tcp, serve_epoll},
+    ServerKind{"grpc-sync", Protocol::grpc, synchronous},
+    ServerKind{"grpc-cq", Protocol::grpc, queue_per_core},
     ServerKind{"uring-naive", Protocol::tcp, oneshot<Submit::after_each_completion>},
     ServerKind{"uring-batched", Protocol::tcp, oneshot<Submit::once_per_batch>},
     ServerKind{"uring-multishot", Protocol::tcp, multishot<kMultishot>},

@@ -12,6 +12,9 @@
 
 namespace ringside {
 
+class Service;
+struct ServerMeters;
+
 // How long a server leaves its listener alone after running out of descriptors.
 inline constexpr Nanos kAcceptRetryDelay = 50ms;
 
@@ -23,6 +26,9 @@ struct ServerContext {
   Nanos drain_timeout = 2s;
   int spare_cpu = -1;  // A core for a kernel thread of the server's, if there is one to give.
   std::function<void(std::uint16_t port)> on_listening;
+  // For gRPC, whose calls run on many threads. A TCP server reports through `meter::target`.
+  ServerMeters* meters = nullptr;
+  Service* telemetry = nullptr;
 };
 
 enum class Protocol : std::uint8_t { tcp, grpc };
@@ -41,6 +47,5 @@ const ServerKind& find_server(std::string_view name);
 void serve_asio(const ServerContext& context);
 void serve_epoll(const ServerContext& context);
 void serve_epoll_slowed(const ServerContext& context);
-void serve_grpc(const ServerContext& context);
 
 }  // namespace ringside

@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include "telemetry/meters.hpp"
+
 namespace ringside {
 
 UringAcceptor::UringAcceptor(Ring& ring, const ServerContext& context, Accept how)
@@ -25,8 +27,9 @@ std::optional<std::uint32_t> UringAcceptor::handle(const io_uring_cqe& cqe) {
       } else if (!has_more(cqe)) {
         accept();
       }
-      if (cqe.res >= 0) return cqe.res;
-      break;
+      if (cqe.res < 0) break;
+      meter::connection();
+      return cqe.res;
     case EchoOp::retry_accept:
       accept();
       break;

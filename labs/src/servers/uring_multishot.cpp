@@ -18,6 +18,7 @@
 #include "base/host.hpp"
 #include "servers/batch_wait.hpp"
 #include "servers/uring_acceptor.hpp"
+#include "telemetry/meters.hpp"
 #include "uring/buffer_ring.hpp"
 
 namespace ringside {
@@ -95,9 +96,11 @@ class MultishotEcho {
 
   void on_recv(std::uint32_t slot, const io_uring_cqe& cqe) {
     Connection& connection = connections_[slot];
+    // region: on-recv
     // Any completion may be a multishot's last, even one that brings data.
     if (!has_more(cqe)) connection.receive = Receive::idle;
     if (cqe.res > 0) {
+      meter::request(cqe.res);
       echo(slot, pool_.take(cqe));
     } else if (cqe.res == -ENOBUFS) {
       connection.receive = Receive::starved;
@@ -106,6 +109,7 @@ class MultishotEcho {
       connection.input_ended = true;
     }
     advance(slot);
+    // endregion: on-recv
   }
 
   void echo(std::uint32_t slot, BufferRing::Buffer buffer) {

@@ -5,6 +5,7 @@
 
 #include "base/aligned_bytes.hpp"
 #include "servers/uring_acceptor.hpp"
+#include "telemetry/meters.hpp"
 
 namespace ringside {
 namespace {
@@ -59,6 +60,7 @@ class OneshotEcho {
     }
     const auto bytes = static_cast<std::size_t>(cqe.res);
     if (op == EchoOp::recv) {
+      meter::request(bytes);
       connection.unsent = {connection.buffer.data(), bytes};
     } else {  // A send may be short. Its rest goes before anything more is read.
       connection.unsent = connection.unsent.subspan(bytes);
@@ -75,6 +77,7 @@ class OneshotEcho {
   }
 
   void queue_next(std::uint32_t slot) {
+    // region: queue-next
     auto& [socket, buffer, unsent] = connections_[slot];
     io_uring_sqe* sqe = ring_.next_sqe();
     if (unsent.empty()) {
@@ -84,11 +87,14 @@ class OneshotEcho {
       ::io_uring_prep_send(sqe, socket.get(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
       EchoTag{EchoOp::send, slot}.mark(sqe);
     }
+    // endregion: queue-next
   }
 
+  // region: members
   std::deque<Connection> connections_;  // By descriptor.
   std::size_t open_ = 0;
-  Ring ring_;
+  Ring ring_;  // After the buffers, and so destroyed before them.
+  // endregion: members
   UringAcceptor acceptor_;
 };
 

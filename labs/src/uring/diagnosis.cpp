@@ -27,9 +27,13 @@ Gates Gates::of_this_process() {
   return gates;
 }
 
+std::string errno_name(int error) {
+  const char* known = ::strerrorname_np(error);
+  return known != nullptr ? known : std::to_string(error);
+}
+
 Diagnosis diagnose(int error, const Gates& gates) {
-  const char* known_name = ::strerrorname_np(error);
-  const std::string name = known_name != nullptr ? known_name : std::to_string(error);
+  const std::string name = errno_name(error);
   const auto blame = [&](const char* layer, const std::string& cause, const char* fix) {
     return Diagnosis{name, layer, fmt::format("{} ({}): {}.", cause, name, fix)};
   };
@@ -54,10 +58,11 @@ Diagnosis diagnose(int error, const Gates& gates) {
     case EINVAL:
       return blame("kernel", "This kernel's io_uring is too old", "use Linux 6.0 or later");
     case EACCES:
-      return blame("selinux", "SELinux denies the creation of a ring",
-                   "allow this process's domain to use anon_inode files of type io_uring_t");
+      return blame("selinux", "A security module, most likely SELinux, denies the ring",
+                   "install the module in deploy/selinux, or allow this process's domain to create "
+                   "anon_inode files of type io_uring_t");
     case ENOMEM:
-      return blame("memlock", "This user has no locked memory left for a ring",
+      return blame("memlock", "This user has no locked memory left for a ring or its buffers",
                    "raise RLIMIT_MEMLOCK (`ulimit -l`) to 8192 KiB or more, or close other rings");
     default:
       return blame("unknown", "A ring could not be created", "check `dmesg` and `ulimit -n`");
@@ -66,6 +71,7 @@ Diagnosis diagnose(int error, const Gates& gates) {
 
 std::optional<Diagnosis> probe_io_uring() {
   // SINGLE_ISSUER came in Linux 6.0, with multishot receive, the newest feature that we rely on.
+  // region: probe
   io_uring ring{};
   int result = ::io_uring_queue_init(8, &ring, IORING_SETUP_SINGLE_ISSUER);
   if (result == 0) {
@@ -76,6 +82,7 @@ std::optional<Diagnosis> probe_io_uring() {
   }
   if (result == 0) return std::nullopt;
   return diagnose(-result, Gates::of_this_process());
+  // endregion: probe
 }
 
 void require_io_uring() {

@@ -20,6 +20,9 @@ struct Diagnosis {
   std::string message;  // One sentence, with the fix.
 };
 
+// Such as "EPERM".
+std::string errno_name(int error);
+
 // Names the layer behind an error of io_uring_setup. The errno alone cannot: EPERM is Docker's
 // filter or the sysctl, and ENOSYS is Podman's filter or a kernel built without io_uring.
 Diagnosis diagnose(int error, const Gates& gates);

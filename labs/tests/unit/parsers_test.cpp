@@ -59,7 +59,7 @@ TEST_CASE("the TCP codec counts the echoes before the first wrong byte, however 
                         .most_in_flight = depth,
                         .payload_bytes = size,
                         .on_answer = [&](auto began, bool) { answered.push_back(began); }});
-    for (unsigned i = 0; i < depth; ++i) codec->begin(Clock::time_point(Nanos(i)));
+    for (unsigned i = 0; i < depth; ++i) codec->begin(Clock::time_point(Nanos(i)), {});
     std::string wire;
     for (auto out = codec->output(); !out.empty(); out = codec->output()) {
       const std::size_t taken = 1 + (random() % out.size());

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "telemetry/service.hpp"
+
+namespace ringside {
+
+// Holds a run's OTLP until it is safe to write it, as lines of the run's output. When the reader is
+// behind, or the run's allowance is spent, telemetry is dropped so that results are not.
+class Outbox : Pinned {
+ public:
+  static constexpr std::size_t kAllowanceBytes = std::size_t{4} * 1024 * 1024;
+  // With base64's third on top, a line stays under the backend's 256 KiB.
+  static constexpr std::size_t kLargestBatchBytes = std::size_t{128} * 1024;
+
+  explicit Outbox(std::size_t allowance_bytes = kAllowanceBytes) : left_bytes_(allowance_bytes) {}
+
+  void add(Signal signal, std::string_view request);
+  [[nodiscard]] Service::Sink sink();
+
+  // Call these only between slices. The last flush carries the totals, so it waits for the reader,
+  // and has a share of the allowance kept for it.
+  void flush();
+  void flush_last();
+
+  void count_dropped(std::uint64_t batches) { dropped_ += batches; }
+  [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
+
+ private:
+  void write(bool last);
+
+  std::array<std::vector<std::string>, 3> batches_;  // By signal.
+  std::size_t left_bytes_;
+  std::size_t kept_bytes_ = left_bytes_ / 8;
+  std::uint64_t dropped_ = 0;
+};
+
+}  // namespace ringside
