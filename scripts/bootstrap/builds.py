@@ -106,11 +106,12 @@ def site_packages(tools: Tools, *, checks: bool) -> None:
 
 
 def site(tools: Tools) -> None:
-    # The pages include manifests and regions of the labs' sources.
+    # The pages include manifests, regions of the labs' sources, and diagrams.
     inputs = fingerprint(
-        os.environ.get("RINGSIDE_BASE_PATH", ""),
+        *(os.environ.get(f"RINGSIDE_{name}", "") for name in ("BASE_PATH", "API_URL", "SITE_URL")),
         *sources(SITE, skip=["node_modules", "dist", "tests", "test-results", "playwright-report"]),
         *sources(LABS, skip=["tests"]),
+        *sources(ROOT / "diagrams", skip=["node_modules", "src", "tests"]),
     )
 
     def build() -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bootstrap import builds, tools
+from bootstrap import builds, diagrams, telemetry_stack, tools
 from bootstrap.places import LABS, ROOT, SITE, build_dir
 from bootstrap.steps import SetupError, say, sources
 from bootstrap.tools import Tools
@@ -27,10 +27,8 @@ def _cpp_files(*suffixes: str) -> list[Path]:
 
 def _lint(using: Tools) -> Results:
     builds.site_packages(using, checks=True)
-    shell = [
-        ROOT / ".ci" / "run",
-        *(path for path in sources(ROOT / "scripts") if path.suffix == ".sh"),
-    ]
+    with_scripts = [*sources(ROOT / "scripts"), *sources(ROOT / "deploy"), *sources(SITE / "src")]
+    shell = [ROOT / ".ci" / "run", *(path for path in with_scripts if path.suffix == ".sh")]
     yield "ruff check", _passes(using, "ruff", "check")
     yield "ruff format", _passes(using, "ruff", "format", "--check")
     yield "mypy", _passes(using, "mypy")
@@ -82,8 +80,28 @@ def _site(using: Tools) -> Results:
     yield "browser tests", _passes(browser, "npm", "run", "-s", "test:browser", cwd=SITE)
 
 
+def _diagrams(using: Tools) -> Results:
+    diagrams.packages(using)
+    builds.site_packages(using, checks=True)
+    browser = tools.with_browser(using)
+    yield "diagram tests", _passes(browser, "npm", "test", "-s", cwd=ROOT / "diagrams")
+
+
+def _telemetry(using: Tools) -> Results:
+    builds.image_context(using, builds.labs(using))
+    stack = telemetry_stack.install(using)
+    yield "telemetry tests", _passes(stack, "pytest", "deploy/tests/telemetry")
+
+
+def _deploy(using: Tools) -> Results:
+    builds.labs(using)
+    yield "SELinux tests", _passes(using, "pytest", "deploy/tests/selinux")
+    yield "Compose tests", _passes(using, "pytest", "deploy/tests/compose")
+
+
 def _setup(using: Tools) -> Results:
-    yield "set-up tests", _passes(using, "pytest", "scripts")
+    builds.image_context(using, builds.labs(using))
+    yield "set-up and recipe tests", _passes(using, "pytest", "scripts")
 
 
 TIERS: dict[str, Callable[[Tools], Results]] = {
@@ -92,6 +110,9 @@ TIERS: dict[str, Callable[[Tools], Results]] = {
     "labs": _labs,
     "backend": _backend,
     "site": _site,
+    "diagrams": _diagrams,
+    "telemetry": _telemetry,
+    "deploy": _deploy,
     "setup": _setup,
 }
 

@@ -7,7 +7,7 @@ import signal
 from collections.abc import Callable
 from typing import NoReturn
 
-from bootstrap import builds, checks, conda, tools
+from bootstrap import builds, checks, conda, diagrams, tools
 from bootstrap.places import ROOT
 from bootstrap.steps import SetupError, say
 from bootstrap.tools import Tools
@@ -42,6 +42,19 @@ def _bench(args: list[str]) -> int:
     _become(using, "python", str(ROOT / "scripts" / "bench_main.py"), *args)
 
 
+def _record(args: list[str]) -> int:
+    using = tools.install(checks=True)
+    builds.image_context(using, builds.labs(using))
+    _become(using, "python", str(ROOT / "scripts" / "record_main.py"), *args)
+
+
+def _diagrams(_args: list[str]) -> int:
+    using = tools.install(checks=True)
+    diagrams.packages(using)
+    builds.site_packages(using, checks=True)
+    _become(tools.with_browser(using), "npm", "--prefix", str(ROOT / "diagrams"), "run", "export")
+
+
 def _env(args: list[str]) -> int:
     if not args:
         raise SetupError("Name a command, as in `npm run env -- pytest backend`.")
@@ -49,8 +62,8 @@ def _env(args: list[str]) -> int:
 
 
 def _pin(_args: list[str]) -> int:
-    conda.write_lock("toolchain")
-    conda.write_lock("checks")
+    for name in ("toolchain", "checks", "runtime"):
+        conda.write_lock(name)
     return 0
 
 
@@ -59,6 +72,8 @@ TASKS: dict[str, Callable[[list[str]], int]] = {
     "build": _build,
     "test": checks.run_tiers,
     "bench": _bench,
+    "record": _record,
+    "diagrams": _diagrams,
     "env": _env,
     "pin": _pin,
 }
