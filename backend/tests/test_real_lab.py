@@ -38,6 +38,12 @@ def test_three_servers_fills_its_table_from_a_lean_backend(bench):
     assert {row["name"] for row in run["rows"]} == {"grpc", "uring", "asio", "epoll"}
     assert all(row["req_per_s"] > 0 and row["errors"] == 0 for row in run["rows"])
     assert "bad_output" not in [warning["code"] for warning in run["warnings"]]
+    (trace,) = run["traces"]
+    assert [(span["service"], span["kind"]) for span in trace["spans"]] == [
+        ("generator", "client"),
+        ("grpc", "server"),
+        ("grpc", "internal"),
+    ]
     assert resident_pages * os.sysconf("SC_PAGE_SIZE") < 150e6
 
 
