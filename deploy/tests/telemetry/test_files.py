@@ -9,10 +9,11 @@ import subprocess
 import pytest
 import yaml
 
+from bootstrap.telemetry_stack import FLAGS, MODULE
 from ringside.grafana import links
 from ringside.grafana.definition import load_definition
 
-from .programs import CONTAINER, HERE
+from .programs import CONTAINER
 from .shipped import TEXT
 
 
@@ -94,5 +95,8 @@ def test_the_health_check_names_the_service_that_is_down(tmp_path, down, said):
     assert (result.returncode, result.stderr) == (1 if said else 0, said)
 
 
-def test_the_collectors_main_is_formatted():
-    assert subprocess.check_output(["gofmt", "-l", HERE / "stack"], text=True) == ""
+@pytest.mark.timeout(600)
+def test_the_collectors_main_is_formatted_and_vetted():
+    assert subprocess.check_output(["gofmt", "-l", MODULE], text=True) == ""
+    # With the build's flags, or everything would be compiled again.
+    subprocess.run(["go", "vet", *FLAGS, "./collector"], cwd=MODULE, check=True)
