@@ -88,7 +88,7 @@ def test_doctor_asks_for_the_newest_linked_run_and_fails_when_anyone_may_write(b
     assert result.returncode == 0, result.stdout
     assert result.stdout.count("ok   Grafana") == 6
     assert result.stdout.count(run["id"]) == 3
-    assert "warn OTLP" in result.stdout
+    assert "note OTLP" in result.stdout
 
     probe, *asked = grafana.posted
     assert probe == []

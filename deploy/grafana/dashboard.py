@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from expressions import RUN, TRACE, current, per_second, quantile, ratio, series, total
 from grafana_foundation_sdk.builders import (
     common,
     dashboard,
@@ -23,6 +22,7 @@ from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 from grafana_foundation_sdk.models.tempo import SearchTableType
 
+from expressions import RUN, TRACE, current, per_second, quantile, ratio, series, total
 from ringside.grafana.links import (
     DASHBOARD_UID,
     LOGS_PANEL_ID,

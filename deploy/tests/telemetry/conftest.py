@@ -1,4 +1,4 @@
-"""Two real runs, one straight after the other, so that each link's times cover both."""
+"""Real runs, one straight after the other, so that a link's times also cover its neighbour."""
 
 import os
 import shutil
@@ -20,6 +20,8 @@ PARAMS = [
     {"conns": 4, "payload_bytes": 64, "duration_s": 2},
     {"conns": 9, "payload_bytes": 512, "duration_s": 1},
 ]
+# Each has two containers, and the second has words for results.
+OTHER_LABS = ["reuseport", "seccomp-gate"]
 
 
 @pytest.fixture(scope="session")
@@ -60,6 +62,7 @@ def runs(bench, prometheus, folder):
         Backend(bench.with_settings(otlp_endpoint=endpoint, grafana_url=PUBLIC_URL)) as backend,
     ):
         finished = [backend.finish("three-servers", **params) for params in PARAMS]
+        finished += [backend.finish(lab) for lab in OTHER_LABS]
     for run in finished:
         assert run["status"] == "succeeded", run["error"]
         assert all(link["url"].startswith(f"{PUBLIC_URL}/d/") for link in run["links"])
@@ -68,4 +71,5 @@ def runs(bench, prometheus, folder):
 
 @pytest.fixture(params=range(len(PARAMS)), ids=["first", "second"])
 def run(request, runs):
+    """A run with every kind of server, and so with data for every panel."""
     return runs[request.param]

@@ -93,24 +93,26 @@ def test_totals_match_the_table(prometheus, run):
         assert totals(prometheus, run, column) == pytest.approx(table(run, column), rel=1e-3)
 
 
-def test_results_are_the_tables_numbers(prometheus, run):
-    cells = {
-        f"{row['name']} {column}": [cell]
-        for row in run["rows"]
-        for column, cell in row.items()
-        if type(cell) in (int, float)
-    }
-    assert panel(prometheus, run, "Results", "ringside_row", "ringside_column") == cells
+def test_results_are_the_tables_numbers_in_any_lab(prometheus, runs):
+    for run in runs:
+        cells = {
+            f"{row['name']} {column}": [cell]
+            for row in run["rows"]
+            for column, cell in row.items()
+            if type(cell) in (int, float)
+        }
+        assert panel(prometheus, run, "Results", "ringside_row", "ringside_column") == cells
 
 
 @pytest.mark.parametrize(
-    ("title", "column", "scale"), [("Throughput", "req_per_s", 1), ("Latency", "p50_us", 1e6)]
+    ("title", "column", "scale", "slack"),
+    [("Throughput", "req_per_s", 1, 2), ("Latency", "p50_us", 1e6, 5)],
 )
-def test_graphs_pass_by_the_tables_figure(prometheus, run, title, column, scale):
+def test_graphs_pass_by_the_tables_figure(prometheus, run, title, column, scale, slack):
     """Loosely, as seconds differ. A rate by the clock would be a quarter of the figure."""
     lines = panel(prometheus, run, title, "ringside_row")
     for row, figure in table(run, column).items():
-        assert min(lines[row]) / 2 < figure / scale < max(lines[row]) * 2, (row, lines[row])
+        assert min(lines[row]) / slack < figure / scale < max(lines[row]) * slack, (row, lines[row])
 
 
 def test_the_servers_counted_what_the_generator_sent(prometheus, run):

@@ -100,6 +100,13 @@ def test_the_linked_trace_arrived_with_its_client_and_its_server(folder, run):
     assert view.from_ms < int(client["startTimeUnixNano"]) / 1e6 < view.to_ms
 
 
+def test_a_run_of_any_lab_links_to_a_trace_and_logs_that_arrived(folder, runs):
+    for run in runs:
+        trace_id = view_of(run, "Trace").variables["trace"]
+        for store in LAYOUTS:
+            assert trace_id in {item["traceId"] for item in received(folder, store, run)}
+
+
 def test_logs_fall_in_the_links_times_and_carry_the_ids_of_traces_that_arrived(folder, run):
     view, records = view_of(run, "Logs"), received(folder, "loki", run)
     traces = {span["traceId"] for span in received(folder, "tempo", run)}

@@ -70,11 +70,8 @@ async def _check_host(settings: Settings) -> ExitCode:
 async def _check_collector(settings: Settings) -> bool:
     if settings.otlp_endpoint is None:
         if settings.grafana_url:
-            _say(
-                "warn",
-                "OTLP",
-                "Runs send no telemetry: set RINGSIDE_OTLP_ENDPOINT, or start with --grafana.",
-            )
+            text = "Without RINGSIDE_OTLP_ENDPOINT, only `start --grafana` sends telemetry."
+            _say("note", "OTLP", text)
         return True
     collector = Collector(settings.otlp_endpoint)
     try:
