@@ -34,12 +34,13 @@ function RunItLive({ recording }: Pick<Props, 'recording'>) {
   );
 }
 
-/** The columns that the lab charts, compares or makes claims about, as a single table. */
+/** Of a lab that compares its rows, the columns that it charts, compares or makes claims about. */
 function keyTable({ manifest, recording }: Props): Column[] {
   const compared = recording.comparisons.map(({ metric }) => metric);
+  if (compared.length === 0) return recording.columns;
   const keys = new Set([...ALWAYS_SHOWN, ...keyColumns(manifest), ...compared]);
   return recording.columns
-    .filter(({ key, detail }, index) => index === 0 || (compared.length ? keys.has(key) : !detail))
+    .filter(({ key }, index) => index === 0 || keys.has(key))
     .map((column) => ({ ...column, detail: false }));
 }
 
@@ -66,7 +67,8 @@ function Brief({ manifest, recording }: Props) {
         )}
         <RunItLive recording={recording} />
         <a class="rs-onward print:hidden" href={recordingPath(lab, preset.id)}>
-          The whole recording<span class="sr-only">: {preset.title}</span>
+          The whole recording{recording.traces.length > 0 && ', with traces'}
+          <span class="sr-only">: {preset.title}</span>
         </a>
       </div>
     </div>

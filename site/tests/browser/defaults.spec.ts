@@ -38,7 +38,7 @@ for (const manifest of MANIFESTS) {
     await lab.finished();
     const tookS = (performance.now() - clicked) / 1000;
     console.log(
-      `${manifest.id}: ${tookS.toFixed(1)} s from click to table, estimate ${estimateS} s`,
+      `${manifest.id}: ${tookS.toFixed(1)} s from click to table, estimate ${estimateS.toFixed(1)} s`,
     );
 
     const run = await backend.run(id);
