@@ -13,13 +13,15 @@ import httpx
 from rig.waiting import PATIENCE_S, until
 
 # dockerd raises host-wide sysctls if it can, so only the namespace's `net` subtree stays writable.
+GUARD_SYSCTLS = """
+mount --bind /proc/sys/net /proc/sys/net
+mount --rbind /proc/sys /proc/sys
+mount -o remount,bind,ro /proc/sys
+"""
 SCRIPT = """
 for folder in /run /etc/docker /opt; do
     if [ -d $folder ]; then mount -t tmpfs -o mode=755 tmpfs $folder; fi
 done
-mount --bind /proc/sys/net /proc/sys/net
-mount --rbind /proc/sys /proc/sys
-mount -o remount,bind,ro /proc/sys
 mount --make-rshared /
 ip link set lo up
 trap 'kill $!; wait $!' TERM
@@ -73,13 +75,19 @@ class Daemon:
 
 @contextmanager
 def enclosed(
-    command: Sequence[str | Path], socket: Path, environment: Mapping[str, str]
+    command: Sequence[str | Path],
+    socket: Path,
+    environment: Mapping[str, str],
+    *,
+    rootless: bool = False,
 ) -> Iterator[Daemon]:
     """Runs a daemon that will listen on the socket. Its log is kept beside that."""
+    # An ordinary user cannot write sysctls, and may not mount /proc while a part is covered.
+    script = SCRIPT if rootless else GUARD_SYSCTLS + SCRIPT
     log = socket.with_name("log")
     with log.open("w") as output:
         holder = subprocess.Popen(
-            ["unshare", *NAMESPACES, "--kill-child", "bash", "-ec", SCRIPT, "bash", *command],
+            ["unshare", *NAMESPACES, "--kill-child", "bash", "-ec", script, "bash", *command],
             env={"PATH": SYSTEM_PATH, **environment},
             cwd="/",
             stdout=output,

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rig import as_user
-from rig.enclosure import SYSTEM_PATH, Daemon, enclosed
+from rig.enclosure import Daemon, enclosed
 from ringside.runner.toolchain_podman import toolchain_podman
 
 # It resolves the names of containers. The toolchain has none, so this is the distribution's.
@@ -22,9 +22,6 @@ SERVICE_CONF = """\
 helper_binaries_dir = [{helpers}]
 cgroup_manager = "cgroupfs"
 events_logger = "file"
-
-[network]
-default_rootless_network_cmd = "slirp4netns"
 """
 
 
@@ -43,8 +40,7 @@ def podman_service(toolchain: Path, *, rootless: bool = False) -> Iterator[Daemo
     with tempfile.TemporaryDirectory(prefix="ringside-podman-") as name:
         folder = Path(name)
         engine, socket = toolchain_podman(toolchain, folder), folder / "socket"
-        helpers = [toolchain / "lib/podman", toolchain / "libexec/podman", toolchain / "bin"]
-        helpers += [path.parent for path in RESOLVERS]
+        helpers = [toolchain / "lib/podman", *(path.parent for path in RESOLVERS)]
         overrides = folder / "service.conf"
         overrides.write_text(SERVICE_CONF.format(helpers=", ".join(f'"{h}"' for h in helpers)))
         (folder / ".config/containers").mkdir(parents=True)
@@ -55,7 +51,6 @@ def podman_service(toolchain: Path, *, rootless: bool = False) -> Iterator[Daemo
             **engine.environment,
             "CONTAINERS_CONF_OVERRIDE": str(overrides),
             "HOME": name,
-            "PATH": f"{SYSTEM_PATH}:{toolchain / 'bin'}",
             "XDG_RUNTIME_DIR": str(folder / "podman/overlay/run"),
         }
         command = [engine.program, "system", "service", "--time=0", f"unix://{socket}"]
@@ -63,7 +58,7 @@ def podman_service(toolchain: Path, *, rootless: bool = False) -> Iterator[Daemo
             subprocess.run(["chown", "-Rh", f"{as_user.UID}:{as_user.UID}", folder], check=True)
             launcher = [sys.executable, as_user.__file__, f"--reveal={toolchain}", "--"]
             command = [*launcher, *command]
-        with enclosed(command, socket, environment) as daemon:
+        with enclosed(command, socket, environment, rootless=rootless) as daemon:
             yield daemon
 
 

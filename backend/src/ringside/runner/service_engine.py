@@ -76,13 +76,14 @@ async def profile_for(engine: Engine, profile: Path, data_dir: Path) -> Path:
     if engine.kind != "podman" or not engine.socket:
         return profile
     try:
-        copy = _keep_copy(profile.read_bytes(), data_dir / "seccomp")
+        copy = _keep_copy(profile, data_dir / "seccomp")
     except OSError as error:
         raise RunnerFault(f"{error.filename or data_dir}: {error.strerror}") from None
     return await path_on_host(engine, copy)
 
 
-def _keep_copy(content: bytes, folder: Path) -> Path:
+def _keep_copy(profile: Path, folder: Path) -> Path:
+    content = profile.read_bytes()
     # Named by its content, so that the service can open this profile or none, and never another.
     copy = folder / f"{hashlib.sha256(content).hexdigest()}.json"
     folder.mkdir(parents=True, exist_ok=True)
