@@ -66,12 +66,12 @@ def _create(prefix: Path, specs: list[str]) -> list[str]:
     ]
 
 
-def environment(name: str, title: str) -> Path:
+def environment(name: str, title: str, place: Path | None = None) -> Path:
     """Installs the named set: every build as locked, or solved where the platform has no lock."""
     lock = PINS / f"{name}.{PLATFORM}.lock"
     specs = read_specs(lock if lock.exists() else PINS / f"{name}.txt")
     inputs = fingerprint(*specs)
-    prefix = cache_dir() / "envs" / f"{name}-{inputs[:8]}"
+    prefix = place or cache_dir() / "envs" / f"{name}-{inputs[:8]}"
 
     def install() -> None:
         # Finished downloads stay in the package cache, so starting over only links them again.
