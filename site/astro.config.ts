@@ -39,10 +39,9 @@ export default defineConfig({
       logo: { src: './src/assets/logo.svg', alt: '' },
       favicon: '/favicon.svg',
       disable404Route: true,
-      components: { Head: './src/components/Head.astro' },
+      components: { Head: './src/components/Head.astro', Footer: './src/components/Footer.astro' },
       customCss: [
         '@fontsource-variable/inter',
-        '@fontsource-variable/inter/wght-italic.css',
         '@fontsource-variable/jetbrains-mono',
         './src/styles/theme.css',
         './src/styles/typography.css',
