@@ -89,6 +89,9 @@ target_link_libraries(ringside-lab PRIVATE ringside CLI11::CLI11 httplib::httpli
 add_executable(reference-client EXCLUDE_FROM_ALL tests/reference_client.cpp)
 target_link_libraries(reference-client PRIVATE ringside)
 
+add_executable(first-server EXCLUDE_FROM_ALL examples/first_server.cpp)
+target_link_libraries(first-server PRIVATE PkgConfig::system)
+
 find_package(Catch2 CONFIG REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
 add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources})

@@ -16,14 +16,12 @@ void check_wait(int result) {
 
 }  // namespace
 
-// region: check
 int check_ring(int result, const char* what) {
   // Rings and registered buffers count against RLIMIT_MEMLOCK.
   if (result == -ENOMEM) throw UnsupportedHost(diagnose(ENOMEM, {}).message);
   if (result < 0) throw_errno(-result, what);
   return result;
 }
-// endregion: check
 
 Ring::Ring(const RingOptions& options) {
   io_uring_params params{};
@@ -56,7 +54,6 @@ bool Ring::supports(unsigned flags) {
   return result != -EINVAL;
 }
 
-// region: next-sqe
 io_uring_sqe* Ring::next_sqe() {
   while (true) {
     if (io_uring_sqe* sqe = ::io_uring_get_sqe(&ring_)) return sqe;
@@ -65,7 +62,6 @@ io_uring_sqe* Ring::next_sqe() {
     check_wait(::io_uring_sqring_wait(&ring_));
   }
 }
-// endregion: next-sqe
 
 void Ring::submit() { check_wait(::io_uring_submit(&ring_)); }
 

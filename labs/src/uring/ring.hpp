@@ -48,7 +48,6 @@ class Ring : Pinned {
   // True if submit_and_poll() would find something. It reads shared memory alone.
   [[nodiscard]] bool has_work() const;
 
-  // region: drain
   // Hands each ready completion to the handler, then frees all their slots at once.
   template <typename Handler>
   unsigned drain(Handler handle) {
@@ -62,7 +61,6 @@ class Ring : Pinned {
     ::io_uring_cq_advance(&ring_, count);
     return count;
   }
-  // endregion: drain
 
   void register_file_table(unsigned slots);
   void install_file(unsigned slot, int fd);
@@ -79,7 +77,6 @@ int check_ring(int result, const char* what);
 
 inline __kernel_timespec to_timespec(Nanos time) { return {time / 1s, (time % 1s).count()}; }
 
-// region: tag
 // A request's user data: what it does, and for which connection.
 template <typename Op>
 struct Tag {
@@ -92,7 +89,6 @@ struct Tag {
   [[nodiscard]] std::uint64_t bits() const { return static_cast<std::uint64_t>(op) << 32U | slot; }
   void mark(io_uring_sqe* sqe) const { ::io_uring_sqe_set_data64(sqe, bits()); }
 };
-// endregion: tag
 
 // False on the last completion of a request; always so, unless the request is multishot.
 inline bool has_more(const io_uring_cqe& cqe) { return (cqe.flags & IORING_CQE_F_MORE) != 0; }
