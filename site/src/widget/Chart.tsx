@@ -174,7 +174,7 @@ export function StillChart({ plot, names }: Pick<Props, 'plot' | 'names'>) {
               <dd>
                 {points
                   .map(([x, y]) => `${formatAxisValue(plot.y, y)} at ${formatAxisValue(plot.x, x)}`)
-                  .join('; ')}
+                  .join('; ') || 'No points.'}
               </dd>
             </div>
           ))}
