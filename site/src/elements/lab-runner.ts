@@ -1,8 +1,9 @@
 import { h, hydrate } from 'preact';
 import { createApi, type Api } from '../lab/api';
-import { LabController, isBusy, restingState, type LabState } from '../lab/controller';
+import { LabController, restingState, type LabState } from '../lab/controller';
 import { holdRun } from '../lab/held-run';
 import { matchingPreset } from '../lab/params';
+import { isLive } from '../lab/run-state';
 import { tabTickets } from '../lab/ticket';
 import type { Manifest, Params } from '../lab/types';
 import { storageKey } from '../lab/urls';
@@ -19,10 +20,8 @@ function paramsOf(manifest: Manifest, preset: string | null | undefined): Params
 }
 
 function followWithRecording(slot: RecordingSlot, manifest: Manifest, state: LabState): void {
-  const status = state.watch.state?.run.status;
-  const replaced = isBusy(state)
-    ? !state.watch.reconnecting || Boolean(status)
-    : status === 'succeeded';
+  const run = state.watch.state?.run;
+  const replaced = run !== undefined && (isLive(run) || run.status === 'succeeded');
   slot.hidden = replaced;
   const preset = matchingPreset(manifest, state.draft);
   if (preset && !replaced) void slot.show(preset.id);
