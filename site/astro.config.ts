@@ -3,7 +3,6 @@ import sitemap from '@astrojs/sitemap';
 import starlight from '@astrojs/starlight';
 import type { AstroIntegration } from 'astro';
 import { defineConfig } from 'astro/config';
-import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { readAddress } from './src/build/address';
 import { isUnlisted } from './src/build/metadata';
@@ -11,10 +10,6 @@ import { asidesAsNotes, baseLinks, narrowTables } from './src/build/prose';
 import { systemTheme } from './src/build/system-theme';
 
 const { base, origin } = readAddress(process.env);
-
-const isWritten = (page: string) =>
-  existsSync(new URL(`src/content/docs/${page}.mdx`, import.meta.url)) ||
-  existsSync(new URL(`src/content/docs/${page}.md`, import.meta.url));
 
 /** It takes the integration's name, or Starlight adds one that warns of an option we do not have. */
 const noSitemap: AstroIntegration = {
@@ -64,7 +59,7 @@ export default defineConfig({
       sidebar: [
         { label: '§8 I/O latency', items: [{ autogenerate: { directory: '08-io-latency' } }] },
         { label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] },
-        { label: 'Reference', items: ['glossary', 'further-reading'].filter(isWritten) },
+        { label: 'Reference', items: ['glossary', 'further-reading'] },
       ],
     }),
     origin ? sitemap({ filter: isListed }) : noSitemap,

@@ -1,9 +1,11 @@
 // The site around the prose: themes, navigation, copying, printing and wrong addresses.
 import type { Page } from '@playwright/test';
 import { readFile } from 'node:fs/promises';
+import { builtPages } from './built-site';
 import { expect, test } from './fixtures';
 
 const WITH_CODE = 'labs/uring-ladder/';
+const CHAPTER = '08-io-latency/';
 
 /** The colours of the page, of a code block, of a word in that block and of a widget. */
 const colours = (page: Page) =>
@@ -66,6 +68,22 @@ test('a snippet names its file, and its button copies lines of that file', async
   expect(unindented(source)).toContain(unindented(copied));
 });
 
+test('an answer is folded on screen and open on paper, which has no navigation', async ({
+  page,
+}) => {
+  await page.goto(`${CHAPTER}exercises/`);
+  const answers = page.locator('.exercise details > div');
+  await expect(answers.filter({ visible: true })).toHaveCount(0);
+  await page.getByText('Answer', { exact: true }).first().press('Enter');
+  await expect(answers.filter({ visible: true })).toHaveCount(1);
+
+  await page.emulateMedia({ media: 'print' });
+  const printed = await answers.evaluateAll((all) => all.map((each) => each.checkVisibility()));
+  expect(new Set(printed)).toEqual(new Set([true]));
+  const chrome = page.locator('.page > header, nav, button, [rel=next]');
+  await expect(chrome.filter({ visible: true })).toHaveCount(0);
+});
+
 test('a wrong address gives status 404, and a page that leads back', async ({ page }) => {
   const response = await page.goto('labs/no/such/page/');
   expect(response?.status()).toBe(404);
@@ -93,6 +111,36 @@ test.describe('on a phone without JavaScript', () => {
     await page.getByRole('button', { name: 'Menu' }).click();
     await link.click();
     await expect(page).toHaveURL(WITH_CODE);
+  });
+
+  test('the contents open and lead to a heading', async ({ page }) => {
+    await page.goto(`${CHAPTER}rings/`);
+    const contents = page.getByRole('navigation', { name: 'On this page' });
+    await contents.locator('summary').click();
+    await contents.getByRole('link').last().click();
+    await expect(page.locator('main :target')).toBeInViewport();
+  });
+
+  test('“Next” leads from the front page’s first link through the whole chapter', async ({
+    page,
+    backend,
+  }) => {
+    await page.goto('./');
+    const listed = await page
+      .locator('ol.pages a')
+      .evaluateAll((all: HTMLAnchorElement[]) => all.map(({ href }) => href));
+    const pages = builtPages().filter((path) => path.startsWith(CHAPTER));
+    expect(listed.toSorted()).toEqual(pages.map((path) => backend.url + path));
+    await page.getByRole('link', { name: 'Read the chapter' }).click();
+    await expect(page.getByRole('region', { name: 'Objectives' })).toContainText(
+      `${pages.length} pages, about`,
+    );
+    for (const url of listed) {
+      await expect(page).toHaveURL(url);
+      await page.locator('a[rel=next]').click();
+    }
+    await page.locator('a[rel=prev]').click();
+    await expect(page).toHaveURL(listed.at(-1) ?? '');
   });
 
   test('the form and the claims can still be read', async ({ page, lab }) => {
