@@ -6,7 +6,7 @@ import { defineConfig } from 'astro/config';
 import { fileURLToPath } from 'node:url';
 import { readAddress } from './src/build/address';
 import { isUnlisted } from './src/build/metadata';
-import { asidesAsNotes, baseLinks, narrowTables } from './src/build/prose';
+import { asidesAsNotes, baseLinks, narrowTables, wholeShortCode } from './src/build/prose';
 import { systemTheme } from './src/build/system-theme';
 
 const { base, origin } = readAddress(process.env);
@@ -26,7 +26,11 @@ export default defineConfig({
   site: origin,
   base: `${base}/`,
   devToolbar: { enabled: false },
-  markdown: { processor: satteri({ hastPlugins: [baseLinks(base), narrowTables, asidesAsNotes] }) },
+  markdown: {
+    processor: satteri({
+      hastPlugins: [baseLinks(base), narrowTables, wholeShortCode, asidesAsNotes],
+    }),
+  },
   integrations: [
     starlight({
       title: 'Ringside',
@@ -51,11 +55,9 @@ export default defineConfig({
           codePaddingInline: 'clamp(0.6rem, 2.5vw, 1rem)',
           uiFontSize: '0.8125rem',
           borderRadius: '0.5rem',
-          frames: { frameBoxShadowCssValue: 'none' },
-          textMarkers: { markBackground: '#1aa39a24', markBorderColor: '#1aa39a' },
         },
       },
-      pagefind: { index: { excludeSelectors: ['.rs', 'noscript'] } },
+      pagefind: { index: { excludeSelectors: ['.rs', 'noscript', '.expressive-code .header'] } },
       sidebar: [
         { label: '§8 I/O latency', items: [{ autogenerate: { directory: '08-io-latency' } }] },
         { label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] },

@@ -11,8 +11,10 @@ import { withBase } from './address';
 
 type Element = Extract<HastNode, { type: 'element' }>;
 
-/** A cell longer than this is a phrase, and a phone has no room for a column of phrases. */
-const PHRASE_CHARACTERS = 40;
+/** A longer cell is a phrase. A phone has room for one column of those, and one short column. */
+const PHRASE_CHARACTERS = 24;
+/** Code this short fits on a phone's line, even in a list within a box. */
+const SHORT_CODE_CHARACTERS = 24;
 
 /** Links such as `/glossary/#sqe` keep working under a base path. */
 export function baseLinks(base: string): HastPluginEntry {
@@ -49,12 +51,29 @@ export const narrowTables = defineHastPlugin({
       const [head = [], ...rows] = elementsIn(table).flatMap(elementsIn).map(elementsIn);
       // What scrolls must be in reach of the keyboard.
       context.setProperty(table, 'tabIndex', 0);
-      if (!rows.flat().some((cell) => context.textContent(cell).length > PHRASE_CHARACTERS)) return;
+      const isPhrase = (cell?: Element) =>
+        cell && context.textContent(cell).length > PHRASE_CHARACTERS;
+      const wordy = head.filter((_, column) => rows.some((row) => isPhrase(row[column]))).length;
+      if (wordy === 0 || (wordy === 1 && head.length <= 2)) return;
       context.setProperty(table, 'className', ['stacks']);
       const labels = head.map((cell) => context.textContent(cell));
       for (const row of rows) {
         row.forEach((cell, column) => context.setProperty(cell, 'dataLabel', labels[column]));
       }
+    },
+  },
+});
+
+/** A line may not end in the middle of `--privileged` or `-EPIPE`. */
+export const wholeShortCode = defineHastPlugin({
+  name: 'whole-short-code',
+  element: {
+    filter: ['code'],
+    visit(code, context) {
+      const parent = context.parent(code);
+      if (parent.type === 'element' && parent.tagName === 'pre') return;
+      if (context.textContent(code).length > SHORT_CODE_CHARACTERS) return;
+      context.setProperty(code, 'className', ['whole']);
     },
   },
 });

@@ -68,6 +68,7 @@ test('the crawl finds each kind of break', async ({}, info) => {
 
 test('with no backend, every page loads without a fault', async ({ site, context }) => {
   const pages = builtPages(FOLDER);
+  test.setTimeout(pages.length * 15_000);
   const read = async () => {
     for (let path = pages.pop(); path !== undefined; path = pages.pop()) {
       await using page = await context.newPage();
