@@ -17,7 +17,9 @@ const unfold = (page: Page) =>
 
 /** The headings, prose and code in view, leaving out what a run fills in. */
 const prose = (page: Page) =>
-  page.locator('main :is(h1, h2, h3, p, td, pre):not(.rs *):visible').allTextContents();
+  page
+    .locator('main :is(h1, h2, h3, p, td, pre):not(.rs *):visible', { hasText: /\S/ })
+    .allTextContents();
 
 for (const path of builtPages()) {
   test(`/${path} is light, accessible, and reads without JavaScript`, async ({
