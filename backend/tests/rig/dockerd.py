@@ -20,11 +20,13 @@ def why_unavailable() -> str | None:
 
 
 @contextmanager
-def docker_daemon(*options: str) -> Iterator[Daemon]:
+def docker_daemon(*options: str, in_memory: bool = False) -> Iterator[Daemon]:
+    """`in_memory` keeps the images in the daemon's own /run, where deleting them takes no time."""
     # Not under pytest's folder: a socket's path must be short.
     with tempfile.TemporaryDirectory(prefix="ringside-dockerd-") as folder:
         cgroup, socket = Path(folder).name, Path(folder, "socket")
-        command = ["dockerd", f"--data-root={folder}/data", f"--host=unix://{socket}"]
+        data = "/run/data" if in_memory else f"{folder}/data"
+        command = ["dockerd", f"--data-root={data}", f"--host=unix://{socket}"]
         # A relative cgroup parent keeps its containers under the cgroup of these tests.
         command += ["--exec-opt=native.cgroupdriver=cgroupfs", f"--cgroup-parent={cgroup}"]
         try:

@@ -8,6 +8,8 @@ from compose_stack import BASE_PATH, IMAGE, Stack
 from rig import dockerd, podman
 
 BUILD_TIMEOUT_S = 3000
+# The build leaves 4 GB of small files, which a disk can take minutes to delete.
+AMPLE_MEMORY_BYTES = 16e9
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 
 
@@ -21,8 +23,9 @@ def docker(toolchain, tmp_path_factory):
     """Docker, with the image that compose.yml has built. The other engines get a copy."""
     if reason := dockerd.why_unavailable() or base_image.why_unavailable():
         pytest.skip(reason)
+    in_memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > AMPLE_MEMORY_BYTES
     # /run is the daemon's own, so the default socket of compose.yml is too.
-    with dockerd.docker_daemon("--host=unix:///var/run/docker.sock") as daemon:
+    with dockerd.docker_daemon("--host=unix:///var/run/docker.sock", in_memory=in_memory) as daemon:
         stack = Stack(daemon, "docker")
         archive = tmp_path_factory.mktemp("base") / "root.tar"
         variables = base_image.write(archive, seeded="RINGSIDE_TEST_UNSEEDED" not in os.environ)
