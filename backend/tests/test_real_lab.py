@@ -1,4 +1,4 @@
-"""The real `three-servers`, in the real image, on each engine."""
+"""The real labs, in the real image, on each engine."""
 
 import asyncio
 import os
@@ -68,3 +68,19 @@ def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(be
     assert "seccomp" in host.io_uring_problem
     assert (outcome.error.kind, outcome.summary) == ("unsupported_host", None)
     assert "seccomp" in outcome.error.message
+
+
+def test_the_labs_of_two_containers_show_the_difference_between_them(bench):
+    with Backend(bench) as backend:
+        gate, ports = backend.finish("seccomp-gate"), backend.finish("reuseport")
+    default, ours = gate["rows"]
+    assert (ours["setup"], ours["by_syscall"], ours["by_ring"]) == ("works", "EPERM", "works")
+    assert default["by_syscall"] == "works"
+    if gate["environment"]["engine"].startswith("podman"):
+        assert (default["setup"], default["layer"]) == ("ENOSYS", "seccomp")
+    verdicts = [claim["verdict"] for claim in gate["claims"]]
+    assert verdicts == ["did_not_hold" if default["setup"] == "works" else "held", "held", "held"]
+
+    off, on = ports["rows"]
+    assert (off["name"], on["name"], on["reset"]) == ("migrate-off", "migrate-on", 0)
+    assert off["reset"] == off["queued"] > 0

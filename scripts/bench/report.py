@@ -13,6 +13,7 @@ SECTIONS = {
         targets.servers,
         targets.generator,
         targets.syscalls,
+        targets.telemetry,
         targets.trials,
         targets.stall,
         targets.scale,

@@ -18,6 +18,8 @@ from bench import lab, perf
 TRIALS = 20
 PAIRS = 10
 T_FOR_PAIRS = 2.262
+TELEMETRY_RUNS = 6
+T_FOR_TELEMETRY_RUNS = 2.571
 TCP_SERVERS = ["epoll", "uring-naive", "uring-batched", "uring-sqpoll", "uring", "asio"]
 
 
@@ -68,15 +70,19 @@ def servers() -> Iterator[Finding]:
     yield Finding(what, "1.25x or more", _shown(rate), rate["ratio"] >= 1.25)
 
 
+def _mean_ratio(logs: list[float], t: float) -> tuple[float, float, float]:
+    mean = statistics.mean(logs)
+    margin = t * statistics.stdev(logs) / math.sqrt(len(logs))
+    return math.exp(mean), math.exp(mean - margin), math.exp(mean + margin)
+
+
 def _race(what: str, ours: Callable[[], float], theirs: Callable[[], float]) -> Finding:
     logs = []
     for pair in range(PAIRS):
         rates = {client: client() for client in ((ours, theirs) if pair % 2 else (theirs, ours))}
         logs.append(math.log(rates[ours] / rates[theirs]))
-    mean = statistics.mean(logs)
-    margin = T_FOR_PAIRS * statistics.stdev(logs) / math.sqrt(PAIRS)
-    shown = _interval(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
-    return Finding(what, "at least as fast", shown, mean >= 0)
+    lead = _mean_ratio(logs, T_FOR_PAIRS)
+    return Finding(what, "at least as fast", _interval(*lead), lead[0] >= 1)
 
 
 def _our_rate(port: int, protocol: str) -> float:
@@ -114,6 +120,20 @@ def syscalls() -> Iterator[Finding]:
     for name, (ours, kernels) in perf.count_syscalls(TCP_SERVERS, duration_s=3).items():
         what = f"`{name}`: our syscalls per echo, and `perf stat`'s"
         yield Finding(what, target, f"{ours:.3f}, {kernels:.3f}", perf.agree(ours, kernels))
+
+
+def telemetry() -> Iterator[Finding]:
+    for name in ("grpc", "grpc-sync", "grpc-cq", "uring", "asio", "epoll"):
+        # Several runs, since a process can be a little faster than its twin for all its life.
+        bare = f"{name}:bare"
+        runs = [
+            lab.run("compare", bare, name, "--run-id=bench", duration_s=2)
+            for _ in range(TELEMETRY_RUNS)
+        ]
+        logs = [math.log(run.comparison(name, bare, "req_per_s")["ratio"]) for run in runs]
+        kept = _mean_ratio(logs, T_FOR_TELEMETRY_RUNS)
+        what = f"`{name}` with its telemetry, against without: req/s"
+        yield Finding(what, "0.95x or more", _interval(*kept), kept[0] >= 0.95)
 
 
 def _tally(what: str, verdicts: list[str], wanted: str, note: str = "") -> Finding:

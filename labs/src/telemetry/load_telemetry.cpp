@@ -43,7 +43,7 @@ void LoadTelemetry::before_slice(std::size_t index, SlicePlan& plan) {
   plan.trace = {.after_calls = random_() % std::max<std::uint64_t>(row.last_requests, 1),
                 .on_begin =
                     [this](Clock::time_point began) {
-                      call_ = {generator_->start_span(kRpcMethods[0], SpanKind::client, began),
+                      call_ = {generator_->start_trace(kRpcMethods[0], SpanKind::client, began),
                                began};
                       return call_->span.traceparent();
                     },

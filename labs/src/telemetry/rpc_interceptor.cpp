@@ -40,9 +40,7 @@ class CallObserver final : public grpc::experimental::Interceptor, Pinned {
     std::string_view parent;
     if (const auto header = metadata.find("traceparent"); header != metadata.end())
       parent = {header->second.data(), header->second.size()};
-    if (parent.empty() && !service_->samples_root()) return;
-    Span span = service_->start_span(kRpcMethods[method_], SpanKind::server, began_, parent);
-    if (span.is_sampled()) span_ = std::move(span);
+    span_ = service_->sample_call(kRpcMethods[method_], began_, parent);
   }
 
   void finish(grpc::StatusCode code) {

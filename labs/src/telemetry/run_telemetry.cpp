@@ -14,7 +14,7 @@ const std::string& text(const Json& fields, const char* key) {
 RunTelemetry::RunTelemetry(const Identity& identity, std::string_view lab, const Json& params)
     : identity_(identity),
       service_(Service::into(outbox_.sink(), identity, Export::at_once)),
-      span_(service_->start_span(fmt::format("run {}", lab), SpanKind::internal, Clock::now())) {
+      span_(service_->start_trace(fmt::format("run {}", lab), SpanKind::internal, Clock::now())) {
   service_->log(Severity::info, fmt::format("Started {} with {}", lab, params.dump()), &span_);
   outbox_.flush();
   observe_output([this](std::string_view type, const Json& fields) { on_line(type, fields); });
@@ -29,9 +29,9 @@ void RunTelemetry::finish(bool succeeded) {
   outbox_.flush_last();
   if (outbox_.dropped() == 0) return;
   warn("telemetry_dropped",
-       fmt::format("{} batches of telemetry were dropped, so the dashboard has gaps. The table is "
+       fmt::format("The run dropped {} {} of telemetry, so the dashboard has gaps. The table is "
                    "not affected.",
-                   outbox_.dropped()));
+                   outbox_.dropped(), outbox_.dropped() == 1 ? "batch" : "batches"));
 }
 
 void RunTelemetry::on_line(std::string_view type, const Json& fields) {

@@ -44,6 +44,22 @@ class Traceparent final : public otel::context::propagation::TextMapCarrier {
   }
 };
 
+std::optional<otel::trace::SpanContext> parse(std::string_view traceparent) {
+  if (traceparent.empty()) return std::nullopt;
+  Traceparent header;
+  header.value = traceparent;
+  otel::context::Context none;
+  const auto extracted = otel::trace::propagation::HttpTraceContext().Extract(header, none);
+  const otel::trace::SpanContext parent = otel::trace::GetSpan(extracted)->GetContext();
+  return parent.IsValid() ? std::optional(parent) : std::nullopt;
+}
+
+bool by_chance(double ratio) {
+  if (ratio == 0) return false;
+  thread_local std::minstd_rand random(std::random_device{}());
+  return std::bernoulli_distribution(ratio)(random);
+}
+
 sdk::resource::Resource resource_of(const Identity& identity) {
   sdk::resource::ResourceAttributes attributes{{"service.namespace", "ringside"},
                                                {"service.name", identity.service},
@@ -59,7 +75,7 @@ sdk::resource::Resource resource_of(const Identity& identity) {
   return sdk::resource::Resource::Create(attributes);
 }
 
-// A call without a parent has passed samples_root() before it gets here.
+// A call without a parent has been chosen by chance before it gets here.
 std::unique_ptr<sdk::trace::Sampler> sampler_for(Sampling sampling) {
   const auto always = std::make_shared<sdk::trace::AlwaysOnSampler>();
   if (sampling.follows_parent) return std::make_unique<sdk::trace::ParentBasedSampler>(always);
@@ -152,8 +168,6 @@ Span::Span(Span&&) noexcept = default;
 Span& Span::operator=(Span&&) noexcept = default;
 Span::~Span() = default;
 
-bool Span::is_sampled() const { return state_->span->GetContext().IsSampled(); }
-
 std::string Span::traceparent() const {
   Traceparent header;
   otel::context::Context context;
@@ -207,26 +221,23 @@ Service::Service(Exporters exporters, const Identity& identity, Export when, Sam
 
 Service::~Service() = default;
 
-bool Service::samples_root() const {
-  if (state_->root_ratio == 0) return false;
-  static std::atomic<std::uint64_t> next_seed{std::random_device{}()};
-  thread_local std::mt19937_64 random(++next_seed);
-  return std::bernoulli_distribution(state_->root_ratio)(random);
+Span Service::start_trace(std::string_view name, SpanKind kind, Clock::time_point when) {
+  otel::trace::StartSpanOptions options = starting(when);
+  options.kind =
+      kind == SpanKind::client ? otel::trace::SpanKind::kClient : otel::trace::SpanKind::kInternal;
+  return Span(std::make_unique<Span::State>(state_->tracer->StartSpan(view(name), options)));
 }
 
-Span Service::start_span(std::string_view name, SpanKind kind, Clock::time_point when,
-                         std::string_view traceparent) {
-  constexpr std::array kKinds{otel::trace::SpanKind::kInternal, otel::trace::SpanKind::kClient,
-                              otel::trace::SpanKind::kServer};
+std::optional<Span> Service::sample_call(std::string_view name, Clock::time_point when,
+                                         std::string_view traceparent) {
+  const std::optional<otel::trace::SpanContext> parent = parse(traceparent);
+  if (!parent && !by_chance(state_->root_ratio)) return std::nullopt;
   otel::trace::StartSpanOptions options = starting(when);
-  options.kind = kKinds.at(static_cast<std::size_t>(kind));
-  if (!traceparent.empty()) {
-    Traceparent header;
-    header.value = traceparent;
-    otel::context::Context context;
-    options.parent = otel::trace::propagation::HttpTraceContext().Extract(header, context);
-  }
-  return Span(std::make_unique<Span::State>(state_->tracer->StartSpan(view(name), options)));
+  options.kind = otel::trace::SpanKind::kServer;
+  if (parent) options.parent = *parent;
+  auto span = state_->tracer->StartSpan(view(name), options);
+  if (!span->GetContext().IsSampled()) return std::nullopt;
+  return Span(std::make_unique<Span::State>(std::move(span)));
 }
 
 Span Service::start_child(std::string_view name, Clock::time_point when, const Span& parent) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,7 +15,7 @@
 namespace ringside {
 
 enum class Signal : std::uint8_t { metrics, traces, logs };
-enum class SpanKind : std::uint8_t { internal, client, server };
+enum class SpanKind : std::uint8_t { internal, client };
 enum class Severity : std::uint8_t { info, warning, error };
 
 // A batch goes out on a thread of its own. Without one, whoever ends a span waits for its export.
@@ -41,7 +42,6 @@ class Span {
   Span& operator=(Span&&) noexcept;
   ~Span();
 
-  [[nodiscard]] bool is_sampled() const;
   [[nodiscard]] std::string traceparent() const;  // The W3C header.
   void end(Clock::time_point when, bool ok, const Attributes& attributes = {});
 
@@ -72,12 +72,11 @@ class Service : Pinned {
   // Exports what is still waiting in a batch.
   ~Service();
 
-  // Whether a call that brings no trace should start one. It costs one random number.
-  [[nodiscard]] bool samples_root() const;
-
-  // A `traceparent` that is empty or malformed starts a new trace.
-  Span start_span(std::string_view name, SpanKind kind, Clock::time_point when,
-                  std::string_view traceparent = {});
+  Span start_trace(std::string_view name, SpanKind kind, Clock::time_point when);
+  // The server's span for a call, if the call is sampled. A malformed `traceparent` counts as none.
+  // A call that has none, and is not sampled, costs one random number.
+  std::optional<Span> sample_call(std::string_view name, Clock::time_point when,
+                                  std::string_view traceparent);
   Span start_child(std::string_view name, Clock::time_point when, const Span& parent);
 
   [[nodiscard]] bool has_logs() const;

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "load/generator.hpp"
+#include "telemetry/meters.hpp"
 
 // AddressSanitizer calls this on every allocation, so the unit tests need the sanitized build.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -23,13 +24,15 @@ void __sanitizer_malloc_hook(const volatile void* /*block*/, std::size_t /*bytes
 namespace ringside {
 namespace {
 
-TEST_CASE("uring and epoll allocate nothing per request") {
+TEST_CASE("uring and epoll allocate nothing per request, telemetry included") {
   for (const char* name : {"uring", "epoll"}) {
     const StopEvent stop;
     std::atomic<std::uint64_t> count = 0;
+    const auto meters = std::make_unique<ServerMeters>();
     std::promise<std::uint16_t> port;
     const std::jthread server([&] {
       allocations = &count;
+      meter::target = meters.get();
       find_server(name).serve(
           {.stop = stop, .drain_timeout = 0s, .on_listening = [&](std::uint16_t bound) {
              port.set_value(bound);

@@ -36,14 +36,13 @@ TEST_CASE("a field is found by its whole key") {
   CHECK(find_field("a: 1\n", "b").empty());
 }
 
-TEST_CASE("every claim of every lab names a real metric and a real server") {
+TEST_CASE("every claim of every lab names a real metric") {
   for (const Lab& lab : all_labs()) {
     const Json manifest = Json::parse(lab.manifest);
     for (const Json& claim : manifest.at("claims")) {
+      if (!claim.contains("test")) continue;
       const Json& test = claim.at("test");
       CHECK_NOTHROW(in_words(test.at("metric").get<std::string>()));
-      CHECK_NOTHROW(find_server(test.at("row").get<std::string>()));
-      CHECK_NOTHROW(find_server(test.at("baseline").get<std::string>()));
     }
   }
 }

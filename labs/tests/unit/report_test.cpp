@@ -111,6 +111,18 @@ TEST_CASE("each doubt about a row has its warning, and a clean row has none") {
   CHECK(codes(warnings_about(rows)) == expected);
 }
 
+TEST_CASE("a sweep names the first step at which a row lost requests") {
+  std::vector<std::vector<Series>> steps(3);
+  for (std::size_t step = 0; step < steps.size(); ++step) {
+    steps[step].push_back(series_of("a", {100}));
+    steps[step][0].rate_per_s = 100.0 * static_cast<double>(step + 1);
+  }
+  CHECK_FALSE(warning_about_steps(steps));
+  steps[1][0].slices[0].tally.load.errors = steps[2][0].slices[0].tally.load.errors = 1;
+  CHECK_THAT(warning_about_steps(steps).value_or(Warning{}).message,
+             ContainsSubstring("a at 200 req/s."));
+}
+
 TEST_CASE("shared and throttled cores have their warnings") {
   CHECK(warnings_about(CoreShares{.others = 0.03, .stolen = 0.03}).empty());
   CHECK(codes(warnings_about(CoreShares{.others = 0.06, .stolen = 0.06})) ==

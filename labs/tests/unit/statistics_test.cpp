@@ -25,6 +25,20 @@ Ratio simulate(std::mt19937& random, double true_ratio, int pairs) {
   return paired_ratio(a, b).value_or(Ratio{});
 }
 
+TEST_CASE("a share's interval covers the true share about 95 times in 100") {
+  std::mt19937 random(7);
+  for (const double share : {0.1, 0.5}) {
+    std::binomial_distribution<std::size_t> successes(400, share);
+    int covered = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+      const auto [low, high] = share_interval(successes(random), 400);
+      covered += low <= share && share <= high ? 1 : 0;
+    }
+    CHECK(covered / 2000.0 == Approx(0.95).margin(0.02));
+  }
+  CHECK(share_interval(0, 10).second == Approx(0.2775).margin(0.0001));
+}
+
 TEST_CASE("t quantiles match the tables") {
   CHECK(t_critical(1) == Approx(12.706));
   CHECK(t_critical(5) == Approx(2.571));
