@@ -80,8 +80,10 @@ async def has_image(engine: Engine, image: str) -> bool:
 
 
 async def pull(engine: Engine, image: str) -> None:
+    # Podman has no default registry for a short name, unless it is told to read it as Docker does.
+    source = f"docker://{image}" if engine.kind == "podman" else image
     try:
-        await engine.call("pull", "--quiet", *engine.build_flags, image, timeout_s=PULL_TIMEOUT_S)
+        await engine.call("pull", "--quiet", *engine.build_flags, source, timeout_s=PULL_TIMEOUT_S)
     except EngineError as error:
         raise GrafanaProblem(
             f"{image} could not be pulled ({error.complaint}): "
