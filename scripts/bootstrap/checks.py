@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -104,17 +106,58 @@ def _setup(using: Tools) -> Results:
     yield "set-up and recipe tests", _passes(using, "pytest", "scripts")
 
 
+def _ahead(using: Tools) -> Results:
+    """Builds what the later tiers need. A step that fails raises."""
+    telemetry_stack.install(using)
+    builds.labs(using, variant="sanitize")
+    builds.labs(using, variant="sanitize", target="unit-tests")
+    yield from ()
+
+
 TIERS: dict[str, Callable[[Tools], Results]] = {
     "lint": _lint,
-    "tidy": _tidy,
-    "labs": _labs,
     "backend": _backend,
     "site": _site,
     "diagrams": _diagrams,
-    "telemetry": _telemetry,
     "deploy": _deploy,
     "setup": _setup,
+    "telemetry": _telemetry,
+    "labs": _labs,
+    "ahead": _ahead,
+    "tidy": _tidy,
 }
+# These only compute, and most tests mostly wait, so a whole run has them side by side.
+BACKGROUND = ("ahead", "tidy")
+# These check that measurements agree with each other, so they get the machine to themselves.
+ALONE = ("setup", "telemetry", "labs")
+
+
+def _run(using: Tools, names: Sequence[str]) -> list[tuple[str, bool]]:
+    results = []
+    for name in names:
+        say(f"\n== {name}")
+        started = time.monotonic()
+        for check, passed in TIERS[name](using):
+            results.append((f"{check} ({time.monotonic() - started:.0f} s)", passed))
+            started = time.monotonic()
+    return results
+
+
+def _run_all(using: Tools) -> list[tuple[str, bool]]:
+    builds.labs(using)
+    command = ["nice", sys.executable, ROOT / "scripts" / "setup_main.py", "test", *BACKGROUND]
+    with tempfile.TemporaryFile("w+") as log:
+        background = subprocess.Popen(command, stdout=log, stderr=log)
+        try:
+            results = _run(using, [name for name in TIERS if name not in BACKGROUND + ALONE])
+            say(f"\n== {' and '.join(BACKGROUND)}, from the background")
+            results.append(("builds and clang-tidy", background.wait() == 0))
+        finally:
+            background.terminate()
+            background.wait()
+        log.seek(0)
+        say(log.read())
+    return results + _run(using, ALONE)
 
 
 def run_tiers(names: Sequence[str]) -> int:
@@ -123,16 +166,6 @@ def run_tiers(names: Sequence[str]) -> int:
         if name not in TIERS:
             raise SetupError(f"There is no tier {name!r}: choose from {', '.join(TIERS)}.")
     using = tools.install(checks=True)
-    report = []
-    failed = False
-    for name in names or TIERS:
-        say(f"\n== {name}")
-        started = time.monotonic()
-        for check, passed in TIERS[name](using):
-            report.append(
-                f"{'ok  ' if passed else 'FAIL'}  {check} ({time.monotonic() - started:.0f} s)"
-            )
-            failed |= not passed
-            started = time.monotonic()
-    say("\n" + "\n".join(report))
-    return int(failed)
+    results = _run(using, names) if names else _run_all(using)
+    say("".join(f"\n{'ok  ' if passed else 'FAIL'}  {check}" for check, passed in results))
+    return int(not all(passed for _, passed in results))
