@@ -16,10 +16,9 @@ from functools import partial
 from bench import lab, perf
 
 TRIALS = 20
+T_FOR_TRIALS = 2.093
 PAIRS = 10
 T_FOR_PAIRS = 2.262
-TELEMETRY_RUNS = 6
-T_FOR_TELEMETRY_RUNS = 2.571
 TCP_SERVERS = ["epoll", "uring-naive", "uring-batched", "uring-sqpoll", "uring", "asio"]
 
 
@@ -124,14 +123,13 @@ def syscalls() -> Iterator[Finding]:
 
 def telemetry() -> Iterator[Finding]:
     for name in ("grpc", "grpc-sync", "grpc-cq", "uring", "asio", "epoll"):
-        # Several runs, since a process can be a little faster than its twin for all its life.
+        # Many runs, since a process can be a little faster than its twin for all its life.
         bare = f"{name}:bare"
         runs = [
-            lab.run("compare", bare, name, "--run-id=bench", duration_s=2)
-            for _ in range(TELEMETRY_RUNS)
+            lab.run("compare", bare, name, "--run-id=bench", duration_s=1) for _ in range(TRIALS)
         ]
         logs = [math.log(run.comparison(name, bare, "req_per_s")["ratio"]) for run in runs]
-        kept = _mean_ratio(logs, T_FOR_TELEMETRY_RUNS)
+        kept = _mean_ratio(logs, T_FOR_TRIALS)
         what = f"`{name}` with its telemetry, against without: req/s"
         yield Finding(what, "0.95x or more", _interval(*kept), kept[0] >= 0.95)
 

@@ -6,6 +6,7 @@
 #include "ringside/v1/echo.grpc.pb.h"
 #include "servers/grpc.hpp"
 #include "servers/grpc_host.hpp"
+#include "telemetry/echo_timer.hpp"
 
 namespace ringside {
 namespace {
@@ -14,9 +15,12 @@ namespace {
 // Starts the wait and returns. The answer goes out later, from another thread.
 class WaitingCall final : public grpc::ServerUnaryReactor {
  public:
-  WaitingCall() {
+  explicit WaitingCall(EchoTimer timer) {
     const auto due = std::chrono::system_clock::now() + kHandlerWait;
-    alarm_.Set(due, [this](bool /*expired*/) { Finish(grpc::Status::OK); });
+    alarm_.Set(due, [this, timer](bool /*expired*/) {
+      timer.stop();
+      Finish(grpc::Status::OK);
+    });
   }
   void OnDone() override { delete this; }  // Always the last callback.
 
@@ -27,15 +31,17 @@ class WaitingCall final : public grpc::ServerUnaryReactor {
 
 class CallbackEcho final : public v1::Echo::CallbackService {
  public:
-  explicit CallbackEcho(Wait wait) : wait_(wait) {}
+  CallbackEcho(Wait wait, ServerMeters* meters) : wait_(wait), meters_(meters) {}
 
   // region: handler
   // This runs on one of gRPC's own threads, so it must not block.
   grpc::ServerUnaryReactor* Echo(grpc::CallbackServerContext* call, const v1::EchoRequest* request,
                                  v1::EchoResponse* response) override {
+    const EchoTimer timer(meters_);
     response->set_payload(request->payload());
-    if (wait_ == Wait::alarm) return new WaitingCall;
+    if (wait_ == Wait::alarm) return new WaitingCall(timer);
     if (wait_ == Wait::sleep) std::this_thread::sleep_for(kHandlerWait);  // The mistake.
+    timer.stop();
     grpc::ServerUnaryReactor* reactor = call->DefaultReactor();
     reactor->Finish(grpc::Status::OK);
     return reactor;
@@ -44,13 +50,14 @@ class CallbackEcho final : public v1::Echo::CallbackService {
 
  private:
   Wait wait_;
+  ServerMeters* meters_;
 };
 
 }  // namespace
 
 void serve_grpc_callback(const ServerContext& context, Wait wait) {
   enable_health_and_reflection();
-  CallbackEcho service(wait);
+  CallbackEcho service(wait, context.meters);
   grpc::ServerBuilder builder;
   builder.RegisterService(&service);
   GrpcHost(builder, context).serve_and_shut_down();

@@ -10,6 +10,7 @@
 #include "ringside/v1/echo.grpc.pb.h"
 #include "servers/grpc.hpp"
 #include "servers/grpc_host.hpp"
+#include "telemetry/echo_timer.hpp"
 
 namespace ringside {
 namespace {
@@ -20,6 +21,7 @@ constexpr unsigned kPostedCallsPerQueue = 64;
 struct Queue {
   v1::Echo::AsyncService& service;
   Wait wait;
+  ServerMeters* meters;
   std::unique_ptr<grpc::ServerCompletionQueue> events;
   std::atomic<unsigned> live_calls{0};
 };
@@ -54,6 +56,7 @@ class Call : Pinned {
   explicit Call(Queue& queue) : queue_(queue) {}
 
   void handle() {
+    timer_ = EchoTimer(queue_.meters);
     response_.set_payload(request_.payload());
     if (queue_.wait == Wait::alarm) {
       state_ = State::waiting;
@@ -66,6 +69,7 @@ class Call : Pinned {
   }
 
   void answer() {
+    timer_.stop();
     state_ = State::answered;  // First: another thread may get the completion at once.
     responder_.Finish(response_, grpc::Status::OK, this);
   }
@@ -78,6 +82,7 @@ class Call : Pinned {
 
   Queue& queue_;
   State state_ = State::posted;
+  EchoTimer timer_;
   grpc::ServerContext context_;
   v1::EchoRequest request_;
   v1::EchoResponse response_;
@@ -106,7 +111,7 @@ void serve_grpc_queues(const ServerContext& context, Queues shape, Wait wait) {
   builder.RegisterService(&service);
   std::deque<Queue> queues;
   for (unsigned i = 0; i < shape.count; ++i)
-    queues.emplace_back(service, wait, builder.AddCompletionQueue());
+    queues.emplace_back(service, wait, context.meters, builder.AddCompletionQueue());
   GrpcHost host(builder, context);
 
   std::vector<std::thread> workers;

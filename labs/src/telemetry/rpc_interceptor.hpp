@@ -8,8 +8,8 @@
 
 namespace ringside {
 
-// Times and counts every call of a gRPC server, whichever API serves it, and traces the sampled
-// ones if there is a `service`.
+// Traces the sampled calls of a gRPC server if there is a `service`, whichever API serves them. It
+// also times every call but the echoes, which have an EchoTimer.
 std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> observe_calls(
     ServerMeters& meters, Service* service);
 
