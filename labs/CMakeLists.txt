@@ -66,6 +66,9 @@ file(GLOB shared_sources CONFIGURE_DEPENDS
   src/telemetry/*.cpp src/uring/*.cpp)
 add_library(ringside OBJECT ${shared_sources} ${lab_sources} ${CMAKE_CURRENT_BINARY_DIR}/catalogue.cpp)
 target_include_directories(ringside PUBLIC src)
+target_precompile_headers(ringside PRIVATE
+  <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory> <optional> <random> <span>
+  <string> <thread> <vector> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 target_compile_definitions(ringside PUBLIC
   ASIO_HAS_IO_URING ASIO_DISABLE_EPOLL RINGSIDE_VERSION="${version}")
 target_link_libraries(ringside PUBLIC echo-proto PkgConfig::system fmt::fmt nlohmann_json::nlohmann_json)

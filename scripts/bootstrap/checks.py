@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -41,6 +42,17 @@ def _lint(using: Tools) -> Results:
     yield "astro check", _passes(using, "npm", "run", "-s", "check", cwd=SITE)
 
 
+def _commands_for_clang() -> Path:
+    """The build's commands without g++'s precompiled header, which clang cannot read."""
+    commands = (build_dir() / "release" / "compile_commands.json").read_text()
+    folder = build_dir() / "tidy"
+    folder.mkdir(exist_ok=True)
+    (folder / "compile_commands.json").write_text(
+        re.sub(r"-include \S+cmake_pch.hxx", "", commands)
+    )
+    return folder
+
+
 def _tidy(using: Tools) -> Results:
     builds.labs(using)
     # clang has to read the headers that the pinned g++ reads, and not the host's.
@@ -49,7 +61,9 @@ def _tidy(using: Tools) -> Results:
     flags = [f"--sysroot={target / 'sysroot'}", f"--target={target.name}", "-nostdinc++"]
     flags += [f"-isystem{gcc / 'include/c++'}", f"-isystem{gcc / 'include/c++' / target.name}"]
     flags += [f"-isystem{using.toolchain / 'include'}"]
-    options = ["--quiet", f"-p={build_dir() / 'release'}", *(f"--extra-arg={f}" for f in flags)]
+    # The analyzer's own budget, over four times this, goes on paths through JSON and gRPC.
+    flags += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
+    options = ["--quiet", f"-p={_commands_for_clang()}", *(f"--extra-arg={f}" for f in flags)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         clean = pool.map(
             lambda path: _passes(using, "clang-tidy", *options, path), _cpp_files(".cpp")

@@ -117,7 +117,7 @@ TEST_CASE("a sweep names the first step at which a row lost requests") {
     steps[step].push_back(series_of("a", {100}));
     steps[step][0].rate_per_s = 100.0 * static_cast<double>(step + 1);
   }
-  CHECK_FALSE(warning_about_steps(steps));
+  CHECK(!warning_about_steps(steps).has_value());
   steps[1][0].slices[0].tally.load.errors = steps[2][0].slices[0].tally.load.errors = 1;
   CHECK_THAT(warning_about_steps(steps).value_or(Warning{}).message,
              ContainsSubstring("a at 200 req/s."));
