@@ -74,7 +74,7 @@ def test_the_shared_queue_gets_more_than_one_core_if_there_is_one():
 
 def test_spans_reach_the_collector_and_a_stall_ends_as_a_result():
     run = experiment("tracing", conns=64)
-    assert run.rows["every-call"]["spans_delivered"] > 0.9
+    assert 0.9 < run.rows["every-call"]["spans_delivered"] <= 1
     assert run.rows["batched"]["spans_delivered"] > 0
     assert "spans_delivered" not in run.rows["sampled"]
     rows = run.rows

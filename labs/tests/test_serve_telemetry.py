@@ -50,10 +50,11 @@ def test_a_grpc_server_exports_calls_by_method_and_status_and_joins_a_trace(name
 
 
 @pytest.mark.parametrize(("sampler", "spans"), [("always_on", 3), ("always_off", 0)])
-def test_a_sampler_that_ignores_the_parent_decides_every_call(sampler, spans):
+@pytest.mark.parametrize("name", ["grpc", "grpc-cq"])
+def test_a_sampler_that_ignores_the_parent_decides_every_call(name, sampler, spans):
     with collector() as (address, got):
         under = otel(EXPORTER_OTLP_ENDPOINT=address, TRACES_SAMPLER=sampler)
-        with lab.serving("--server=grpc", under=under) as server:
+        with lab.serving(f"--server={name}", under=under) as server:
             for parent in (None, f"00-{TRACE_ID}-{PARENT_ID}-00", f"00-{TRACE_ID}-{PARENT_ID}-01"):
                 assert call(server.port, traceparent=parent) == 0
     assert len(echo_spans(got)) == spans

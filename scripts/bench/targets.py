@@ -128,10 +128,12 @@ def telemetry() -> Iterator[Finding]:
         runs = [
             lab.run("compare", bare, name, "--run-id=bench", duration_s=1) for _ in range(TRIALS)
         ]
-        logs = [math.log(run.comparison(name, bare, "req_per_s")["ratio"]) for run in runs]
-        kept = _mean_ratio(logs, T_FOR_TRIALS)
+        rates = [run.comparison(name, bare, "req_per_s") for run in runs]
+        kept = _mean_ratio([math.log(rate["ratio"]) for rate in rates], T_FOR_TRIALS)
+        ties = sum(rate["verdict"] == "too_close" for rate in rates)
+        shown = f"{_interval(*kept)}, a tie in {ties} runs of {TRIALS}"
         what = f"`{name}` with its telemetry, against without: req/s"
-        yield Finding(what, "0.95x or more", _interval(*kept), kept[0] >= 0.95)
+        yield Finding(what, "0.95x or more", shown, kept[0] >= 0.95)
 
 
 def _tally(what: str, verdicts: list[str], wanted: str, note: str = "") -> Finding:

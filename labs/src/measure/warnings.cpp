@@ -51,7 +51,7 @@ constexpr std::array kRowChecks{
         "Slices of {} lasted less than 20 mean latencies, so starting and stopping weigh on the "
         "result. Raise the time per row.",
         [](const Series& row, const Tally& total) {
-          return row.slice_length < total.load.mean_latency() * kLatenciesPerSlice;
+          return !row.stalled && row.slice_length < total.load.mean_latency() * kLatenciesPerSlice;
         }},
     RowCheck{
         "slices_disagree",

@@ -29,31 +29,35 @@ std::string_view traceparent_of(const grpc::ServerContextBase& call) {
 // wait in the socket and in gRPC's own queues comes before that, and only the client sees it.
 class CallObserver final : public grpc::experimental::Interceptor, Pinned {
  public:
-  CallObserver(ServerMeters& meters, Service* service, std::size_t method, Clock::time_point began,
-               std::optional<Span> span)
-      : meters_(meters),
-        service_(service),
-        method_(method),
-        began_(began),
-        span_(std::move(span)) {}
+  // With no `service` the call is not traced.
+  CallObserver(ServerMeters& meters, Service* service, std::size_t method,
+               std::string_view traceparent)
+      : meters_(meters), service_(service), method_(method), traceparent_(traceparent) {}
 
   ~CallObserver() override { finish(grpc::CANCELLED); }
 
   void Intercept(InterceptorBatchMethods* batch) override {
-    if (span_ && !handler_ && batch->QueryInterceptionHookPoint(Hook::POST_RECV_MESSAGE))
-      handler_ = service_->start_child("handler", Clock::now(), *span_);
+    if (service_ != nullptr) start_spans(*batch);
     if (batch->QueryInterceptionHookPoint(Hook::PRE_SEND_STATUS))
       finish(batch->GetSendStatus().error_code());
     batch->Proceed();
   }
 
  private:
+  // Not in the constructor, which also runs for posted calls that a shutdown hands back unused.
+  void start_spans(InterceptorBatchMethods& batch) {
+    if (batch.QueryInterceptionHookPoint(Hook::POST_RECV_INITIAL_METADATA))
+      span_ = service_->sample_call(kRpcMethods[method_], began_, traceparent_);
+    if (span_ && !handler_ && batch.QueryInterceptionHookPoint(Hook::POST_RECV_MESSAGE))
+      handler_ = service_->start_child("handler", Clock::now(), *span_);
+  }
+
   void finish(grpc::StatusCode code) {
     if (std::exchange(finished_, true)) return;
     const Clock::time_point now = Clock::now();
     const std::size_t status = code < std::ssize(kRpcStatuses) ? code : grpc::UNKNOWN;
     if (method_ != kEcho) meters_.calls[method_][status].record(now - began_);
-    if (!span_) return;
+    if (service_ == nullptr || !span_) return;
     const bool ok = code == grpc::OK;
     const Attributes attributes = rpc_attributes(kRpcMethods[method_], kRpcStatuses[status]);
     if (service_->has_logs()) {
@@ -69,7 +73,8 @@ class CallObserver final : public grpc::experimental::Interceptor, Pinned {
   ServerMeters& meters_;
   Service* service_;
   std::size_t method_;
-  Clock::time_point began_;
+  std::string_view traceparent_;  // In the call's own metadata.
+  Clock::time_point began_ = Clock::now();
   bool finished_ = false;
   std::optional<Span> span_;
   std::optional<Span> handler_;
@@ -82,14 +87,12 @@ class Observers final : public grpc::experimental::ServerInterceptorFactoryInter
   grpc::experimental::Interceptor* CreateServerInterceptor(
       grpc::experimental::ServerRpcInfo* call) override {
     const std::size_t method = method_index(call->method());
-    const Clock::time_point now = Clock::now();
-    std::optional<Span> span;
-    if (service_ != nullptr)
-      span =
-          service_->sample_call(kRpcMethods[method], now, traceparent_of(*call->server_context()));
+    const std::string_view traceparent =
+        service_ != nullptr ? traceparent_of(*call->server_context()) : "";
+    const bool traced = service_ != nullptr && service_->may_sample(traceparent);
     // With no interceptor, gRPC takes its short path.
-    if (method == kEcho && !span) return nullptr;
-    return new CallObserver(meters_, service_, method, now, std::move(span));
+    if (method == kEcho && !traced) return nullptr;
+    return new CallObserver(meters_, traced ? service_ : nullptr, method, traceparent);
   }
 
  private:

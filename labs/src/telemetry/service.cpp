@@ -184,7 +184,7 @@ void Span::end(Clock::time_point when, bool ok, const Attributes& attributes) {
 
 struct Service::State {
   sdk::resource::Resource resource;
-  double root_ratio = 0;
+  Sampling sampling;
   SystemClock::time_point began = SystemClock::now();
   SystemClock::time_point last_export;
   std::unique_ptr<sdk::instrumentationscope::InstrumentationScope> scope =
@@ -207,7 +207,7 @@ Service::Service(Exporters exporters, const Identity& identity, Export when, Sam
   std::vector<std::unique_ptr<sdk::trace::SpanProcessor>> processors;
   if (exporters.spans) {
     processors.push_back(span_processor(std::move(exporters.spans), when, in_run));
-    state_->root_ratio = sampling.ratio;
+    state_->sampling = sampling;
   }
   state_->tracers = std::make_unique<sdk::trace::TracerProvider>(
       std::move(processors), state_->resource, sampler_for(sampling));
@@ -228,13 +228,17 @@ Span Service::start_trace(std::string_view name, SpanKind kind, Clock::time_poin
   return Span(std::make_unique<Span::State>(state_->tracer->StartSpan(view(name), options)));
 }
 
+bool Service::may_sample(std::string_view traceparent) const {
+  const std::optional<otel::trace::SpanContext> parent = parse(traceparent);
+  if (!parent) return by_chance(state_->sampling.ratio);
+  return parent->IsSampled() || !state_->sampling.follows_parent;
+}
+
 std::optional<Span> Service::sample_call(std::string_view name, Clock::time_point when,
                                          std::string_view traceparent) {
-  const std::optional<otel::trace::SpanContext> parent = parse(traceparent);
-  if (!parent && !by_chance(state_->root_ratio)) return std::nullopt;
   otel::trace::StartSpanOptions options = starting(when);
   options.kind = otel::trace::SpanKind::kServer;
-  if (parent) options.parent = *parent;
+  if (const auto parent = parse(traceparent)) options.parent = *parent;
   auto span = state_->tracer->StartSpan(view(name), options);
   if (!span->GetContext().IsSampled()) return std::nullopt;
   return Span(std::make_unique<Span::State>(std::move(span)));

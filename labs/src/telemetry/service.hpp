@@ -73,8 +73,10 @@ class Service : Pinned {
   ~Service();
 
   Span start_trace(std::string_view name, SpanKind kind, Clock::time_point when);
-  // The server's span for a call, if the call is sampled. A malformed `traceparent` counts as none.
-  // A call that has none, and is not sampled, costs one random number.
+  // Whether a call with this header may be sampled. A malformed one counts as none, and a call that
+  // has none costs one random number.
+  [[nodiscard]] bool may_sample(std::string_view traceparent) const;
+  // The server's span for such a call, unless the sampler turns it down after all.
   std::optional<Span> sample_call(std::string_view name, Clock::time_point when,
                                   std::string_view traceparent);
   Span start_child(std::string_view name, Clock::time_point when, const Span& parent);
