@@ -1,8 +1,8 @@
 #include "group.hpp"
 
 #include <fmt/format.h>
+#include <linux/tcp.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <numeric>
@@ -14,10 +14,7 @@ namespace {
 // region: queue-length
 // For a listener, tcpi_unacked is the length of its accept queue.
 unsigned queued(const Fd& listener) {
-  tcp_info info{};
-  socklen_t size = sizeof info;
-  check(::getsockopt(listener.get(), IPPROTO_TCP, TCP_INFO, &info, &size), "TCP_INFO");
-  return info.tcpi_unacked;
+  return get_option<tcp_info>(listener, IPPROTO_TCP, TCP_INFO).tcpi_unacked;
 }
 // endregion: queue-length
 

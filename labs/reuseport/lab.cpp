@@ -16,7 +16,6 @@ namespace {
 
 constexpr double kMostDeviations = 4;  // Sixteen fair listeners pass this 999 times in 1,000.
 constexpr double kMovedThreshold = 0.35;
-constexpr unsigned kSpareDescriptors = 64;
 
 struct Closing {
   std::vector<unsigned> queued;    // By listener, before one closes.
@@ -66,7 +65,7 @@ std::size_t listener_for(const ListenerGroup& group, const Endpoint& source) {
   const std::size_t index = std::ranges::find(queued, 1U) - queued.begin();
   const linger by_reset{.l_onoff = 1, .l_linger = 0};
   for (const Fd& socket : group.accept_all(index))
-    check(::setsockopt(socket.get(), SOL_SOCKET, SO_LINGER, &by_reset, sizeof by_reset), "linger");
+    set_option(socket, SOL_SOCKET, SO_LINGER, by_reset);
   if (is_greeted(client)) throw std::logic_error("a connection outlived its reset");
   return index;
 }
@@ -113,12 +112,7 @@ Json bars(std::string_view id, std::string_view title, std::string_view name,
           std::span<const unsigned> by_listener) {
   Json points = Json::array();
   for (std::size_t i = 0; i < by_listener.size(); ++i) points.push_back({i + 1, by_listener[i]});
-  return {{"id", id},
-          {"title", title},
-          {"kind", "bars"},
-          {"x", axis("Listener", "linear")},
-          {"y", axis("Connections", "linear")},
-          {"series", Json::array({{{"name", name}, {"points", points}}})}};
+  return plot_of({id, title, "bars", "Listener", "Connections"}, name, points);
 }
 
 }  // namespace
@@ -126,12 +120,7 @@ Json bars(std::string_view id, std::string_view title, std::string_view name,
 void reuseport(const LabRun& run) {
   const unsigned listeners = run.params.at("listeners");
   const unsigned conns = run.params.at("conns");
-  if (2 * conns + kSpareDescriptors > file_limit()) {
-    throw UnsupportedHost(
-        fmt::format("{} connections do not fit in the limit of {} open files: raise `ulimit -Hn`, "
-                    "or use fewer.",
-                    conns, file_limit()));
-  }
+  require_files_for(conns + listeners, 2);
   // The row is named for what the kernel says, and not for what the container was asked to set.
   const std::string setting = read_text("/proc/sys/net/ipv4/tcp_migrate_req");
   if (setting.empty())

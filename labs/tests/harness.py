@@ -4,11 +4,32 @@ import contextlib
 import os
 import socket
 import socketserver
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 PATIENCE_S = 30
+
+UNSHARE = ["unshare", "--user", "--map-root-user", "--net"]
+needs_namespaces = pytest.mark.skipif(
+    subprocess.run([*UNSHARE, "ip", "link"], capture_output=True).returncode != 0,
+    reason="this needs user namespaces and iproute2",
+)
+
+
+def in_namespace(sysctls):
+    """A command prefix, for a new network namespace with these settings."""
+    writes = [
+        f"echo {value} >/proc/sys/{name.replace('.', '/')}" for name, value in sysctls.items()
+    ]
+    return [*UNSHARE, "sh", "-c", " && ".join(["ip link set lo up", *writes, 'exec "$@"']), "sh"]
+
+
+def verdicts(run):
+    return {claim["id"]: claim["verdict"] for claim in run.summary["claims"]}
 
 
 def eventually(condition):

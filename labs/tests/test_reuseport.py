@@ -1,31 +1,21 @@
 """The reuseport lab, in network namespaces of its own."""
 
-import subprocess
-
 import pytest
 
 from bench import lab
+from harness import in_namespace, needs_namespaces, verdicts
 
-UNSHARE = ["unshare", "--user", "--map-root-user", "--net"]
-pytestmark = pytest.mark.skipif(
-    subprocess.run([*UNSHARE, "ip", "link"], capture_output=True).returncode != 0,
-    reason="this needs user namespaces and iproute2",
-)
+pytestmark = needs_namespaces
 
 
 def with_migration(value, variant="release", **params):
-    setup = f'ip link set lo up && echo {value} >/proc/sys/net/ipv4/tcp_migrate_req && exec "$@"'
-    under = [*UNSHARE, "sh", "-c", setup, "sh"]
+    under = in_namespace({"net.ipv4.tcp_migrate_req": value})
     return lab.run("run", "reuseport", under=under, variant=variant, **params)
 
 
 def bars(run, plot_id):
     (plot,) = (plot for plot in run.summary["plots"] if plot["id"] == plot_id)
     return [count for _, count in plot["series"][0]["points"]]
-
-
-def verdicts(run):
-    return {claim["id"]: claim["verdict"] for claim in run.summary["claims"]}
 
 
 @pytest.mark.parametrize(("listeners", "conns"), [(2, 2000), (16, 400)])

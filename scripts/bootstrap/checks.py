@@ -159,7 +159,7 @@ def _run(using: Tools, names: Sequence[str]) -> list[tuple[str, bool]]:
 
 def _run_all(using: Tools) -> list[tuple[str, bool]]:
     builds.labs(using)
-    command = ["nice", sys.executable, ROOT / "scripts" / "setup_main.py", "test", *BACKGROUND]
+    command = ["nice", sys.executable, str(ROOT / "scripts" / "setup_main.py"), "test", *BACKGROUND]
     with tempfile.TemporaryFile("w+") as log:
         background = subprocess.Popen(command, stdout=log, stderr=log)
         try:

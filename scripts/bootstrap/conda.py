@@ -54,7 +54,9 @@ def micromamba() -> Path:
 
 
 def read_specs(path: Path) -> list[str]:
-    lines = (line.strip() for line in path.read_text().splitlines())
+    """A line that starts with a platform and a colon is for that platform alone."""
+    lines = (line.strip().removeprefix(f"{PLATFORM}: ") for line in path.read_text().splitlines())
+    lines = (line for line in lines if ": " not in line)
     return [line.format(platform=PLATFORM) for line in lines if line and line[0] != "#"]
 
 

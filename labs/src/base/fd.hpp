@@ -6,6 +6,7 @@
 
 namespace ringside {
 
+// region: fd
 // Owns a file descriptor.
 class Fd {
  public:
@@ -30,5 +31,6 @@ class Fd {
  private:
   int fd_ = -1;
 };
+// endregion: fd
 
 }  // namespace ringside

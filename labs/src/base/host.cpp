@@ -1,5 +1,6 @@
 #include "base/host.hpp"
 
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -61,6 +62,15 @@ unsigned file_limit() {
   rlimit limit{};
   check(::getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
   return static_cast<unsigned>(std::min<rlim_t>(limit.rlim_cur, UINT_MAX));
+}
+
+void require_files_for(unsigned connections, unsigned ends) {
+  constexpr unsigned kSpare = 16;
+  if (connections * ends + kSpare <= file_limit()) return;
+  throw UnsupportedHost(
+      fmt::format("{} connections do not fit in the limit of {} open files: raise `ulimit -Hn`, "
+                  "or use fewer.",
+                  connections, file_limit()));
 }
 
 }  // namespace ringside

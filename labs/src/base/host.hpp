@@ -23,4 +23,7 @@ void pin_to(std::span<const int> cpus);
 void raise_file_limit();
 unsigned file_limit();
 
+// Throws UnsupportedHost unless so many connections fit in that limit, at `ends` descriptors each.
+void require_files_for(unsigned connections, unsigned ends);
+
 }  // namespace ringside

@@ -1,5 +1,6 @@
 #include "base/socket.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -29,42 +30,50 @@ Address parse(const Endpoint& endpoint) {
   return {found, &::freeaddrinfo};
 }
 
-template <typename T>
-void set_option(const Fd& socket, int level, int name, const T& value) {
-  check(::setsockopt(socket.get(), level, name, &value, sizeof value), "setsockopt");
-}
-
-Fd open_socket(const addrinfo& address, int type_flags) {
-  const int type = SOCK_STREAM | SOCK_CLOEXEC | type_flags;
-  return Fd(check(::socket(address.ai_family, type, 0), "open a socket"));
-}
-
 }  // namespace
 
 std::string Endpoint::to_string() const {
   return is_ipv6() ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
-Fd listen_on(const Endpoint& endpoint, int type_flags) {
+Fd open_socket(const Endpoint& endpoint, int type_flags) {
+  if (!endpoint.source) {
+    const int type = SOCK_STREAM | SOCK_CLOEXEC | type_flags;
+    return Fd(check(::socket(parse(endpoint)->ai_family, type, 0), "open a socket"));
+  }
+  Fd socket = endpoint.source();
+  if ((type_flags & SOCK_NONBLOCK) != 0) check(::fcntl(socket.get(), F_SETFL, O_NONBLOCK), "fcntl");
+  return socket;
+}
+
+void bind_and_listen(const Fd& socket, const Endpoint& endpoint, int backlog) {
   const Address address = parse(endpoint);
-  Fd socket = open_socket(*address, type_flags);
+  if (::bind(socket.get(), address->ai_addr, address->ai_addrlen) < 0 ||
+      ::listen(socket.get(), backlog) < 0) {
+    const int error = errno;
+    throw_errno(error, "listen on " + endpoint.to_string());
+  }
+}
+
+int try_connect(const Fd& socket, const Endpoint& endpoint) {
+  const Address address = parse(endpoint);
+  return ::connect(socket.get(), address->ai_addr, address->ai_addrlen) < 0 ? errno : 0;
+}
+
+Fd listen_on(const Endpoint& endpoint, int type_flags) {
+  Fd socket = open_socket(endpoint, type_flags);
   // region: listen
   set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
   set_option(socket, SOL_SOCKET, SO_REUSEPORT, 1);  // On every listener, before bind.
   // Accepted sockets inherit this, even those that go straight into a ring's file table.
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-  if (::bind(socket.get(), address->ai_addr, address->ai_addrlen) < 0 ||
-      ::listen(socket.get(), kBacklog) < 0) {
-    const int error = errno;
-    throw_errno(error, "listen on " + endpoint.to_string());
-  }
+  bind_and_listen(socket, endpoint, kBacklog);
   // endregion: listen
   return socket;
 }
 
 Fd connect_to(const Endpoint& endpoint, Nanos timeout, const std::optional<Endpoint>& from) {
-  const Address address = parse(endpoint);
-  Fd socket = open_socket(*address, 0);
+  Fd socket = open_socket(endpoint);
   if (from) {
     const Address source = parse(*from);
     check(::bind(socket.get(), source->ai_addr, source->ai_addrlen), "bind a client");
@@ -72,9 +81,9 @@ Fd connect_to(const Endpoint& endpoint, Nanos timeout, const std::optional<Endpo
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   // A blocking connect obeys the send time-out, and reports it as EINPROGRESS.
   set_option(socket, SOL_SOCKET, SO_SNDTIMEO, timeval{timeout / 1s, timeout % 1s / 1us});
-  while (::connect(socket.get(), address->ai_addr, address->ai_addrlen) < 0) {
-    const int error = errno == EINPROGRESS || errno == EALREADY ? ETIMEDOUT : errno;
-    if (error != EINTR) throw_errno(error, "connect to " + endpoint.to_string());
+  while (const int error = try_connect(socket, endpoint)) {
+    const bool late = error == EINPROGRESS || error == EALREADY;
+    if (error != EINTR) throw_errno(late ? ETIMEDOUT : error, "connect to " + endpoint.to_string());
   }
   return socket;
 }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -12,10 +15,34 @@ namespace ringside {
 struct Endpoint {
   std::string host = "127.0.0.1";  // Numeric IPv4 or IPv6, or "localhost".
   std::uint16_t port = 0;          // When listening, 0 takes any free one.
+  // Makes the sockets, if the address is one in another network namespace.
+  std::function<Fd()> source;
 
   [[nodiscard]] bool is_ipv6() const { return host.find(':') != std::string::npos; }
   [[nodiscard]] std::string to_string() const;
 };
+
+// region: options
+template <typename T>
+void set_option(const Fd& socket, int level, int name, const T& value) {
+  check(::setsockopt(socket.get(), level, name, &value, sizeof value), "setsockopt");
+}
+
+template <typename T>
+T get_option(const Fd& socket, int level, int name) {
+  T value{};
+  socklen_t size = sizeof value;
+  check(::getsockopt(socket.get(), level, name, &value, &size), "getsockopt");
+  return value;
+}
+// endregion: options
+
+// Take tcp_info from <linux/tcp.h> everywhere. libc's is shorter, and a program may have only one.
+
+// The three steps, for code that chooses its own options. The last returns 0, or the errno.
+Fd open_socket(const Endpoint& endpoint, int type_flags = 0);
+void bind_and_listen(const Fd& socket, const Endpoint& endpoint, int backlog);
+int try_connect(const Fd& socket, const Endpoint& endpoint);
 
 // Every TCP server listens through this function, so all have the same socket options.
 Fd listen_on(const Endpoint& endpoint, int type_flags = 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,8 @@ struct RunOptions {
   bool lifeline = false;
   std::string run_id;  // Empty for a run with no telemetry.
   std::string container;
+  std::map<std::string, int> companions;
+  std::map<std::string, std::string> absent;
 };
 
 ExitCode serve_one(const ServeOptions& options);
@@ -48,6 +51,7 @@ ExitCode load(const LoadOptions& options);
 ExitCode run_lab(const RunOptions& options);
 ExitCode compare_servers(const RunOptions& options);
 ExitCode probe();
+[[noreturn]] void lend();
 
 // The line that tells a person, or a test, where a server can be reached.
 void announce(std::string_view name, const Endpoint& endpoint);

@@ -110,6 +110,14 @@ int dispatch(int argc, char** argv) {
   CLI::App* run_command = app.add_subcommand("run", "Run a lab, writing JSON lines");
   run_command->add_option("lab", run_options.lab, "The lab's id")->required();
   add_run_options(*run_command, run_options);
+  run_command
+      ->add_option("--companion", run_options.companions, "A companion's name and process id")
+      ->allow_extra_args(false)
+      ->default_str("");
+  run_command
+      ->add_option("--absent", run_options.absent, "A companion's name, and why it is missing")
+      ->allow_extra_args(false)
+      ->default_str("");
   CLI::App* compare_command =
       app.add_subcommand("compare", "Measure any servers against the first, as three-servers does");
   compare_command
@@ -119,6 +127,8 @@ int dispatch(int argc, char** argv) {
       ->default_str("");
   add_run_options(*compare_command, run_options);
   app.add_subcommand("probe", "Say whether io_uring works here, and if not, what blocks it");
+  const CLI::App* lend_command = app.add_subcommand(
+      "lend", "In a companion container: lend sockets to a lab, until standard input closes");
 
   try {
     app.parse(argc, argv);
@@ -134,6 +144,7 @@ int dispatch(int argc, char** argv) {
   if (*load_command) return load(load_options);
   if (*run_command) return run_lab(run_options);
   if (*compare_command) return compare_servers(run_options);
+  if (*lend_command) lend();
   return probe();
 }
 

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/host.hpp"
+#include "base/lender.hpp"
 #include "cli/commands.hpp"
 #include "lab/echo_lab.hpp"
 #include "telemetry/run_telemetry.hpp"
@@ -17,6 +18,12 @@ namespace {
 
 // The servers die with this process, so there is nothing to clean up.
 void exit_now(int signal) { ::_exit(128 + signal); }
+
+// As a container's first process, this one gets no default action for a signal.
+void exit_on_signals() {
+  std::signal(SIGTERM, exit_now);
+  std::signal(SIGINT, exit_now);
+}
 
 void exit_if_stdin_closed(int /*signal*/) {
   const int saved = errno;
@@ -74,12 +81,12 @@ ExitCode conduct(const Lab& lab, const RunOptions& options, Body body) {
   LabRun run{.manifest = Json::parse(lab.manifest),
              .params = {},
              .cpus = choose_cpus(options.cpus),
-             .container = options.container};
+             .container = options.container,
+             .companions = options.companions,
+             .absent = options.absent};
   check_container(run.manifest, run.container);
   run.params = resolve_params(run.manifest.at("params"), options.settings);
-  // As a container's first process, this one gets no default action for a signal.
-  std::signal(SIGTERM, exit_now);
-  std::signal(SIGINT, exit_now);
+  exit_on_signals();
   if (options.lifeline) hold_lifeline();
   if (options.run_id.empty()) return attempt(run, body);
 
@@ -118,6 +125,12 @@ ExitCode compare_servers(const RunOptions& options) {
     run.manifest["claims"] = Json::array();
     run_echo_lab(run, rows, pairings);
   });
+}
+
+void lend() {
+  exit_on_signals();
+  hold_lifeline();
+  lend_sockets([] { emit("ready", {{"pid", ::getpid()}}); });
 }
 
 ExitCode probe() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "measure/cores.hpp"
 #include "measure/environment.hpp"
 #include "measure/report.hpp"
 #include "measure/warnings.hpp"
@@ -17,19 +18,7 @@ namespace {
 // A sweep spends a third of its time finding each row's capacity, then offers these shares of it.
 constexpr std::array kSweepShares{0.1, 0.3, 0.5, 0.7, 0.8, 0.9};
 
-void warn_about_placement(const Placement& placement, std::span<const RowSpec> rows) {
-  if (placement.shares_cpu() && placement.server_cpus.size() > 1) {
-    warn("generator_shares_core",
-         "The servers need two cores here, and the load generator shares one of them. Compare the "
-         "rows with each other, and not with those of other runs.");
-  } else if (placement.shares_cpu()) {
-    warn("one_core",
-         "The servers and the load generator share one CPU, so each rate includes the generator's "
-         "cost.");
-  } else if (are_siblings(placement.generator_cpu, placement.server_cpus[0])) {
-    warn("sibling_cores",
-         "The servers and the load generator run on two threads of one core, and slow each other.");
-  }
+void warn_about_sqpoll(const Placement& placement, std::span<const RowSpec> rows) {
   const auto polls = [](const RowSpec& row) { return row.server->name == "uring-sqpoll"; };
   if (placement.spare_cpu < 0 && std::ranges::any_of(rows, polls)) {
     warn("sqpoll_shares_core",
@@ -51,34 +40,6 @@ std::vector<std::vector<Series>> sweep(Conductor& conductor, std::span<const Ser
   }
   return steps;
 }
-
-// Finds how much of the cores' time, from its creation on, went to anything but this run.
-class CoreWatch {
- public:
-  CoreWatch(const Placement& placement, const Conductor& conductor)
-      : placement_(placement),
-        conductor_(conductor),
-        start_(Interference::now(placement)),
-        ours_at_start_(ours()) {}
-
-  [[nodiscard]] CoreShares shares() const {
-    const Interference end = Interference::now(placement_);
-    const auto cores = static_cast<double>(placement_.cpus_in_use().size());
-    const double available = to_seconds(end.at - start_.at) * cores;
-    const Nanos others = (end.cores_busy - start_.cores_busy) - (ours() - ours_at_start_);
-    return {.others = std::max(0.0, to_seconds(others) / available),
-            .stolen = to_seconds(end.stolen - start_.stolen) / available,
-            .throttled = to_seconds(end.throttled - start_.throttled) / available};
-  }
-
- private:
-  [[nodiscard]] Nanos ours() const { return cpu_time() + conductor_.server_cpu(); }
-
-  Placement placement_;
-  const Conductor& conductor_;
-  Interference start_;
-  Nanos ours_at_start_;
-};
 
 Json table_of(std::span<const RowSpec> rows, std::span<const Series> measured,
               const Conductor& conductor, const Workload& workload) {
@@ -132,9 +93,10 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
   const auto tuned = [](const RowSpec& row) { return row.server->name == "uring"; };
   if (std::ranges::any_of(rows, tuned)) environment["uring_tuning"] = describe(best_tuning());
   emit("environment", {{"values", environment}});
-  warn_about_placement(placement, rows);
+  warn_about(placement);
+  warn_about_sqpoll(placement, rows);
 
-  const CoreWatch cores(placement, conductor);
+  const CoreWatch cores(placement, [&] { return cpu_time() + conductor.server_cpu(); });
   Stage stage{.phase = "measure",
               .time_per_row = mode == "sweep" ? duration / 3 : duration,
               .rates_per_s = {}};
@@ -152,9 +114,7 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
 
   const CoreShares shares = cores.shares();
   conductor.finish();
-  emit("environment",
-       {{"values", {{"cores_lost_percent", std::lround((shares.others + shares.stolen) * 100)}}}});
-  for (const Warning& warning : warnings_about(shares)) warn(warning.code, warning.message);
+  report(shares);
   for (const Warning& warning : warnings_about(measured)) warn(warning.code, warning.message);
   if (sweep_warning) warn(sweep_warning->code, sweep_warning->message);
   emit("summary", {{"rows", table_of(rows, measured, conductor, workload)},

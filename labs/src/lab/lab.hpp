@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ struct LabRun {
   Json params;  // Checked against the manifest, with its defaults filled in.
   std::vector<int> cpus;
   std::string container;  // Which of the manifest's containers this is, if it has any.
+  // The manifest's companions, by name: the process id of each that runs, or why it does not.
+  std::map<std::string, int> companions;
+  std::map<std::string, std::string> absent;
   RunTelemetry* telemetry = nullptr;
 };
 

@@ -1,7 +1,5 @@
 #include "load/generator.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -12,7 +10,6 @@ namespace ringside {
 namespace {
 
 constexpr std::size_t kPoolBytes = std::size_t{8} * 1024 * 1024;
-constexpr unsigned kSpareDescriptors = 16;
 
 RingOptions generator_ring(unsigned sockets) {
   // TASKRUN_FLAG shows pending work in shared memory, so spinning needs no syscall.
@@ -73,12 +70,7 @@ Generator::Generator(const Endpoint& server, Protocol protocol, const Workload& 
       ring_(generator_ring(workload.sockets(protocol))),
       pool_(ring_, buffer_count(protocol, workload), buffer_bytes(protocol, workload)) {
   const unsigned sockets = workload.sockets(protocol);
-  if (sockets + kSpareDescriptors > file_limit()) {
-    throw UnsupportedHost(
-        fmt::format("{} connections do not fit in the limit of {} open files: raise `ulimit -Hn`, "
-                    "or use fewer.",
-                    sockets, file_limit()));
-  }
+  require_files_for(sockets, 1);
   ring_.register_file_table(sockets);
   const auto make_codec = protocol == Protocol::tcp ? make_tcp_codec : make_grpc_codec;
   for (std::uint32_t slot = 0; slot < sockets; ++slot) {

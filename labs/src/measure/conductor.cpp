@@ -28,6 +28,9 @@ constexpr ServerKind kCollector{"collector", Protocol::grpc, serve_span_counter}
 
 bool counts_calls(const RowSpec& row) { return row.server->protocol == Protocol::tcp; }
 
+// A collector, or a route's helper, must be able to use the generator's core.
+bool needs_third_process(const RowSpec& row) { return row.needs_collector() || row.route; }
+
 }  // namespace
 
 Placement Placement::on(std::span<const int> cpus) {
@@ -51,10 +54,8 @@ Conductor::Conductor(std::span<const RowSpec> rows, const Workload& workload,
                      const Placement& placement, Nanos planned, RunTelemetry* telemetry)
     : workload_(workload),
       placement_(placement),
-      // A collector shares the generator's core, so that the server's is the server's alone.
-      idle_(placement.shares_cpu() || std::ranges::any_of(rows, &RowSpec::needs_collector)
-                ? Idle::sleep
-                : Idle::spin),
+      idle_(placement.shares_cpu() || std::ranges::any_of(rows, needs_third_process) ? Idle::sleep
+                                                                                     : Idle::spin),
       planned_(planned) {
   for (const RowSpec& spec : rows) {
     try {
@@ -76,12 +77,14 @@ Conductor::Conductor(std::span<const RowSpec> rows, const Workload& workload,
 
 Conductor::Row Conductor::start(const RowSpec& spec, const RunTelemetry* telemetry) const {
   Row row{.spec = spec};
+  const Route route = spec.route.value_or(Route{});
   ServerSetup setup{
       .cpus = placement_.server_cpus,
       // Without a spare core, a polling thread stays with its server and leaves the generator
       // alone.
       .spare_cpu = placement_.spare_cpu >= 0 ? placement_.spare_cpu : placement_.server_cpus[0],
-      .metered = spec.watch != Watch::nothing};
+      .metered = spec.watch != Watch::nothing,
+      .endpoint = route.server};
   if (spec.needs_collector()) {
     row.collector = std::make_unique<ServerProcess>(
         kCollector, ServerSetup{.cpus = {placement_.generator_cpu}});
@@ -96,7 +99,8 @@ Conductor::Row Conductor::start(const RowSpec& spec, const RunTelemetry* telemet
     };
   }
   row.process = std::make_unique<ServerProcess>(*spec.server, setup);
-  row.endpoint = row.process->await_ready();
+  row.endpoint = route.client;
+  row.endpoint.port = row.process->await_ready().port;
   return row;
 }
 
@@ -158,6 +162,11 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
     }
   }
   return results;
+}
+
+void Conductor::change_workload(const Workload& workload) {
+  workload_ = workload;
+  for (Row& row : rows_) row.generator.reset();
 }
 
 void Conductor::finish() {

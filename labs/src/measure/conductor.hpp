@@ -22,12 +22,19 @@ enum class Watch : std::uint8_t {
   all_at_once,  // The same, each sent by the thread that served the call. That may stall.
 };
 
+// Where a server listens, and the address at which the generator finds it. Neither has a port.
+struct Route {
+  Endpoint server;
+  Endpoint client;
+};
+
 struct RowSpec {
   std::string name;
   const ServerKind* server = nullptr;
   bool optional = false;  // If the host cannot run it, the row says so and the others go on.
   Watch watch = Watch::sampled;
   std::optional<std::size_t> payload_bytes;  // In place of the run's.
+  std::optional<Route> route;                // In place of loopback.
 
   [[nodiscard]] bool needs_collector() const { return watch >= Watch::all_batched; }
   [[nodiscard]] Workload adapt(Workload workload) const {
@@ -69,6 +76,9 @@ class Conductor : Pinned {
   void warm_up();
 
   std::vector<Series> measure(const Stage& stage);
+
+  // Closes the connections. Warm up again before measuring.
+  void change_workload(const Workload& workload);
 
   // Stops the servers, and reports their last telemetry.
   void finish();

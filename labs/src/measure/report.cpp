@@ -14,7 +14,19 @@ const char* const kUncountedCalls =
 
 double micros(Nanos time) { return rounded(to_micros(time)); }
 
-bool speaks_of(const Json& when, const Json& params) {
+std::string in_figures(double ratio) {
+  return ratio < 100 ? fmt::format("{:.3g}", ratio) : fmt::format("{:.0f}", ratio);
+}
+
+const Json& find_by(const Json& list, const char* key, std::string_view value) {
+  const auto found =
+      std::ranges::find(list, value, [&](const Json& each) -> std::string { return each.at(key); });
+  if (found == list.end()) throw std::logic_error(fmt::format("nothing has the {} {}", key, value));
+  return *found;
+}
+
+bool speaks_of(const Json& claim, const Json& params) {
+  const Json when = claim.value("when", Json::object());
   return std::ranges::all_of(when.items(), [&](const auto& condition) {
     const Json& actual = params.at(condition.key());
     const Json& wanted = condition.value();
@@ -23,26 +35,24 @@ bool speaks_of(const Json& when, const Json& params) {
   });
 }
 
-Json judge(const Json& claim, const Series& row, const Series& baseline) {
+Json judge(const Json& claim, std::string_view words, const std::optional<Ratio>& ratio) {
   const Json& test = claim.at("test");
-  const std::string metric = test.at("metric");
   const bool at_least = test.contains("at_least");
   const double threshold = test.at(at_least ? "at_least" : "at_most");
-  Json result{
-      {"id", claim.at("id")},
-      {"text", claim.at("text")},
-      {"verdict", "too_close"},
-      {"evidence", fmt::format("Too few slices measured the {} in both rows.", in_words(metric))}};
-  const auto ratio = compare(row, baseline, metric);
+  Json result{{"id", claim.at("id")},
+              {"text", claim.at("text")},
+              {"verdict", "too_close"},
+              {"evidence", fmt::format("Too few slices measured the {} in both rows.", words)}};
   if (!ratio) return result;
 
   if (const Side side = side_of(*ratio, threshold); side != Side::too_close) {
     result["verdict"] = (side == Side::above) == at_least ? "held" : "did_not_hold";
   }
   result["evidence"] = fmt::format(
-      "The {} of {} was {:.3g} times {}'s (95% interval {:.3g} to {:.3g}, {} pairs of slices). "
+      "The {} of {} was {} times {}'s (95% interval {} to {}, {} pairs of slices). "
       "The claim needs at {} {}.",
-      in_words(metric), row.name, ratio->value, baseline.name, ratio->low, ratio->high,
+      words, test.at("row").get<std::string>(), in_figures(ratio->value),
+      test.at("baseline").get<std::string>(), in_figures(ratio->low), in_figures(ratio->high),
       ratio->pairs, at_least ? "least" : "most", threshold);
   return result;
 }
@@ -51,6 +61,15 @@ Json judge(const Json& claim, const Series& row, const Series& baseline) {
 
 Json axis(std::string_view label, std::string_view scale) {
   return {{"label", label}, {"scale", scale}};
+}
+
+Json plot_of(const PlotFrame& frame, std::string_view name, const Json& points) {
+  return {{"id", frame.id},
+          {"title", frame.title},
+          {"kind", frame.kind},
+          {"x", axis(frame.x, "linear")},
+          {"y", axis(frame.y, "linear")},
+          {"series", Json::array({{{"name", name}, {"points", points}}})}};
 }
 
 Json load_fields(const LoadTally& load, const Histogram& latencies, const Workload& workload,
@@ -106,22 +125,28 @@ Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
   return row;
 }
 
+Json comparison_of(std::string_view row, std::string_view baseline, std::string_view metric,
+                   const Ratio& ratio, Better better) {
+  const Side side = side_of(ratio, 1);
+  const char* called = (side == Side::above) == (better == Better::higher) ? "better" : "worse";
+  return {{"row", row},
+          {"baseline", baseline},
+          {"metric", metric},
+          {"ratio", rounded(ratio.value)},
+          {"low", rounded(ratio.low)},
+          {"high", rounded(ratio.high)},
+          {"pairs", ratio.pairs},
+          {"verdict", side == Side::too_close ? "too_close" : called}};
+}
+
 Json comparisons_of(const Series& row, const Series& baseline) {
   Json comparisons = Json::array();
   for (const std::string_view metric : {"req_per_s", "cpu_us_per_req", "p99_us"}) {
     const bool is_rate = metric == "req_per_s";
     const auto ratio = compare(row, baseline, metric);
     if (!ratio || (is_rate && row.rate_per_s > 0)) continue;
-    const Side side = side_of(*ratio, 1);
-    const char* called = (side == Side::above) == is_rate ? "better" : "worse";
-    comparisons.push_back({{"row", row.name},
-                           {"baseline", baseline.name},
-                           {"metric", metric},
-                           {"ratio", rounded(ratio->value)},
-                           {"low", rounded(ratio->low)},
-                           {"high", rounded(ratio->high)},
-                           {"pairs", ratio->pairs},
-                           {"verdict", side == Side::too_close ? "too_close" : called}});
+    comparisons.push_back(comparison_of(row.name, baseline.name, metric, *ratio,
+                                        is_rate ? Better::higher : Better::lower));
   }
   return comparisons;
 }
@@ -176,23 +201,45 @@ Json judge_claims(const Json& claims, const Json& params, std::span<const Series
     if (!claim.contains("test")) continue;
     const Series* row = find_series(rows, claim.at("test").at("row").get<std::string>());
     const Series* baseline = find_series(rows, claim.at("test").at("baseline").get<std::string>());
-    if (row != nullptr && baseline != nullptr &&
-        speaks_of(claim.value("when", Json::object()), params)) {
-      verdicts.push_back(judge(claim, *row, *baseline));
+    if (row == nullptr || baseline == nullptr || !speaks_of(claim, params)) continue;
+    const std::string metric = claim.at("test").at("metric");
+    verdicts.push_back(judge(claim, in_words(metric), compare(*row, *baseline, metric)));
+  }
+  return verdicts;
+}
+
+Json judge_comparisons(const Json& manifest, const Json& params, const Json& comparisons) {
+  Json verdicts = Json::array();
+  for (const Json& claim : manifest.at("claims")) {
+    if (!claim.contains("test") || !speaks_of(claim, params)) continue;
+    const Json& test = claim.at("test");
+    for (const Json& each : comparisons) {
+      const auto agrees = [&](const char* key) { return each.at(key) == test.at(key); };
+      if (!agrees("row") || !agrees("baseline") || !agrees("metric")) continue;
+      const std::string metric = test.at("metric");
+      std::string words = find_by(manifest.at("columns"), "key", metric).at("label");
+      words[0] = static_cast<char>(std::tolower(words[0]));
+      const Ratio ratio{each.at("ratio"), each.at("low"), each.at("high"), each.at("pairs")};
+      verdicts.push_back(judge(claim, words, ratio));
     }
   }
   return verdicts;
 }
 
+Json applicable(const Json& manifest, const Json& params, const Json& verdicts) {
+  Json kept = Json::array();
+  for (const Json& verdict : verdicts) {
+    const std::string id = verdict.at("id");
+    if (speaks_of(find_by(manifest.at("claims"), "id", id), params)) kept.push_back(verdict);
+  }
+  return kept;
+}
+
 Json verdict_on(const Json& manifest, std::string_view id, std::optional<bool> held,
                 std::string_view evidence) {
-  const Json& claims = manifest.at("claims");
-  const auto claim =
-      std::ranges::find(claims, id, [](const Json& c) -> std::string { return c.at("id"); });
-  if (claim == claims.end()) throw std::logic_error(fmt::format("there is no claim {}", id));
   const char* decided = held.value_or(false) ? "held" : "did_not_hold";
   return {{"id", id},
-          {"text", claim->at("text")},
+          {"text", find_by(manifest.at("claims"), "id", id).at("text")},
           {"verdict", held ? decided : "too_close"},
           {"evidence", evidence}};
 }

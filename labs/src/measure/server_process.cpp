@@ -93,7 +93,7 @@ void ServerProcess::be_server(const ServerSetup& setup, pid_t parent, const Fd& 
     meter::target = metered_ ? &shared_->meters : nullptr;
     const StopEvent stop;
     auto tracer = traces_ ? setup.make_tracer(send_spans) : nullptr;
-    kind_.serve({.endpoint = {},
+    kind_.serve({.endpoint = setup.endpoint,
                  .stop = stop,
                  .drain_timeout = {},  // A run stops its servers when the load is over.
                  .spare_cpu = setup.spare_cpu,

@@ -24,6 +24,7 @@ struct ServerSetup {
   std::vector<int> cpus;
   int spare_cpu = -1;
   bool metered = true;
+  Endpoint endpoint;
   // If set, the new process calls it. What goes into the sink comes out of take_spans().
   std::function<std::unique_ptr<Service>(Service::Sink)> make_tracer;
 };

@@ -7,6 +7,17 @@
 #include <vector>
 
 namespace ringside {
+namespace {
+
+Difference mean_of(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return {mean, t_critical(values.size() - 1) * std::sqrt(squares / (count - 1) / count)};
+}
+
+}  // namespace
 
 double t_critical(std::size_t degrees_of_freedom) {
   constexpr std::array kFirst{12.706, 4.303, 3.182, 2.776, 2.571};
@@ -22,13 +33,17 @@ std::optional<Ratio> paired_ratio(std::span<const double> a, std::span<const dou
     if (const double log = std::log(a[i] / b[i]); std::isfinite(log)) logs.push_back(log);
   }
   if (logs.size() < 2) return std::nullopt;
-
-  const auto count = static_cast<double>(logs.size());
-  const double mean = std::reduce(logs.begin(), logs.end()) / count;
-  double squares = 0;
-  for (const double log : logs) squares += (log - mean) * (log - mean);
-  const double margin = t_critical(logs.size() - 1) * std::sqrt(squares / (count - 1) / count);
+  const auto [mean, margin] = mean_of(logs);
   return Ratio{std::exp(mean), std::exp(mean - margin), std::exp(mean + margin), logs.size()};
+}
+
+std::optional<Difference> paired_difference(std::span<const double> a, std::span<const double> b) {
+  std::vector<double> differences;
+  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    if (std::isfinite(a[i] - b[i])) differences.push_back(a[i] - b[i]);
+  }
+  if (differences.size() < 2) return std::nullopt;
+  return mean_of(differences);
 }
 
 Side side_of(const Ratio& ratio, double threshold) {

@@ -23,6 +23,14 @@ struct Ratio {
 // no positive ratio are left out. Returns nothing if fewer than two remain.
 std::optional<Ratio> paired_ratio(std::span<const double> a, std::span<const double> b);
 
+struct Difference {
+  double value = 0;
+  double margin = 0;  // Half of the 95% interval.
+};
+
+// The mean of a[i] - b[i], with Student's t interval. Returns nothing for fewer than two pairs.
+std::optional<Difference> paired_difference(std::span<const double> a, std::span<const double> b);
+
 enum class Side : std::uint8_t { below, too_close, above };
 
 // Where the ratio stands, if its whole interval clears the threshold by kSmallestRealDifference.

@@ -39,6 +39,25 @@ TEST_CASE("a share's interval covers the true share about 95 times in 100") {
   CHECK(share_interval(0, 10).second == Approx(0.2775).margin(0.0001));
 }
 
+TEST_CASE("a difference's interval covers the truth about 95 times in 100, under a large drift") {
+  std::mt19937 random(8);
+  std::normal_distribution drift(100.0, 30.0);
+  std::normal_distribution noise(0.0, 1.0);
+  int covered = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<double> a;
+    std::vector<double> b;
+    for (int i = 0; i < 8; ++i) {
+      b.push_back(drift(random));
+      a.push_back(b.back() + 3 + noise(random));
+    }
+    const Difference added = paired_difference(a, b).value_or(Difference{});
+    REQUIRE(added.margin < 3);
+    covered += std::abs(added.value - 3) <= added.margin ? 1 : 0;
+  }
+  CHECK(covered / 2000.0 == Approx(0.95).margin(0.02));
+}
+
 TEST_CASE("t quantiles match the tables") {
   CHECK(t_critical(1) == Approx(12.706));
   CHECK(t_critical(5) == Approx(2.571));

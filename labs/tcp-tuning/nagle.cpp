@@ -1,0 +1,154 @@
+// A request in two writes, and then a read: Nagle's algorithm against the delayed ACK.
+#include <fmt/format.h>
+#include <linux/tcp.h>
+#include <netinet/in.h>
+
+#include <array>
+#include <deque>
+
+#include "experiments.hpp"
+#include "load/pattern.hpp"
+#include "turns.hpp"
+
+namespace ringside::labs {
+namespace {
+
+constexpr unsigned kRounds = 8;
+constexpr Nanos kShortestSlice = 32ms;
+constexpr Nanos kStall = 30ms;  // Linux delays an ACK by 40 ms or more, give or take a tick.
+constexpr std::size_t kHeaderBytes = 8;
+
+struct Habit {
+  const char* name;
+  bool nodelay = false;
+  bool one_write = false;
+  bool quickack = false;
+};
+
+constexpr std::array kHabits{
+    Habit{.name = "nodelay", .nodelay = true},
+    Habit{.name = "nagle"},
+    Habit{.name = "one-write", .one_write = true},
+    Habit{.name = "quickack", .quickack = true},
+};
+
+// It answers with the request's header, once it has the whole request.
+void serve(const Fd& socket, const Habit& habit, std::size_t request_bytes) {
+  std::vector<char> request(request_bytes);
+  for (std::uint64_t count = 0; receive_all(socket, request); ++count) {
+    if (!Pattern::matches(count, request)) throw std::runtime_error("A request arrived changed.");
+    send_all(socket, std::span(request).first(kHeaderBytes));
+    // The option does not last: answering promptly puts the socket back to delaying.
+    if (habit.quickack) set_option(socket, IPPROTO_TCP, TCP_QUICKACK, 1);
+  }
+}
+
+class Caller {
+ public:
+  Caller(const Habit& habit, std::size_t body_bytes, const Placement& placement)
+      : habit_(habit),
+        request_bytes_(kHeaderBytes + body_bytes),
+        link_(
+            placement,
+            [&](const Fd& socket) {
+              set_option(socket, IPPROTO_TCP, TCP_NODELAY, int{habit.nodelay});
+            },
+            [this](const Fd& socket) { serve(socket, habit_, request_bytes_); }) {}
+
+  // Returns the mean latency in microseconds.
+  double slice(bool counted) {
+    const int fewest = counted ? kLatenciesPerSlice : 1;
+    const std::uint32_t segments_before = segments_sent();
+    const Clock::time_point start = Clock::now();
+    Clock::time_point now = start;
+    int done = 0;
+    for (; done < fewest || now < start + kShortestSlice; ++done) {
+      call();
+      const Clock::time_point began = std::exchange(now, Clock::now());
+      if (!counted) continue;
+      latencies.record(now - began);
+      stalls += now - began >= kStall ? 1 : 0;
+    }
+    if (counted) {
+      elapsed_ += now - start;
+      segments_ += segments_sent() - segments_before;
+    }
+    return to_micros(now - start) / done;
+  }
+
+  [[nodiscard]] Json row() const {
+    const auto calls = static_cast<double>(latencies.count());
+    return {{"name", habit_.name},
+            {"mean_us", rounded(to_micros(elapsed_) / calls)},
+            {"p50_us", rounded(to_micros(latencies.at_percentile(50)))},
+            {"stalled_percent", rounded(100 * stalls / calls)},
+            {"segments_per_req", rounded(segments_ / calls)},
+            {"requests", latencies.count()}};
+  }
+
+  Histogram latencies;
+  double stalls = 0;
+
+ private:
+  void call() {
+    const Fd& socket = link_.client();
+    const auto request = Pattern::piece(calls_++, request_bytes_);
+    const auto header = request.first(kHeaderBytes);
+    const auto body = request.subspan(kHeaderBytes);
+    std::array<char, kHeaderBytes> reply{};
+    // region: exchange
+    if (habit_.one_write) {
+      send_all(socket, request);
+    } else {
+      send_all(socket, header);
+      send_all(socket, body);  // Nagle holds this until the header is acknowledged.
+    }
+    const bool answered = receive_all(socket, reply);
+    // endregion: exchange
+    if (!answered || !std::ranges::equal(reply, header))
+      throw std::runtime_error(fmt::format("The {} row got a wrong answer, or none.", habit_.name));
+  }
+
+  [[nodiscard]] std::uint32_t segments_sent() const {
+    return get_option<tcp_info>(link_.client(), IPPROTO_TCP, TCP_INFO).tcpi_data_segs_out;
+  }
+
+  const Habit& habit_;
+  std::size_t request_bytes_;
+  std::uint64_t calls_ = 0;
+  Nanos elapsed_{};
+  double segments_ = 0;
+  Link link_;
+};
+
+}  // namespace
+
+Json nagle(const LabRun& run) {
+  const Placement placement = Placement::on(run.cpus);
+  std::deque<Caller> callers;
+  std::vector<Contestant> rows;
+  for (const Habit& habit : kHabits) {
+    Caller& caller =
+        callers.emplace_back(habit, run.params.at("body_bytes").get<std::size_t>(), placement);
+    rows.push_back({habit.name, [&caller](bool counted) { return caller.slice(counted); }});
+  }
+  take_turns(rows, kRounds, placement);
+
+  Json table = Json::array();
+  for (const Caller& caller : callers) table.push_back(caller.row());
+  const Json comparisons = against_first(rows, "mean_us", Better::lower);
+  Json claims = judge_comparisons(run.manifest, run.params, comparisons);
+  const auto judge = [&](const char* id, std::size_t index, bool expect_stalls) {
+    const double percent = table[index].at("stalled_percent");
+    claims.push_back(verdict_on(
+        run.manifest, id, expect_stalls ? percent > 90 : percent < 1,
+        fmt::format("In the {} row, {:.0f} of {} requests took 30 ms or more.", rows[index].name,
+                    callers[index].stalls, callers[index].latencies.count())));
+  };
+  judge("nagle-stalls", 1, true);
+  judge("nodelay-cures", 0, false);
+  judge("one-write-cures", 2, false);
+  return {{"rows", table}, {"comparisons", comparisons}, {"claims", claims}};
+}
+
+}  // namespace ringside::labs

@@ -1,0 +1,57 @@
+// Which sysctls this network namespace owns, as its own /proc/sys tells.
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "base/proc_net.hpp"
+#include "experiments.hpp"
+#include "measure/report.hpp"
+
+namespace ringside::labs {
+namespace {
+
+constexpr std::array kSysctls{
+    "net.core.somaxconn",       "net.ipv4.tcp_tw_reuse",       "net.ipv4.ip_local_port_range",
+    "net.ipv4.tcp_rmem",        "net.ipv4.tcp_wmem",           "net.core.rmem_max",
+    "net.core.wmem_max",        "net.core.netdev_max_backlog", "net.ipv4.tcp_mem",
+    "net.ipv4.tcp_max_orphans",
+};
+
+// region: owner
+// The engine mounts all of /proc/sys read-only, but each file keeps its own mode.
+std::string_view appearance(const std::string& name) {
+  struct stat file{};
+  if (::stat(sysctl_path(name).c_str(), &file) < 0) return "missing";
+  return (file.st_mode & S_IWUSR) != 0 ? "writable" : "read-only";
+}
+// endregion: owner
+
+Json row_for(const std::string& name) {
+  const std::string_view file = appearance(name);
+  Json row{{"name", name},
+           {"owner", file == "writable" ? "namespace" : "host"},
+           {"file", file},
+           {"value", file == "missing" ? Json() : Json(read_sysctl(name))}};
+  if (file == "missing") row["notes"]["value"] = "It cannot be read from this namespace.";
+  return row;
+}
+
+}  // namespace
+
+Json scope(const LabRun& run) {
+  Json table = Json::array();
+  for (const char* name : kSysctls) table.push_back(row_for(name));
+  const auto judge = [&](const char* id, const char* name, bool ours) {
+    const std::string_view file = appearance(name);
+    return verdict_on(run.manifest, id, (file == "writable") == ours,
+                      fmt::format("In this namespace, {} is {}.", name, file));
+  };
+  return {{"rows", table},
+          {"claims",
+           {judge("somaxconn-is-yours", "net.core.somaxconn", true),
+            judge("backlog-is-the-hosts", "net.core.netdev_max_backlog", false),
+            judge("tcp-mem-is-the-hosts", "net.ipv4.tcp_mem", false)}}};
+}
+
+}  // namespace ringside::labs
