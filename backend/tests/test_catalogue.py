@@ -13,6 +13,9 @@ def setting(value, name="net.ipv4.tcp_migrate_req") -> list[dict]:
     return [{"name": "one", "sysctls": {name: value}}]
 
 
+PORTS = "net.ipv4.ip_local_port_range"
+
+
 def test_the_real_catalogue_loads():
     assert "three-servers" in [lab.id for lab in load_catalogue(checkout.ROOT / "labs")]
 
@@ -47,6 +50,15 @@ def test_the_real_catalogue_loads():
         ("containers", setting(True), "containers.0.sysctls"),
         ("containers", setting({"param": "act"}), '"act" is not an int parameter'),
         ("containers", setting({"param": "samples"}), "but samples is a whole number from 1 to"),
+        ("containers", setting(40000, PORTS), "takes 2 number(s), not 1"),
+        ("containers", setting([80, 2000], PORTS), "must be from 1024 to 65535, not 80"),
+        ("containers", setting([3000, 2000], PORTS), "must be in rising order"),
+        ("containers", setting([2000, {"param": "samples", "plus": 65000}], PORTS), "plus 65000"),
+        ("containers", [{"name": "a", "only_when": {"act": "nope"}}], "a.only_when.act: must be"),
+        ("columns.0.only_when", {"act": "succeed"}, "the first names the row"),
+        ("columns.1.only_when", {"nope": 1}, '"nope" is not a parameter'),
+        ("companions", [{"name": "a", "network": "container:other"}], "companions.0.network"),
+        ("companions", [{"name": "a", "network": "host"}] * 2, 'companions: "a" appears 2 times'),
     ],
 )
 def test_a_fault_is_named_with_its_file_and_place(tmp_path, path, value, words):

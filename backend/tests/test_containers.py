@@ -31,6 +31,17 @@ LABS = [
         {"name": "actor", "seccomp": "engine-default", "sysctls": {MIGRATE: {"param": "migrate"}}},
     ),
     trial.of_containers("actor-first", {"name": "actor"}, {"name": "never"}),
+    trial.of_containers(
+        "optional",
+        {"name": "plain"},
+        {
+            "name": "ranged",
+            "only_when": {"migrate": 1},
+            "sysctls": {
+                "net.ipv4.ip_local_port_range": [40000, {"param": "migrate", "plus": 40099}]
+            },
+        },
+    ),
 ]
 
 
@@ -156,3 +167,9 @@ def test_one_deadline_covers_every_container(tmp_path):
     assert outcome.error.code == "deadline"
     assert allowed_s[0] == pytest.approx(1, abs=0.01)
     assert all(later_s <= allowed_s[0] - 0.59 for later_s in allowed_s[1:])
+
+
+def test_a_port_range_follows_its_parameter_in_the_containers_that_apply(several):
+    assert [row["name"] for row in several.finish("optional", migrate=0)["rows"]] == ["plain"]
+    facts = several.finish("optional", migrate=1)["environment"]
+    assert facts["last_port (ranged)"] == 40100 != facts["last_port"]

@@ -19,6 +19,7 @@ from ringside.runner.selection import examine_host
 from ringside.runs import Run
 from ringside.slots import host_slots
 from ringside.store import Store
+from ringside.sysctls import ALLOWED_SYSCTLS
 from ringside.telemetry.destinations import Destinations
 
 LABS_DIR = checkout.ROOT / "labs"
@@ -84,3 +85,20 @@ def test_the_labs_of_two_containers_show_the_difference_between_them(bench):
     off, on = ports["rows"]
     assert (off["name"], on["name"], on["reset"]) == ("migrate-off", "migrate-on", 0)
     assert off["reset"] == off["queued"] > 0
+
+
+def test_each_container_gets_its_own_settings_and_each_experiment_its_own_table(bench):
+    def hosts():
+        return [Path("/proc/sys", *name.split(".")).read_text() for name in ALLOWED_SYSCTLS]
+
+    before = hosts()
+    with Backend(bench) as backend:
+        burst = backend.finish("accept-backlog", somaxconn=48, conns=80, accept_ms=10)
+        scope = backend.finish("tcp-tuning", experiment="scope")
+    assert hosts() == before
+    chosen, roomy = burst["rows"]
+    assert (chosen["limit"], roomy["limit"], roomy["overflows"]) == (48, 4096, 0)
+    assert chosen["overflows"] > 0
+    assert [column["key"] for column in scope["columns"]] == ["name", "owner", "file", "value"]
+    assert (scope["rows"][0]["owner"], scope["rows"][0]["value"]) == ("namespace", "1234")
+    assert [claim["verdict"] for claim in scope["claims"]] == ["held"] * 3

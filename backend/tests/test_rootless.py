@@ -1,53 +1,21 @@
 """A new account with no engine, no session and no XDG_RUNTIME_DIR."""
 
 import json
-import os
-import shutil
-import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from rig import as_user, trial
 from rig.bench import Bench
-from rig.podman import release_cache
+from rig.guest import account_for, needs_account
 from rig.trial import TRIAL
-from ringside import checkout
 
-pytestmark = pytest.mark.skipif(
-    os.geteuid() != 0 or not shutil.which("newuidmap"),
-    reason="making an account needs root, and rootless containers need uidmap",
-)
+pytestmark = needs_account
 
 
 @pytest.fixture
-def guest(podman_bench, toolchain):
-    """Returns a function from `as_user` options to the account's installation."""
-    with tempfile.TemporaryDirectory(prefix="ringside-guest-") as folder:
-        os.chown(folder, as_user.UID, as_user.UID)
-        # Longer than a socket's path may be, and with a space.
-        cache_dir = Path(folder, "a long name " * 10, "cache")
-        settings = podman_bench.settings
-        needed = [checkout.ROOT, toolchain, sys.prefix, sys.base_prefix]
-        needed += [settings.labs_dir, settings.build_dir, podman_bench.environment["PATH"]]
-        environment = {
-            name: value
-            for name, value in podman_bench.environment.items()
-            if not name.startswith(("XDG_", "DBUS_", "TMPDIR"))
-        }
-
-        def as_guest(*options: str) -> Bench:
-            reveal = [f"--reveal={Path(path).resolve()}" for path in needed]
-            launcher = (sys.executable, "-P", as_user.__file__, *reveal, *options, "--")
-            return Bench(
-                podman_bench.engine, environment | {"HOME": folder}, launcher
-            ).with_settings(
-                runner="auto", data_dir=Path(folder, "data"), cache_dir=cache_dir, site_dir=folder
-            )
-
+def guest(podman_bench):
+    with account_for(podman_bench) as as_guest:
         yield as_guest
-        release_cache(cache_dir)
 
 
 def test_a_run_works_and_says_which_limits_have_no_cgroup(guest):

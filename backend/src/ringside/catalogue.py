@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ringside.errors import Refusal, StartError, clip, first_fault
-from ringside.manifest import FromParam, IntParam, Manifest, Range, Value
+from ringside.manifest import IntParam, Manifest, Number, Range, Value, numbers_in
 from ringside.params import check_params
 from ringside.sysctls import ALLOWED_SYSCTLS
 
@@ -52,7 +52,9 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
     yield from _repeats("presets", [preset.id for preset in lab.presets])
     yield from _repeats("columns", [column.key for column in lab.columns])
     yield from _repeats("claims", [claim.id for claim in lab.claims])
-    yield from _repeats("containers", [container.name for container in lab.containers])
+    yield from _repeats("containers", [each.name for each in lab.containers])
+    taken = {each.name for each in lab.containers}
+    yield from _repeats("companions", [*taken, *(each.name for each in lab.companions)])
 
     for name, param in lab.params.items():
         if not param.accepts(param.default):
@@ -77,25 +79,40 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
             yield f'claims.{claim.id}.test.metric: "{claim.test.metric}" is not a number column'
         yield from _condition_faults(lab, f"claims.{claim.id}.when", claim.when)
 
+    if lab.columns[0].only_when:
+        yield "columns: the first names the row, so it can have no only_when"
+    for column in lab.columns:
+        yield from _condition_faults(lab, f"columns.{column.key}.only_when", column.only_when)
+
     for container in lab.containers:
+        where = f"containers.{container.name}"
+        yield from _condition_faults(lab, f"{where}.only_when", container.only_when)
         for name, value in container.sysctls.items():
-            if fault := _sysctl_fault(lab, name, value):
-                yield f"containers.{container.name}.sysctls: {fault}"
+            for fault in _sysctl_faults(lab, name, numbers_in(value)):
+                yield f"{where}.sysctls: {fault}"
 
 
-def _sysctl_fault(lab: Manifest, name: str, value: int | FromParam) -> str | None:
-    allowed = ALLOWED_SYSCTLS.get(name)
-    if allowed is None:
-        return f'"{clip(name)}" is not allowed. A lab may set {", ".join(ALLOWED_SYSCTLS)}'
-    bounds = f"{name} must be from {allowed[0]} to {allowed[-1]}"
-    if isinstance(value, int):
-        return None if value in allowed else f"{bounds}, not {value}"
-    param = lab.params.get(value.param)
-    if not isinstance(param, IntParam):
-        return f'"{value.param}" is not an int parameter'
-    if param.min not in allowed or param.max not in allowed:
-        return f"{bounds}, but {value.param} is {param.expectation}"
-    return None
+def _sysctl_faults(lab: Manifest, name: str, numbers: list[Number]) -> Iterator[str]:
+    if name not in ALLOWED_SYSCTLS:
+        yield f'"{clip(name)}" is not allowed. A lab may set {", ".join(ALLOWED_SYSCTLS)}'
+    if len(numbers) != len(ALLOWED_SYSCTLS[name]):
+        yield f"{name} takes {len(ALLOWED_SYSCTLS[name])} number(s), not {len(numbers)}"
+    previous = 0
+    for number, allowed in zip(numbers, ALLOWED_SYSCTLS[name], strict=True):
+        if isinstance(number, int):
+            lowest, highest, given = number, number, f"not {number}"
+        elif isinstance(param := lab.params.get(number.param), IntParam):
+            lowest, highest = param.min + number.plus, param.max + number.plus
+            given = f"but {number.param} is {param.expectation}"
+            given += f", plus {number.plus}" if number.plus else ""
+        else:
+            yield f'"{number.param}" is not an int parameter'
+            return
+        if lowest not in allowed or highest not in allowed:
+            yield f"{name} must be from {allowed[0]} to {allowed[-1]}, {given}"
+        if lowest < previous:
+            yield f"the numbers of {name} must be in rising order"
+        previous = highest
 
 
 def _repeats(where: str, names: list[str]) -> Iterator[str]:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from ringside import checkout
 from ringside.journal import Journal
@@ -49,6 +50,8 @@ class Execution:
         self.run = run
         self.lab = lab
         self.estimate_s = lab.seconds(run.params)
+        self._columns = lab.columns_at(run.params)
+        self._containers = lab.containers_at(run.params)
         self._journal = journal
         self._output = LabOutput(self._take)
         self._telemetry = Intake(run.id, self._warn_of_telemetry)
@@ -91,7 +94,7 @@ class Execution:
         finally:
             deadline.cancel()
             await self._telemetry.close()
-        rows = row_names(self._summary, self.lab.columns) if self._summary else []
+        rows = row_names(self._summary, self._columns) if self._summary else []
         traces, self.run.trace_id = self._telemetry.traces(rows)
         return self._with_diagnostics(cut_short) if cut_short else self._success(traces)
 
@@ -105,7 +108,7 @@ class Execution:
         self, runner: Runner, slot: Slot, deadline_s: float
     ) -> Outcome | None:
         """Runs them in turn. Returns None if all succeed, or else what ended the run."""
-        containers: list[Container | None] = [*self.lab.containers] or [None]
+        containers: list[Container | None] = [*self._containers] or [None]
         began_s = time.monotonic()
         for index, container in enumerate(containers):
             elapsed_s = time.monotonic() - began_s if index else 0
@@ -131,14 +134,19 @@ class Execution:
         for name, value in self.run.params.items():
             arguments += ["--set", f"{name}={value}"]
         arguments += ["--cpus", slot.cpu_list, "--lifeline", "--run-id", self.run.id]
-        if container is None:
-            return Job(self.run.id, arguments, self.lab.limits, slot, deadline_s)
-        return Job(
+        job = Job(
             self.run.id,
-            [*arguments, "--container", container.name],
+            arguments,
             self.lab.limits,
             slot,
             deadline_s,
+            companions=self.lab.companions,
+        )
+        if container is None:
+            return job
+        return replace(
+            job,
+            arguments=[*arguments, "--container", container.name],
             container=container.name,
             seccomp=container.seccomp,
             sysctls=container.sysctls_at(self.run.params),
@@ -147,7 +155,7 @@ class Execution:
     def _begin(self, runner: Runner, job: Job) -> None:
         conditions = runner.conditions(job)
         self.run.environment = {"version": checkout.version(), **conditions.facts}
-        for container in self.lab.containers:
+        for container in self._containers:
             chosen = {"seccomp": container.seccomp, **container.sysctls_at(self.run.params)}
             text = ", ".join(f"{name}={value}" for name, value in chosen.items())
             self.run.environment[fact_name("container", container)] = text
@@ -207,9 +215,9 @@ class Execution:
     def _take_summary(self, summary: Summary) -> None:
         if self._stage.has_summary:
             raise BadLine("summary: a container writes only one")
-        check_summary(summary, self.lab.columns)
+        check_summary(summary, self._columns)
         if self._summary:
-            summary = join_summaries(self._summary, summary, self.lab.columns)
+            summary = join_summaries(self._summary, summary, self._columns)
         self._summary, self._stage.has_summary = summary, True
 
     def _warn_of_telemetry(self, warning: RunWarning) -> None:

@@ -58,6 +58,10 @@ class Probe(Shape):
     message: Sentence = "This host blocks io_uring."
 
 
+class Ready(Shape):
+    pid: int = Field(ge=1)
+
+
 class Comparison(Shape):
     row: Name
     baseline: Name
@@ -109,6 +113,7 @@ SHAPES: dict[str, type[Shape]] = {
     "warning": LabWarning,
     "error": LabError,
     "probe": Probe,
+    "ready": Ready,
     "summary": Summary,
 }
 

@@ -11,6 +11,7 @@ MAX_CONTAINERS = 8
 
 type Value = int | str
 type Seccomp = Literal["ringside", "engine-default"]
+type Network = Literal["bridge", "host", "pasta", "slirp4netns"]
 type Params = dict[str, Value]
 type Formula = list[Annotated[list[int | float | str], Field(min_length=1)]]
 
@@ -22,11 +23,17 @@ class Part(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class BaseParam(Part):
+class Conditional(Part):
+    only_when: dict[str, Value] = {}
+
+    def applies(self, params: Params) -> bool:
+        return self.only_when.items() <= params.items()
+
+
+class BaseParam(Conditional):
     label: str
     help: str
     advanced: bool = False
-    only_when: dict[str, Value] = {}
 
 
 class IntParam(BaseParam):
@@ -70,7 +77,7 @@ class Preset(Part):
     params: dict[str, Value]
 
 
-class Column(Part):
+class Column(Conditional):
     key: Key
     label: str
     type: Literal["text", "number"]
@@ -129,18 +136,37 @@ class DeclaredClaim(Part):
 
 class FromParam(Part):
     param: Key
+    plus: int = 0
 
 
-class Container(Part):
+type Number = int | FromParam
+
+
+def numbers_in(value: Number | list[Number]) -> list[Number]:
+    return value if isinstance(value, list) else [value]
+
+
+class Container(Conditional):
     name: Slug = Field(max_length=40)
     seccomp: Seccomp = "ringside"
-    sysctls: dict[str, int | FromParam] = {}
+    sysctls: dict[str, Number | list[Number]] = {}
 
-    def sysctls_at(self, params: Params) -> dict[str, int]:
+    def sysctls_at(self, params: Params) -> dict[str, str]:
+        def text(number: Number) -> str:
+            return str(
+                number if isinstance(number, int) else int(params[number.param]) + number.plus
+            )
+
         return {
-            name: int(params[value.param]) if isinstance(value, FromParam) else value
-            for name, value in self.sysctls.items()
+            name: " ".join(map(text, numbers_in(value))) for name, value in self.sysctls.items()
         }
+
+
+class Companion(Part):
+    """A container that runs beside the lab's, and lends it sockets from another network."""
+
+    name: Slug = Field(max_length=40)
+    network: Network
 
 
 class Manifest(Part):
@@ -156,17 +182,20 @@ class Manifest(Part):
     estimates: Estimates
     claims: list[DeclaredClaim]
     containers: list[Container] = Field(default=[], max_length=MAX_CONTAINERS)
+    companions: list[Companion] = Field(default=[], max_length=MAX_CONTAINERS)
 
     def with_defaults(self, given: Mapping[str, Value]) -> Params:
         return {name: given.get(name, param.default) for name, param in self.params.items()}
 
     def effective(self, params: Params) -> Params:
         """The parameters that matter at these values: those whose `only_when` holds."""
-        return {
-            name: params[name]
-            for name, param in self.params.items()
-            if param.only_when.items() <= params.items()
-        }
+        return {name: params[name] for name, param in self.params.items() if param.applies(params)}
+
+    def columns_at(self, params: Params) -> list[Column]:
+        return [column for column in self.columns if column.applies(params)]
+
+    def containers_at(self, params: Params) -> list[Container]:
+        return [container for container in self.containers if container.applies(params)]
 
     def memory_bytes(self, params: Params) -> float:
         return _evaluate(self.estimates.memory_bytes, params)

@@ -90,7 +90,10 @@ class Run(Record):
             params=params,
             created_at=now(),
             title=lab.title,
-            columns=[column.model_dump(exclude_unset=True) for column in lab.columns],
+            columns=[
+                column.model_dump(exclude_unset=True, exclude={"only_when"})
+                for column in lab.columns_at(params)
+            ],
             chart=lab.chart.model_dump() if lab.chart else None,
         )
 

@@ -5,6 +5,7 @@ The account has no session, and nothing on the host changes. Only root can do th
 
 import argparse
 import os
+import stat
 import subprocess
 import tempfile
 from pathlib import Path
@@ -38,6 +39,13 @@ def replace_file(path: str, text: str) -> None:
         mount("--bind", file.name, path)
 
 
+def provide_tun() -> None:
+    """The device as udev makes it, open to all. A host without udev may keep its own for root."""
+    mount("-t", "tmpfs", "-o", "mode=755", "tmpfs", "/dev/net")
+    os.mknod("/dev/net/tun", stat.S_IFCHR, os.makedev(10, 200))
+    os.chmod("/dev/net/tun", 0o666)
+
+
 def forbid_user_namespaces() -> None:
     """Enters a user namespace that may have no children. The limit is that namespace's own."""
     entered, has_entered = os.pipe()
@@ -57,6 +65,7 @@ def main() -> None:
     parser.add_argument("--reveal", type=Path, action="append")
     parser.add_argument("--subordinate-ids", type=int, default=65536)
     parser.add_argument("--no-user-namespaces", action="store_true")
+    parser.add_argument("--tun", action="store_true")
     parser.add_argument("command", nargs="+")
     arguments = parser.parse_args()
 
@@ -70,6 +79,8 @@ def main() -> None:
     for path in ("/etc/subuid", "/etc/subgid"):
         replace_file(path, f"{NAME}:{FIRST_SUBORDINATE_ID}:{arguments.subordinate_ids}\n")
     reveal(arguments.reveal)
+    if arguments.tun:
+        provide_tun()
     if arguments.no_user_namespaces:
         forbid_user_namespaces()
     os.setgroups([])

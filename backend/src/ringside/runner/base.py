@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ringside.manifest import Limits, Seccomp
+from ringside.manifest import Companion, Limits, Network, Seccomp
 from ringside.runs import Fact, RunWarning
 from ringside.slots import Slot
 
@@ -24,7 +24,11 @@ class Job:
     deadline_s: float
     container: str | None = None
     seccomp: Seccomp = "ringside"
-    sysctls: dict[str, int] = field(default_factory=dict)
+    sysctls: dict[str, str] = field(default_factory=dict)
+    companions: list[Companion] = field(default_factory=list)
+    # A runner sets these two as it starts companions. Only a companion has a network.
+    network: Network | None = None
+    shares_pids_with: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Runner(Protocol):
     def conditions(self, job: Job) -> Conditions: ...
 
     async def run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
-        """Runs the job until it ends or `stop` is set. Its container is gone on return."""
+        """Runs the job until it ends or `stop` is set. Its containers are gone on return."""
         ...
 
 

@@ -8,8 +8,11 @@ import tempfile
 import time
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
+from functools import partial
 
 from ringside.runner.base import Conditions, Exit, Job, Output
+from ringside.runner.bridges import remove_leftover_bridges
+from ringside.runner.companions import Company
 from ringside.runner.engine import Engine, EngineError, complaint_in, end_process
 from ringside.runner.hardening import (
     INSTALLATION_LABEL,
@@ -63,7 +66,8 @@ class ContainerRunner:
 
     async def run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
         # Shielded, because a cancellation must not cut the clean-up short.
-        task = asyncio.create_task(self._run(job, output, stop))
+        run = Company(self.sandbox, self._run).run if job.companions else self._run
+        task = asyncio.create_task(run(job, output, stop))
         try:
             return await asyncio.shield(task)
         except asyncio.CancelledError:
@@ -86,6 +90,8 @@ class ContainerRunner:
             engine.program,
             *run_arguments(self.sandbox, job),
             cwd=folder,
+            # A network's helper process is the client's child, and so stays on the run's cores.
+            preexec_fn=partial(os.sched_setaffinity, 0, job.slot.cpus) if job.network else None,
             stdin=PIPE,
             stdout=PIPE,
             stderr=PIPE,
@@ -96,7 +102,7 @@ class ContainerRunner:
         try:
             janitor = await engine.spawn(
                 *("/bin/sh", "-c", JANITOR, "ringside-janitor"),
-                *(str(client.pid), str(REMOVAL_PATIENCE_S), engine.program, "rm", "--force", name),
+                *(str(client.pid), str(REMOVAL_PATIENCE_S), engine.program, *engine.remove, name),
                 stdin=PIPE,
                 stdout=DEVNULL,
                 stderr=DEVNULL,
@@ -144,7 +150,7 @@ class ContainerRunner:
     async def _remove(self, name: str) -> str | None:
         """Returns the engine's complaint, or None once there is no such container."""
         try:
-            await self._engine.call("rm", "--force", name)
+            await self._engine.call(*self._engine.remove, name)
         except EngineError as error:
             if "no such container" not in error.complaint.lower():
                 return error.complaint
@@ -175,14 +181,15 @@ async def _pump(stream: asyncio.StreamReader, take: Callable[[bytes], None]) -> 
 
 
 async def remove_leftovers(engine: Engine, installation_id: str) -> int:
-    """Removes this installation's containers, and no others. Returns how many there were."""
+    """Removes this installation's containers and bridges, and no others. Counts the containers."""
     label = f"--filter=label={INSTALLATION_LABEL}={installation_id}"
     found = (await engine.call("ps", "--all", "--quiet", label)).split()
     if found:
         try:
-            await engine.call("rm", "--force", *found)
+            await engine.call(*engine.remove, *found)
         except EngineError as error:
             # The last backend's janitor may be removing the same containers.
             if not any(text in error.complaint.lower() for text in ("no such", "in progress")):
                 raise
+    await remove_leftover_bridges(engine, label)
     return len(found)

@@ -32,8 +32,13 @@ class Engine:
     # Set when the program is only a client, of a service that may see other files than we do.
     socket: Path | None = None
 
+    @property
+    def remove(self) -> tuple[str, ...]:
+        """Podman keeps a container while another shares its PID namespace, unless told."""
+        return ("rm", "--force", *(["--depend"] if self.kind == "podman" else []))
+
     async def spawn(
-        self, *command: str, cwd: str = "/", **streams: Any
+        self, *command: str, cwd: str = "/", **options: Any
     ) -> asyncio.subprocess.Process:
         """Starts a process in its own session, so that Ctrl-C reaches the backend alone."""
         try:
@@ -42,7 +47,7 @@ class Engine:
                 env={**os.environ, "PODMAN_IGNORE_CGROUPSV1_WARNING": "1", **self.environment},
                 cwd=cwd,
                 start_new_session=True,
-                **streams,
+                **options,
             )
         except OSError as error:
             raise EngineError(self, f"{command[0]}: {error.strerror}") from None

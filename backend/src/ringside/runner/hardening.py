@@ -24,6 +24,13 @@ UNTOUCHED_DATA_MIB = 128
 # The backend's deadline comes first, so that the reader is told of a timeout and not of a kill.
 ENGINE_TIMEOUT_MARGIN_S = 5
 
+# Each helper's gateway, 10.0.2.2, stands for the host's loopback. It forwards no port inwards, and
+# its sockets on the host are bound to loopback, from which no packet can leave the machine.
+HELPER_OPTIONS = {
+    "pasta": "-4,-a,10.0.2.100,-n,24,-g,10.0.2.2,--map-gw,-o,127.0.0.1,--outbound-if4,lo",
+    "slirp4netns": "allow_host_loopback=true,enable_ipv6=false,outbound_addr=127.0.0.1",
+}
+
 
 @dataclass(frozen=True)
 class Sandbox:
@@ -34,10 +41,25 @@ class Sandbox:
     installation_id: str
     image_id: str
     seccomp_profile: Path
+    allow_host_network: bool = False
 
 
 def container_name(job: Job) -> str:
     return f"ringside-{job.run_id}" + (f"-{job.container}" if job.container else "")
+
+
+def bridge_name(job: Job) -> str:
+    return f"ringside-{job.run_id}"
+
+
+def bridge_arguments(sandbox: Sandbox, job: Job) -> list[str]:
+    """Makes a network with no route out, on which the host has no address."""
+    if sandbox.engine.kind == "podman":
+        no_gateway = "--disable-dns"
+    else:
+        no_gateway = "--opt=com.docker.network.bridge.inhibit_ipv4=true"
+    flags = ["--driver=bridge", "--internal", no_gateway, *_labels(sandbox, job)]
+    return ["network", "create", *flags, bridge_name(job)]
 
 
 def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
@@ -47,8 +69,7 @@ def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
     nproc = max(LOOSE_NPROC, limits.pids) if "pids" in controllers else limits.pids
     flags = [
         f"--name={container_name(job)}",
-        f"--label={RUN_LABEL}={job.run_id}",
-        f"--label={INSTALLATION_LABEL}={sandbox.installation_id}",
+        *_labels(sandbox, job),
         "--interactive",
         "--pull=never",
         "--log-driver=none",
@@ -58,13 +79,17 @@ def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
         "--security-opt=no-new-privileges",
         "--read-only",
         "--ipc=none",
-        "--network=none",
+        f"--network={_network(job)}",
         _ulimit("core", 0),
         _ulimit("nofile", _within_hard_limit(resource.RLIMIT_NOFILE, limits.nofile)),
         _ulimit("nproc", _within_hard_limit(resource.RLIMIT_NPROC, nproc)),
     ]
     if job.seccomp != "engine-default":
         flags.append(f"--security-opt=seccomp={sandbox.seccomp_profile}")
+    if job.network:
+        flags.append("--tmpfs=/lend:size=4k,mode=1777,noexec")
+    if job.shares_pids_with:
+        flags.append(f"--pid=container:{job.shares_pids_with}")
     flags += [f"--sysctl={name}={value}" for name, value in job.sysctls.items()]
     if "memory" in controllers:
         flags += [f"--memory={limits.memory_mib}m", f"--memory-swap={limits.memory_mib}m"]
@@ -107,6 +132,21 @@ def shortfalls(facts: EngineFacts, job: Job) -> list[RunWarning]:
         )
         warnings.append(RunWarning(code="low_file_limit", message=message))
     return warnings
+
+
+def _labels(sandbox: Sandbox, job: Job) -> list[str]:
+    return [
+        f"--label={RUN_LABEL}={job.run_id}",
+        f"--label={INSTALLATION_LABEL}={sandbox.installation_id}",
+    ]
+
+
+def _network(job: Job) -> str:
+    if job.network == "bridge":
+        return bridge_name(job)
+    if job.network in HELPER_OPTIONS:
+        return f"{job.network}:{HELPER_OPTIONS[job.network]}"
+    return job.network or "none"
 
 
 def _ulimit(name: str, value: int) -> str:

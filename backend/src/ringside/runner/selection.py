@@ -111,7 +111,9 @@ async def _prepare(
         log.info("Removed %d leftover container(s).", count)
     image_id = await ensure_image(engine, image, drop_outdated=sweep)
     profile = await profile_for(engine, settings.seccomp_profile, settings.data_dir)
-    return ContainerRunner(Sandbox(engine, facts, installation_id, image_id, profile))
+    return ContainerRunner(
+        Sandbox(engine, facts, installation_id, image_id, profile, settings.allow_host_network)
+    )
 
 
 def _nothing_installed(settings: Settings) -> str:

@@ -18,7 +18,7 @@ CONTAINERS_CONF = """\
 [engine]
 runtime = "runc"
 conmon_path = [{conmon}]
-helper_binaries_dir = [{helpers}]
+helper_binaries_dir = [{helpers}, {programs}]
 tmp_dir = {tmp_dir}
 image_copy_tmp_dir = {runtime}
 lock_type = "file"
@@ -30,6 +30,10 @@ runc = [{runc}]
 
 [network]
 network_config_dir = {networks}
+# Its only networks are internal, so they need no firewall rules, and the host no firewall tools.
+firewall_driver = "none"
+# For a rootless bridge. The toolchain has this helper on every platform.
+default_rootless_network_cmd = "slirp4netns"
 """
 
 STORAGE_CONF = """\
@@ -51,6 +55,7 @@ def toolchain_podman(toolchain: Path, cache_dir: Path, driver: str = "overlay") 
             conmon=toolchain / "bin/conmon",
             runc=toolchain / "bin/runc",
             helpers=toolchain / "lib/podman",
+            programs=toolchain / "bin",
             runtime=runtime,
             tmp_dir=runtime / "libpod",
             networks=home / "networks",

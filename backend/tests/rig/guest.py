@@ -1,0 +1,48 @@
+"""An installation that belongs to a new, ordinary account."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from rig import as_user
+from rig.bench import Bench
+from rig.podman import release_cache
+from ringside import checkout
+
+needs_account = pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("newuidmap"),
+    reason="making an account needs root, and rootless containers need uidmap",
+)
+
+
+@contextmanager
+def account_for(bench: Bench) -> Iterator[Callable[..., Bench]]:
+    """Yields a function from `as_user` options to the account's installation."""
+    with tempfile.TemporaryDirectory(prefix="ringside-guest-") as folder:
+        os.chown(folder, as_user.UID, as_user.UID)
+        # Longer than a socket's path may be, and with a space.
+        cache_dir = Path(folder, "a long name " * 10, "cache")
+        settings = bench.settings
+        needed = [checkout.ROOT, settings.toolchain_dir, sys.prefix, sys.base_prefix]
+        needed += [settings.labs_dir, settings.build_dir, bench.environment["PATH"]]
+        environment = {
+            name: value
+            for name, value in bench.environment.items()
+            if not name.startswith(("XDG_", "DBUS_", "TMPDIR"))
+        }
+
+        def as_guest(*options: str) -> Bench:
+            reveal = [f"--reveal={Path(path).resolve()}" for path in needed]
+            launcher = (sys.executable, "-P", as_user.__file__, *reveal, *options, "--")
+            return Bench(bench.engine, environment | {"HOME": folder}, launcher).with_settings(
+                runner="auto", data_dir=Path(folder, "data"), cache_dir=cache_dir, site_dir=folder
+            )
+
+        yield as_guest
+        release_cache(cache_dir)
