@@ -90,7 +90,9 @@ def save(path: Path, recording: Json) -> None:
 def _run(lab: str, params: Json) -> Json:
     settings = [f"--set={name}={value}" for name, value in params.items()]
     command = [sys.executable, "-P", "-m", "ringside", "run", lab, *settings, "--json"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    # The prose quotes the paths that this turns on.
+    env = {"RINGSIDE_ALLOW_HOST_NETWORK": "true", **os.environ}
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
     if not done.stdout:
         raise SystemExit(f"{lab} did not run:\n{done.stderr}")
     run: Json = json.loads(done.stdout)

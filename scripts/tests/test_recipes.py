@@ -177,6 +177,72 @@ def own_hardware(output):
     assert "generator on CPU 0, servers on CPU 1" in output
 
 
+@shows
+def ss_listen(output):
+    queued, limit = map(int, re.search(r"^LISTEN (\d+) (\d+) ", output, flags=re.M).groups())
+    assert queued == limit + 1 == 101
+    assert value(output, "in SYN-SENT") > 0
+
+
+@shows
+def ss_stall(output):
+    assert {"unacked:1", "notsent:100"} <= set(output.split())
+
+
+@shows
+def ss_states(output):
+    assert counts(output) == {"TIME-WAIT": 1500}
+    assert "timer:(timewait," in output
+
+
+@shows
+def nstat_overflows(output):
+    seen = {name: int(count) for name, count in re.findall(r"^(Tcp\w+) +(\d+)", output, flags=re.M)}
+    assert seen["TcpExtListenDrops"] >= seen["TcpExtListenOverflows"] > 0
+    assert seen["TcpExtTCPSynRetrans"] > seen["TcpAttemptFails"] == 0
+
+
+@shows
+def softnet(output):
+    assert re.match(r"processed [1-9]\d* +dropped \d+ +out of budget \d+", output)
+
+
+@shows
+def sysctl_scope(output):
+    assert "-rw-r--r-- core/somaxconn" in output
+    assert re.search("netdev_max_backlog.*No such file", output)
+    assert "net.core.somaxconn = 4\n" in output
+    assert value(output, "and outside") > 4
+
+
+@shows
+def sysctl_podman(output):
+    taken, missing, refused = output.splitlines()
+    assert taken == '"somaxconn":8192'
+    assert re.search("netdev_max_backlog.*no such file", missing)
+    assert re.search("somaxconn.*host", refused)
+
+
+@shows
+def bpftrace_connect(output):
+    buckets = {
+        int(low): int(n) for low, n in re.findall(r"^\[(\d+),.*?(\d+) \|", output, flags=re.M)
+    }
+    assert sum(buckets.values()) == 400
+    assert buckets[500] == 0 < buckets[1000] <= value(output, "@syns_sent_again")
+
+
+@shows
+def bcc_tcplife(output):
+    assert len(re.findall(r"^\d+ +ringside-lab +127\.0\.0\.1 ", output, flags=re.M)) >= 5
+
+
+@shows
+def bpftool(output):
+    assert re.search(r"prog_id (\d+) +tracepoint +inet_sock_set_state\n\1: tracepoint", output)
+    assert "xdp:\ntc:" in output
+
+
 @pytest.fixture(scope="module")
 def shell():
     if reason := recipe_shell.why_unavailable(Recipe("any", "")):

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { effectiveParams, speaksOf, withDefaults } from '../lab/params';
+import { columnsAt, effectiveParams, speaksOf, withDefaults } from '../lab/params';
 import type { Column, DeclaredClaim, Manifest, Preset, Recording } from '../lab/types';
 import { findPreset, loadManifest } from './manifests';
 
@@ -24,7 +24,8 @@ export function misfits(file: RecordingFile, manifest: Manifest, preset: Preset)
     ),
   });
   const then = essence(file.params, file.declared);
-  const now = essence(withDefaults(manifest, preset.params), manifest);
+  const columns = columnsAt(manifest, preset.params);
+  const now = essence(withDefaults(manifest, preset.params), { ...manifest, columns });
   return (['parameters', 'columns', 'claims'] as const).flatMap((part) => {
     const differing = Object.keys({ ...then[part], ...now[part] }).filter(
       (name) => !isDeepStrictEqual(then[part][name], now[part][name]),
@@ -47,8 +48,9 @@ export function loadRecording(lab: string, presetId?: string): Recording {
   }
   const { params, ended_at, environment, warnings, rows, comparisons, claims, plots, traces } =
     file;
+  const columns = columnsAt(manifest, params);
   return {
-    ...{ lab, preset: { id: preset.id, title: preset.title }, params, columns: manifest.columns },
+    ...{ lab, preset: { id: preset.id, title: preset.title }, params, columns },
     ...{ ended_at, environment, warnings, rows, comparisons, claims, plots, traces },
   };
 }

@@ -1,5 +1,5 @@
 import { formatNumber } from './format';
-import type { Condition, DeclaredClaim, Formula, Manifest, Param, Params, Preset } from './types';
+import type { Column, Condition, DeclaredClaim, Formula, Manifest, Param, Params, Preset } from './types';
 
 /** The form's fields as typed, valid or not. */
 export type Draft = Record<string, string>;
@@ -19,8 +19,8 @@ export function withDefaults(manifest: Manifest, params: Params): Params {
   return { ...(Object.fromEntries(defaults) as Params), ...params };
 }
 
-export function applies(param: Param, draft: Draft): boolean {
-  return Object.entries(param.only_when ?? {}).every(
+export function applies(part: Param | Column, draft: Draft): boolean {
+  return Object.entries(part.only_when ?? {}).every(
     ([other, value]) => draft[other]?.trim() === String(value),
   );
 }
@@ -53,6 +53,10 @@ export function effectiveParams(manifest: Manifest | undefined, params: Params):
     return !manifest || !param || applies(param, draftOf(manifest, params));
   });
   return Object.fromEntries(effective);
+}
+
+export function columnsAt(manifest: Manifest, params: Params): Column[] {
+  return manifest.columns.filter((column) => applies(column, draftOf(manifest, params)));
 }
 
 export function describeRange({ min, max }: { min: number; max: number }): string {

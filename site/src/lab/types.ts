@@ -41,6 +41,7 @@ export interface Column {
   digits?: number | null;
   help?: string | null;
   detail?: boolean;
+  only_when?: Params;
 }
 
 export type Formula = (string | number)[][];

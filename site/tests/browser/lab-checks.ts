@@ -23,7 +23,8 @@ export function manifestOf(lab: string | null): Manifest {
 /** Straight from its file, to be a check on what the build makes of it. */
 export function recordingOf(lab: string, preset = 'default') {
   const file = readJson(join(RECORDINGS, lab, `${preset}.json`)) as Result & { ended_at: string };
-  return { ...file, columns: manifestOf(lab).columns };
+  const columns = manifestOf(lab).columns.filter(({ key }) => file.rows.some((row) => key in row));
+  return { ...file, columns };
 }
 
 async function expectRatios(scope: Locator, { comparisons }: Result): Promise<void> {

@@ -14,7 +14,7 @@ test('Run lab shows live numbers, then the table that the API holds', async ({
       .getByRole('link')
       .evaluateAll((all: HTMLAnchorElement[]) => all.map(({ href }) => href));
   await page.goto('./');
-  await page.getByRole('link', { name: 'Open the first lab' }).click();
+  await page.getByRole('link', { name: 'Go straight to a lab' }).click();
   await expect(lab.recording).toBeVisible();
   const id = await lab.start(1);
 

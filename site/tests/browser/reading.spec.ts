@@ -131,7 +131,7 @@ test.describe('on a phone without JavaScript', () => {
       .evaluateAll((all: HTMLAnchorElement[]) => all.map(({ href }) => href));
     const pages = builtPages().filter((path) => path.startsWith(CHAPTER));
     expect(listed.toSorted()).toEqual(pages.map((path) => backend.url + path));
-    await page.getByRole('link', { name: 'Read the chapter' }).click();
+    await page.getByRole('link', { name: 'Start reading' }).click();
     await expect(page.getByRole('region', { name: 'Objectives' })).toContainText(
       `${pages.length} pages, about`,
     );
