@@ -9,7 +9,15 @@ pytestmark = needs_namespaces
 def burst(somaxconn, *args, **params):
     under = in_namespace({"net.core.somaxconn": somaxconn})
     return lab.run(
-        "run", "accept-backlog", *args, under=under, variant="sanitize", conns=40, burst_ms=0, pause_ms=0, **params
+        "run",
+        "accept-backlog",
+        *args,
+        under=under,
+        variant="sanitize",
+        conns=40,
+        burst_ms=0,
+        pause_ms=0,
+        **params,
     )
 
 
