@@ -149,9 +149,11 @@ def trials() -> Iterator[Finding]:
     slowed = [run.comparison("epoll-slowed", "epoll", "req_per_s") for run in runs]
     median = f", at a median of {statistics.median(c['ratio'] for c in slowed):.2f}x"
     yield _tally("`epoll` slowed by 20%: caught", [c["verdict"] for c in slowed], "worse", median)
-    runs = [lab.run("compare", "uring", "uring", duration_s=1) for _ in range(TRIALS)]
-    verdicts = [run.comparison("uring#2", "uring", "req_per_s")["verdict"] for run in runs]
-    yield _tally("`uring` against itself, 1 s a row: a tie in `req_per_s`", verdicts, "too_close")
+    for name in ("uring", "grpc"):
+        runs = [lab.run("compare", name, name, duration_s=1) for _ in range(TRIALS)]
+        verdicts = [run.comparison(f"{name}#2", name, "req_per_s")["verdict"] for run in runs]
+        what = f"`{name}` against itself, 1 s a row: a tie in `req_per_s`"
+        yield _tally(what, verdicts, "too_close")
 
 
 def stall() -> Iterator[Finding]:
