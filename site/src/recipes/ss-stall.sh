@@ -5,5 +5,5 @@
 ringside-lab run tcp-tuning >/dev/null & lab=$!
 held() { ss -tinp --oneline | grep "pid=$lab,.*unacked:1.*notsent:100"; }
 until socket=$(held); do kill -0 $! || break; sleep 0.02; done
-grep -oE '\b(rtt|minrtt|ato|unacked|notsent):[0-9./]+' <<<"$socket"
+grep -oE '\b(minrtt|ato|unacked|notsent):[0-9./]+' <<<"$socket"
 kill $lab
