@@ -2,7 +2,7 @@
 # Title: How long does each connect take?
 # Tools: bpftrace
 # Root: yes
-# Note: State 2 is SYN-SENT and state 1 is ESTABLISHED. `cpid` is the process that `-c` starts.
+# Note: State 2 is SYN-SENT and state 1 is ESTABLISHED. `cpid` is the process that `-c` starts. The complaint about RLIMIT_MEMLOCK is harmless.
 
 bpftrace -c 'ringside-lab run accept-backlog --set backlog=64' -e '
   tracepoint:sock:inet_sock_set_state /args->newstate == 2 && pid == cpid/ {
