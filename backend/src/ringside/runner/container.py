@@ -184,9 +184,10 @@ async def remove_leftovers(engine: Engine, installation_id: str) -> int:
     """Removes this installation's containers and bridges, and no others. Counts the containers."""
     label = f"--filter=label={INSTALLATION_LABEL}={installation_id}"
     found = (await engine.call("ps", "--all", "--quiet", label)).split()
-    if found:
+    # One at a time: Podman removes a list in parallel, and gives up on one whose dependant is gone.
+    for container in found:
         try:
-            await engine.call(*engine.remove, *found)
+            await engine.call(*engine.remove, container)
         except EngineError as error:
             # The last backend's janitor may be removing the same containers.
             if not any(text in error.complaint.lower() for text in ("no such", "in progress")):

@@ -27,7 +27,8 @@ ENGINE_TIMEOUT_MARGIN_S = 5
 # Each helper's gateway, 10.0.2.2, stands for the host's loopback. It forwards no port inwards, and
 # its sockets on the host are bound to loopback, from which no packet can leave the machine.
 HELPER_OPTIONS = {
-    "pasta": "-4,-a,10.0.2.100,-n,24,-g,10.0.2.2,--map-gw,-o,127.0.0.1,--outbound-if4,lo",
+    # Without -I, pasta would name its tap device after the outbound interface, which is taken.
+    "pasta": "-4,-I,tap0,-a,10.0.2.100,-n,24,-g,10.0.2.2,--map-gw,-o,127.0.0.1,--outbound-if4,lo",
     "slirp4netns": "allow_host_loopback=true,enable_ipv6=false,outbound_addr=127.0.0.1",
 }
 
