@@ -143,6 +143,23 @@ def test_rootless_podman_has_all_five(podman):
     assert_crossed(run, namespaces, "bridge", "host", "pasta", "slirp4netns")
 
 
+@needs_account
+def test_only_host_networking_reaches_another_machine(podman):
+    reached = []
+    with (
+        netns.neighbour() as address,
+        account_for(podman) as guest,
+        Backend(guest("--tun")) as backend,
+        measuring(backend) as run,
+    ):
+        for companion in named("lend"):
+            on_host = netns.is_here(companion)
+            with netns.entering(companion):
+                reached.append((on_host, netns.connects(address)))
+        assert backend.cancel(run)["status"] == "cancelled"
+    assert sorted(reached) == [(False, False)] * 4 + [(True, True)]
+
+
 def test_docker_has_a_bridge_and_keeps_the_host_to_itself_until_the_operator_says(docker):
     with Backend(docker.with_settings(allow_host_network="")) as backend:
         before = netns.settings()

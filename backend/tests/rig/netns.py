@@ -1,6 +1,7 @@
 """Network namespaces that stand in for a host, and what can be seen of them from outside."""
 
 import os
+import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,6 +24,39 @@ def new_network() -> Iterator[None]:
             yield
         finally:
             os.setns(before)
+
+
+@contextmanager
+def entering(process: Path) -> Iterator[None]:
+    """Moves this thread to that process's namespace."""
+    with open(OURS / "ns/net") as before, open(process / "ns/net") as theirs:
+        os.setns(theirs)
+        try:
+            yield
+        finally:
+            os.setns(before)
+
+
+@contextmanager
+def neighbour() -> Iterator[tuple[str, int]]:
+    """A listener in another new namespace, at the far end of this one's default route."""
+    with open(OURS / "ns/net") as here, new_network():
+        near_end = f"/proc/{os.getpid()}/fd/{here.fileno()}"
+        ip("link", "add", "far", "type", "veth", "peer", "name", "near", "netns", near_end)
+        ip("address", "add", "192.0.2.2/24", "dev", "far")
+        ip("link", "set", "far", "up")
+        listener = socket.create_server(("192.0.2.2", 0))
+    with listener:
+        ip("address", "add", "192.0.2.1/24", "dev", "near")
+        ip("link", "set", "near", "up")
+        ip("route", "add", "default", "via", "192.0.2.2")
+        yield listener.getsockname()
+
+
+def connects(address: tuple[str, int]) -> bool:
+    with suppress(OSError), socket.create_connection(address, timeout=2):
+        return True
+    return False
 
 
 def sent_bytes(process: Path) -> dict[str, int]:

@@ -1,5 +1,14 @@
 import { formatNumber } from './format';
-import type { Column, Condition, DeclaredClaim, Formula, Manifest, Param, Params, Preset } from './types';
+import type {
+  Column,
+  Condition,
+  DeclaredClaim,
+  Formula,
+  Manifest,
+  Param,
+  Params,
+  Preset,
+} from './types';
 
 /** The form's fields as typed, valid or not. */
 export type Draft = Record<string, string>;
