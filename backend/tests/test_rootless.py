@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from rig import as_user, trial
+from record import as_user
+from rig import trial
 from rig.bench import Bench
 from rig.guest import account_for, needs_account
 from rig.trial import TRIAL

@@ -6,10 +6,14 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from bootstrap.places import LABS, ROOT, SITE
+from record import as_user
 
 Json = dict[str, Any]
 
@@ -39,7 +43,8 @@ def record(args: list[str]) -> None:
     }
     for lab, preset in choose(manifests, args):
         print(f"Recording {lab}/{preset}.", flush=True)
-        run = _run(lab, presets_of(manifests[lab])[preset])
+        with _account_for(manifests[lab]) as (launcher, env):
+            run = _run(lab, presets_of(manifests[lab])[preset], launcher, env)
         save(RECORDINGS / lab / f"{preset}.json", recording_of(run, manifests[lab]))
         for warning in run["warnings"]:
             print(f"  Warning: {warning['message']}")
@@ -87,11 +92,28 @@ def save(path: Path, recording: Json) -> None:
     path.write_text(text, encoding="utf-8")
 
 
-def _run(lab: str, params: Json) -> Json:
-    settings = [f"--set={name}={value}" for name, value in params.items()]
-    command = [sys.executable, "-P", "-m", "ringside", "run", lab, *settings, "--json"]
+@contextmanager
+def _account_for(manifest: Json) -> Iterator[tuple[Sequence[str], dict[str, str]]]:
+    """A launcher and an environment. Podman offers pasta only to an ordinary account."""
     # The prose quotes the paths that this turns on.
     env = {"RINGSIDE_ALLOW_HOST_NETWORK": "true", **os.environ}
+    networks = [companion["network"] for companion in manifest.get("companions", [])]
+    if os.geteuid() != 0 or "pasta" not in networks:
+        yield (), env
+        return
+    needed = [str(ROOT), sys.prefix, env["RINGSIDE_TOOLCHAIN_DIR"], env["RINGSIDE_BUILD_DIR"]]
+    with tempfile.TemporaryDirectory(prefix="ringside-record-") as home:
+        os.chown(home, as_user.UID, as_user.UID)
+        env.update(HOME=home, RINGSIDE_CACHE_DIR=home, RINGSIDE_DATA_DIR=f"{home}/data")
+        try:
+            yield as_user.launcher(needed, "--tun"), as_user.without_session(env)
+        finally:
+            as_user.end_pause_process(Path(home))
+
+
+def _run(lab: str, params: Json, launcher: Sequence[str], env: dict[str, str]) -> Json:
+    settings = [f"--set={name}={value}" for name, value in params.items()]
+    command = [*launcher, sys.executable, "-P", "-m", "ringside", "run", lab, *settings, "--json"]
     done = subprocess.run(command, capture_output=True, text=True, env=env)
     if not done.stdout:
         raise SystemExit(f"{lab} did not run:\n{done.stderr}")

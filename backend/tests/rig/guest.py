@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import as_user
+from record import as_user
 from rig.bench import Bench
 from rig.podman import release_cache
 from ringside import checkout
@@ -31,15 +31,10 @@ def account_for(bench: Bench) -> Iterator[Callable[..., Bench]]:
         settings = bench.settings
         needed = [checkout.ROOT, settings.toolchain_dir, sys.prefix, sys.base_prefix]
         needed += [settings.labs_dir, settings.build_dir, bench.environment["PATH"]]
-        environment = {
-            name: value
-            for name, value in bench.environment.items()
-            if not name.startswith(("XDG_", "DBUS_", "TMPDIR"))
-        }
+        environment = as_user.without_session(bench.environment)
 
         def as_guest(*options: str) -> Bench:
-            reveal = [f"--reveal={Path(path).resolve()}" for path in needed]
-            launcher = (sys.executable, "-P", as_user.__file__, *reveal, *options, "--")
+            launcher = as_user.launcher(needed, *options)
             return Bench(bench.engine, environment | {"HOME": folder}, launcher).with_settings(
                 runner="auto", data_dir=Path(folder, "data"), cache_dir=cache_dir, site_dir=folder
             )

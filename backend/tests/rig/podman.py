@@ -2,15 +2,13 @@
 
 import os
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from rig import as_user
+from record import as_user
 from rig.enclosure import Daemon, enclosed
 from ringside.runner.toolchain_podman import toolchain_podman
 
@@ -56,7 +54,7 @@ def podman_service(toolchain: Path, *, rootless: bool = False) -> Iterator[Daemo
         command = [engine.program, "system", "service", "--time=0", f"unix://{socket}"]
         if rootless:
             subprocess.run(["chown", "-Rh", f"{as_user.UID}:{as_user.UID}", folder], check=True)
-            launcher = [sys.executable, as_user.__file__, f"--reveal={toolchain}", "--"]
+            launcher = list(as_user.launcher([toolchain]))
             command = [*launcher, *command]
         with enclosed(command, socket, environment, rootless=rootless) as daemon:
             yield daemon
@@ -64,9 +62,7 @@ def podman_service(toolchain: Path, *, rootless: bool = False) -> Iterator[Daemo
 
 def release_cache(cache_dir: Path) -> None:
     """Ends the process that holds a rootless namespace open, and unmounts root's storage."""
-    for pid_file in cache_dir.glob("podman/*/run/libpod/tmp/pause.pid"):
-        with suppress(ProcessLookupError):
-            os.kill(int(pid_file.read_text()), signal.SIGKILL)
+    as_user.end_pause_process(cache_dir)
     if os.geteuid() == 0:
         subprocess.run(
             ["umount", cache_dir / "podman/overlay/storage/overlay"], capture_output=True

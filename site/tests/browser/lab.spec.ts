@@ -32,7 +32,7 @@ test('Run lab shows live numbers, then the table that the API holds', async ({
     expect(row.req_per_s).toBeGreaterThan(0);
   }
   expect(run.comparisons.length).toBeGreaterThan(0);
-  expect(run.claims).toHaveLength(3);
+  expect(run.claims).toHaveLength(5);
   await expectResult(lab.run, run);
   await expect(page.locator('.rs-chart canvas')).toHaveCount(run.plots.length + 1);
   const fixed = run.links.map(({ url }) => url);
@@ -95,7 +95,7 @@ test('the keyboard is enough, focus is never lost, and few things are announced'
   expect(said.length, said.join('\n')).toBeLessThanOrEqual(4);
   expect(said.at(-1)).toMatch(/^Run finished\. Requests per second: .*epoll [\d,]+/);
 
-  const leftOut = lab.run.getByRole('listitem').filter({ hasText: 'With 64 connections or more' });
+  const leftOut = lab.run.getByRole('listitem').filter({ hasText: 'a tenth of epoll' });
   await expect(leftOut).toContainText('not tested');
   await expect(leftOut).toContainText('It needs Connections: at least 64');
 });

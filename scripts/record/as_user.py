@@ -3,11 +3,17 @@
 The account has no session, and nothing on the host changes. Only root can do this.
 """
 
+from __future__ import annotations
+
 import argparse
 import os
+import signal
 import stat
 import subprocess
+import sys
 import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 NAME = "ringside-guest"
@@ -15,8 +21,25 @@ UID = 61234
 FIRST_SUBORDINATE_ID = 7_000_000
 
 
-def mount(*arguments: str | Path, **options) -> None:
-    subprocess.run(["mount", "--no-canonicalize", *arguments], check=True, **options)
+def launcher(needed: Iterable[str | Path], *options: str) -> tuple[str, ...]:
+    """What to put before a command that reads the `needed` folders."""
+    revealed = [f"--reveal={Path(path).resolve()}" for path in needed]
+    return (sys.executable, "-P", __file__, *revealed, *options, "--")
+
+
+def without_session(environment: dict[str, str]) -> dict[str, str]:
+    return {k: v for k, v in environment.items() if not k.startswith(("XDG_", "DBUS_", "TMPDIR"))}
+
+
+def end_pause_process(cache_dir: Path) -> None:
+    """Rootless Podman leaves one, to hold its namespace open."""
+    for pid_file in cache_dir.glob("podman/*/run/libpod/tmp/pause.pid"):
+        with suppress(ProcessLookupError):
+            os.kill(int(pid_file.read_text()), signal.SIGKILL)
+
+
+def mount(*arguments: str | Path, pass_fds: Sequence[int] = ()) -> None:
+    subprocess.run(["mount", "--no-canonicalize", *arguments], check=True, pass_fds=pass_fds)
 
 
 def reveal(folders: list[Path]) -> None:
