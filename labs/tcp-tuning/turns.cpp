@@ -38,9 +38,10 @@ Link::Link(const Placement& placement, const std::function<void(const Fd&)>& pre
 Link::~Link() { client_.reset(); }
 
 void send_all(const Fd& socket, std::span<const char> bytes) {
-  while (!bytes.empty())
+  while (!bytes.empty()) {
     bytes = bytes.subspan(
         check(::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL), "send"));
+  }
 }
 
 bool receive_all(const Fd& socket, std::span<char> bytes) {

@@ -221,9 +221,9 @@ int noisy() {
 // As one of several containers: a row, a claim and a series of its own, and what it was given.
 int take_part(const Options& options) {
   const char* name = options.container.c_str();
-  report("migrates", std::atol(read_file("/proc/sys/net/ipv4/tcp_migrate_req").c_str()));
+  report("migrates", std::stol(read_file("/proc/sys/net/ipv4/tcp_migrate_req")));
   const std::string ports = read_file("/proc/sys/net/ipv4/ip_local_port_range");
-  report("last_port", std::atol(ports.substr(ports.find('\t')).c_str()));
+  report("last_port", std::stol(ports.substr(ports.find('\t'))));
   report("netlink", socket(AF_NETLINK, SOCK_RAW, 0) >= 0);
   report("uid", getuid());
   std::puts(R"({"type":"warning","code":"trial","message":"These numbers are made up."})");

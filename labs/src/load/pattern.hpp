@@ -34,7 +34,6 @@ class Pattern {
  private:
   static std::vector<char> generate() {
     std::vector<char> bytes(kPeriod + kLongestPiece);
-    // NOLINTNEXTLINE(bugprone-random-generator-seed): every run sends the same bytes.
     std::minstd_rand random(kPeriod);
     for (std::size_t i = 0; i < bytes.size(); ++i) {
       bytes[i] = i < kPeriod ? static_cast<char>(random() >> 8U) : bytes[i - kPeriod];

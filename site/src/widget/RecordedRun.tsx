@@ -61,7 +61,7 @@ function Brief({ manifest, recording }: Props) {
         )}
         {comparisons.length > 0 && (
           <details>
-            <summary>Ratios</summary>
+            <summary>How the rows compare</summary>
             <Ratios run={recording} names={names} />
           </details>
         )}

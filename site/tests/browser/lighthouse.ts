@@ -63,7 +63,8 @@ async function heaviest(browser: Browser, site: string, folder: string): Promise
 
 /** The pages to audit, each found by a function of the browser and the site's address. */
 export const AUDITED: Record<string, (browser: Browser, site: string) => Promise<string>> = {
-  'the chapter’s first page': () => Promise.resolve(CHAPTER),
-  'the chapter’s heaviest page': (browser, site) => heaviest(browser, site, CHAPTER),
+  'the I/O chapter’s first page': () => Promise.resolve(CHAPTER),
+  'its heaviest page': (browser, site) => heaviest(browser, site, CHAPTER),
+  'the heaviest networking page': (browser, site) => heaviest(browser, site, '09-networking/'),
   'the heaviest lab page': (browser, site) => heaviest(browser, site, 'labs/'),
 };

@@ -121,7 +121,7 @@ test.describe('on a phone without JavaScript', () => {
     await expect(page.locator('main :target')).toBeInViewport();
   });
 
-  test('“Next” leads from the front page’s first link through the whole chapter', async ({
+  test('“Next” leads from the front page’s first link through every chapter', async ({
     page,
     backend,
   }) => {
@@ -129,11 +129,11 @@ test.describe('on a phone without JavaScript', () => {
     const listed = await page
       .locator('ol.pages a')
       .evaluateAll((all: HTMLAnchorElement[]) => all.map(({ href }) => href));
-    const pages = builtPages().filter((path) => path.startsWith(CHAPTER));
+    const pages = builtPages().filter((path) => /^\d\d-/.test(path));
     expect(listed.toSorted()).toEqual(pages.map((path) => backend.url + path));
     await page.getByRole('link', { name: 'Start reading' }).click();
     await expect(page.getByRole('region', { name: 'Objectives' })).toContainText(
-      `${pages.length} pages, about`,
+      `${pages.filter((path) => path.startsWith(CHAPTER)).length} pages, about`,
     );
     for (const url of listed) {
       await expect(page).toHaveURL(url);
