@@ -88,6 +88,7 @@ Json comparisons_for(const Trials& trials) {
     }
   };
   for (const Series& row : std::span(trials[0].rows).subspan(1)) add(row.name, "loopback");
+  add("slirp4netns", "bridge");
   add("pasta", "slirp4netns");
   return comparisons;
 }
