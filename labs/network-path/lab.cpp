@@ -140,7 +140,8 @@ void network_path(const LabRun& run) {
     for (const Path& path : paths) {
       if (path.unavailable.empty()) before[path.name] = path.sent_bytes();
     }
-    trial.rows = conductor.measure({.phase = "measure", .time_per_row = duration});
+    trial.rows = conductor.measure(
+        {.phase = "measure", .time_per_row = duration, .reconnect = &trial == &trials.back()});
     for (const Path& path : paths) {
       if (path.unavailable.empty())
         counted_bytes[path.name] += path.sent_bytes() - before[path.name];

@@ -24,6 +24,9 @@ constexpr std::array kSizesKib{0, 16, 64, 256, 1024};
 
 void set_buffers(const Fd& socket, int bytes) {
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  // Every kernel has Reno. With no loss its window only grows, which leaves the buffers as the one
+  // limit. Under BBR, two streams with the same buffers can differ for as long as they live.
+  set_option(socket, IPPROTO_TCP, TCP_CONGESTION, std::to_array("reno"));
   if (bytes == 0) return;
   // region: set-buffers
   // Before listen or connect, since the handshake fixes the window's scale.

@@ -148,6 +148,7 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
       Series& series = results[i];
       // A long slice runs in the middle of the rounds that it will be paired with.
       if (series.stalled || round % series.stride != series.stride / 2) continue;
+      if (stage.reconnect) rows_[i].generator.reset();
       series.slices.push_back(run_slice(i, {.length = series.slice_length,
                                             .rate_per_s = series.rate_per_s,
                                             .catch_up = series.slice_length}));

@@ -61,6 +61,9 @@ struct Stage {
   std::string_view phase;
   Nanos time_per_row{};
   std::vector<double> rates_per_s;  // By running row. Empty for a closed loop.
+  // Connects anew for each slice. One bulk stream can be lucky or unlucky in its congestion window
+  // for as long as it lives, and its slices would then not be independent.
+  bool reconnect = false;
 };
 
 // Runs the servers side by side and gives them the load in turns: in each round every row gets a
