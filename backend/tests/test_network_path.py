@@ -22,6 +22,8 @@ pytestmark = pytest.mark.skipif(
 )
 
 MIB = 1024 * 1024
+# The counters also see headers, the warm-up, and the run-up to each bulk slice.
+OVERHEAD = 2.5
 HELPERS = ("pasta", "slirp4netns")
 
 
@@ -100,9 +102,9 @@ def assert_crossed(run: dict, namespaces: list[dict[str, int]], *paths: str) -> 
     expected = sorted(rows[name]["payload_mib"] for name in ("bridge", *paths) if name != "host")
     assert len(sent) == len(expected)
     for counted, payload in zip(sent, expected, strict=True):
-        assert payload <= counted < 2 * payload
+        assert payload <= counted < OVERHEAD * payload
     through_host = sum(rows[name]["payload_mib"] for name in paths if name != "bridge")
-    assert 2 * through_host <= hosts["lo"] / MIB < 4 * through_host + 1
+    assert 2 * through_host <= hosts["lo"] / MIB < 2 * OVERHEAD * through_host + 1
     for name in paths:
         assert (rows[name]["errors"], rows[name]["added_margin_us"] > 0) == (0, True)
         compared = [

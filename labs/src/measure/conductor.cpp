@@ -18,6 +18,7 @@ constexpr Nanos kRoundSlice = 32ms;  // Roughly: the rounds are made to divide t
 constexpr unsigned kFewestSlices = 4;
 constexpr int kWarmUpRounds = 3;
 constexpr Nanos kWarmUpSlice = 40ms;
+constexpr Nanos kRunUp = 8ms;             // Unrecorded, while a new connection opens its windows.
 constexpr Nanos kBetweenSamples = 600ms;  // Whoever draws them may be sharing our cores.
 constexpr std::uint64_t kRequestsPerOpenSlice = 20;
 constexpr Nanos kStall = 2s;  // A slice that overruns by this much, in a row that may stall.
@@ -148,7 +149,10 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
       Series& series = results[i];
       // A long slice runs in the middle of the rounds that it will be paired with.
       if (series.stalled || round % series.stride != series.stride / 2) continue;
-      if (stage.reconnect) rows_[i].generator.reset();
+      if (stage.reconnect) {
+        connect(rows_[i]);
+        rows_[i].generator->run({.length = kRunUp}, slice_latencies_);
+      }
       series.slices.push_back(run_slice(i, {.length = series.slice_length,
                                             .rate_per_s = series.rate_per_s,
                                             .catch_up = series.slice_length}));
@@ -197,14 +201,16 @@ Nanos Conductor::server_cpu() const {
   return sum;
 }
 
+void Conductor::connect(Row& row) const {
+  row.process->require_alive();
+  row.generator.reset();
+  row.generator = std::make_unique<Generator>(row.endpoint, row.spec.server->protocol,
+                                              row.spec.adapt(workload_), idle_);
+}
+
 Slice Conductor::run_slice(std::size_t index, SlicePlan plan) {
   Row& row = rows_[index];
-  if (!row.generator || row.generator->lost_connections()) {
-    row.process->require_alive();
-    row.generator.reset();
-    row.generator = std::make_unique<Generator>(row.endpoint, row.spec.server->protocol,
-                                                row.spec.adapt(workload_), idle_);
-  }
+  if (!row.generator || row.generator->lost_connections()) connect(row);
   const bool may_stall = row.spec.watch == Watch::all_at_once;
   if (may_stall) plan.longest_overrun = kStall;
   if (telemetry_) telemetry_->before_slice(index, plan);

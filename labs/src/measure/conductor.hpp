@@ -111,6 +111,7 @@ class Conductor : Pinned {
   };
 
   Row start(const RowSpec& spec, const RunTelemetry* telemetry) const;
+  void connect(Row& row) const;
   Slice run_slice(std::size_t index, SlicePlan plan);
   void emit_sample(Row& row, std::string_view phase);
 
