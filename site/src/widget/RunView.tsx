@@ -21,7 +21,7 @@ function Timeline({ state }: { state: RunState }) {
       names={rowNames(state)}
       bands={phaseBands(samples)}
       xMax={xMax}
-      lead="Rows take turns on the machine. Each point covers a few short slices, so expect scatter."
+      lead="Rows take turns on the machine. Each point covers a short time, so expect scatter."
     />
   );
 }
