@@ -78,7 +78,7 @@ export class LabPage {
 export function expectShown(text: string, value: unknown): void {
   if (value === null) return expect(text).toBe('—');
   if (typeof value === 'string') return expect(text).toBe(value);
-  const [, below, figure = ''] = /^(<?)([\d,.]+)/.exec(text) ?? [];
+  const [, below, figure = ''] = /^(<?)(-?[\d,.]+)/.exec(text) ?? [];
   const shown = parseFloat(figure.replaceAll(',', ''));
   const lastDigit = 10 ** -(figure.split('.')[1]?.length ?? 0);
   if (below) expect(value).toBeLessThan(shown);
