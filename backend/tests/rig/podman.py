@@ -20,6 +20,10 @@ SERVICE_CONF = """\
 helper_binaries_dir = [{helpers}]
 cgroup_manager = "cgroupfs"
 events_logger = "file"
+
+[network]
+# The default, as a distribution has it. Published ports need its rules.
+firewall_driver = ""
 """
 
 
