@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import SplitResult, urlsplit
 
-from pydantic import AfterValidator, Field, ValidationError, field_validator
+from pydantic import AfterValidator, Field, IPvAnyNetwork, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from ringside import checkout
+from ringside.course.model import Course
 from ringside.errors import StartError, clip
 
 PREFIX = "RINGSIDE_"
@@ -107,7 +108,14 @@ class Settings(BaseSettings):
     deadline_grace_s: float = Field(default=30, ge=1, le=3600)
     keepalive_s: float = Field(default=15, ge=0.1, le=3600)
 
-    # Neither URL ends in a slash.
+    class_code: str | None = Field(None, repr=False)
+    user_header: str | None = None
+    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode] = ()
+    log_format: Literal["text", "json"] = "text"
+    course: Course = Course()
+
+    # No URL ends in a slash.
+    public_url: Annotated[str, AfterValidator(_grafana_url)] | None = None
     otlp_endpoint: Annotated[str, AfterValidator(_otlp_endpoint)] | None = Field(None, repr=False)
     grafana_url: Annotated[str, AfterValidator(_grafana_url)] | None = None
     grafana_retention_days: int = Field(default=7, ge=1, le=3650)
@@ -140,6 +148,17 @@ class Settings(BaseSettings):
         if isinstance(value, str):
             return tuple(_origin(origin) for origin in value.split(",") if origin.strip())
         return value
+
+    @field_validator("trusted_proxies", mode="before")
+    @classmethod
+    def _split_proxies(cls, value: object) -> object:
+        if isinstance(value, str):
+            return tuple(part.strip() for part in value.split(",") if part.strip())
+        return value
+
+    @property
+    def class_mode(self) -> Literal["open", "code", "proxy"]:
+        return "proxy" if self.user_header else "code" if self.class_code else "open"
 
     @property
     def seccomp_profile(self) -> Path:
