@@ -55,6 +55,17 @@ def test_slashes_around_the_base_path_do_not_matter(monkeypatch, given, path):
         ("ALLOWED_ORIGINS", "null", "a scheme, a host"),
         ("ALLOWED_ORIGINS", "https://*.example", "no path or wildcard"),
         ("ALLOWED_ORIGINS", "https://a.example,https://b.example/book", "no path or wildcard"),
+        ("PUBLIC_URL", "labs.example.org", "https://example.org/ringside"),
+        ("PUBLIC_URL", "https://a.example/a%20b", "plain path"),
+        ("TRUSTED_PROXIES", "localhost", "no name or port"),
+        ("TRUSTED_PROXIES", "10.0.0.1 10.0.0.2", "commas between"),
+        ("TRUSTED_PROXIES", "::1,10.0.0.5/24", "address 10.0.0.5 or the network 10.0.0.0/24"),
+        ("TRUSTED_PROXIES", "0.0.0.0/0", "only your proxies"),
+        ("USER_HEADER", "X-User: name", "such as X-Remote-User"),
+        ("USER_HEADER", "Authorization", "such as X-Remote-User"),
+        ("USER_HEADER", "X-User", "needs trusted_proxies"),
+        ("CLASS_CODE", "  ", "not be blank"),
+        ("LOG_FORMAT", "xml", "'text' or 'json'"),
     ],
 )
 def test_a_bad_value_is_one_line_that_names_the_variable(monkeypatch, name, value, words):
@@ -92,3 +103,22 @@ def test_a_refused_url_is_quoted_without_its_secret(monkeypatch, name, url):
     with pytest.raises(StartError, match=r"a\.example") as raised:
         load_settings()
     assert "secret" not in str(raised.value)
+
+
+def test_a_refused_class_code_is_not_quoted(monkeypatch):
+    monkeypatch.setenv("RINGSIDE_CLASS_CODE", "secret\tcode")
+    with pytest.raises(StartError, match="one line") as raised:
+        load_settings()
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(("base", "agrees"), [("", True), ("a/b/", True), ("/", False)])
+def test_the_public_url_supplies_the_base_path_or_agrees_with_it(monkeypatch, base, agrees):
+    monkeypatch.setenv("RINGSIDE_PUBLIC_URL", "https://a.example/a/b/")
+    monkeypatch.setenv("RINGSIDE_BASE_PATH", base)
+    if agrees:
+        settings = load_settings()
+        assert (settings.public_url, settings.base_path) == ("https://a.example/a/b", "/a/b")
+    else:
+        with pytest.raises(StartError, match=r"^RINGSIDE_BASE_PATH .* public_url, /a/b"):
+            load_settings()

@@ -31,7 +31,7 @@ def _describe(value: object) -> str:
         return "a list"
     if isinstance(value, dict):
         return "an object"
-    return clip(json.dumps(value, ensure_ascii=False))
+    return clip(json.dumps(value, ensure_ascii=False, default=str))
 
 
 def _check_memory(lab: Manifest, params: Params) -> None:

@@ -1,34 +1,52 @@
-"""Settings, from `RINGSIDE_*` variables."""
+"""Settings, from `RINGSIDE_*` variables and the file that `RINGSIDE_CONFIG` names."""
 
-import ipaddress
 import os
 import re
+from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Annotated, Literal
-from urllib.parse import SplitResult, urlsplit
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, IPvAnyNetwork, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic.fields import FieldInfo
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from ringside import checkout
+from ringside import setting_values as values
+from ringside.course.file import dotted, read_config
+from ringside.course.keys import ENVIRONMENT_ONLY, fix_for, stray_key
 from ringside.course.model import Course
 from ringside.errors import StartError, clip
+from ringside.setting_values import is_ip_address as is_ip_address
 
 PREFIX = "RINGSIDE_"
-HOST_NAME = re.compile(r"[a-z0-9_]([a-z0-9_-]{0,62})(\.[a-z0-9_][a-z0-9_-]{0,62})*")
-PATH_SEGMENT = re.compile(r"[A-Za-z0-9_~-][A-Za-z0-9._~-]*")
-URL_CHARACTERS = re.compile(r"[A-Za-z0-9._~:/@!$&'()*+,;=%\[\]-]+")
-DEFAULT_PORTS = {"http": 80, "https": 443}
+PATH_SETTINGS = ("data_dir", "labs_dir", "engine_socket")
+
+
+def _absolute(path: str | Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _each(check: Callable[[str], object]) -> BeforeValidator:
+    return BeforeValidator(lambda given: tuple(map(check, values.listed(given))))
+
 
 Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)).resolve())]
-
-
-def is_ip_address(host: str) -> bool:
-    try:
-        ipaddress.ip_address(host)
-    except ValueError:
-        return False
-    return True
+Network = IPv4Network | IPv6Network
 
 
 def _xdg_folder(variable: str, default: str) -> Path:
@@ -37,70 +55,46 @@ def _xdg_folder(variable: str, default: str) -> Path:
     return (base if base.is_absolute() else Path.home() / default) / "ringside"
 
 
-def _host(value: str) -> str:
-    host = value.strip().lower()
-    if not is_ip_address(host) and not HOST_NAME.fullmatch(host):
-        raise ValueError("it should be a host name or an address, with no scheme or port")
-    return host
+class FileSource(PydanticBaseSettingsSource):
+    """The values in the file that the sources before this one name."""
 
+    def get_field_value(self, field: FieldInfo, field_name: str) -> tuple[Any, str, bool]:
+        return self().get(field_name), field_name, False
 
-def _split_url(value: str, example: str) -> SplitResult:
-    """The error never quotes the value, which may hold a password."""
-    wrong = ValueError(f"it should be an http or https URL with no query, such as {example}")
-    try:
-        url = urlsplit(value.strip())
-        port = url.port
-        _host(url.hostname or "")
-    except ValueError:
-        raise wrong from None
-    if url.scheme not in DEFAULT_PORTS or port == 0 or not URL_CHARACTERS.fullmatch(value.strip()):
-        raise wrong
-    return url._replace(path=url.path.rstrip("/"))
-
-
-def _otlp_endpoint(value: str) -> str:
-    url = _split_url(value, "http://127.0.0.1:4318")
-    if "@" in url.path:
-        raise ValueError("it should have %2F for each slash in a user name or password")
-    if url.path.endswith(("/v1/metrics", "/v1/traces", "/v1/logs")):
-        raise ValueError("it should stop before /v1, which Ringside adds for each signal")
-    return url.geturl()
-
-
-def _grafana_url(value: str) -> str:
-    url = _split_url(value, "https://example.org/grafana")
-    if "@" in value:
-        raise ValueError("it should hold no user name or password, since every reader sees it")
-    return url.geturl()
-
-
-def _origin(value: str) -> str:
-    """As a browser writes it in `Origin`: in lower case, and without a default port."""
-    wrong = ValueError(
-        "each origin should be a scheme, a host and maybe a port, such as https://example.org, "
-        "with no path or wildcard"
-    )
-    try:
-        url = _split_url(value, "")
-    except ValueError:
-        raise wrong from None
-    if url.path or "@" in url.netloc:
-        raise wrong
-    host = str(url.hostname)
-    if ":" in host:
-        host = f"[{ipaddress.ip_address(host)}]"
-    port = "" if url.port in (None, DEFAULT_PORTS[url.scheme]) else f":{url.port}"
-    return f"{url.scheme}://{host}{port}"
+    def __call__(self) -> dict[str, Any]:
+        if not self.current_state.get("config"):
+            return {}
+        file = read_config(_absolute(self.current_state["config"]))
+        fields = self.settings_cls.model_fields
+        found = dict(file.values)
+        for name, value in file.values.items():
+            if name not in fields or name in ENVIRONMENT_ONLY:
+                raise file.mistake((name,), stray_key((name,), fields))
+            # Pydantic would read true as 1.
+            if isinstance(value, bool) and fields[name].annotation in (int, float):
+                raise file.mistake((name,), "it should be a number.")
+            # As with a variable. But an empty class code or header must not open the class to all.
+            if value == "" and name not in ("class_code", "user_header"):
+                del found[name]
+            elif name in PATH_SETTINGS and isinstance(value, str):
+                found[name] = file.path.parent / os.path.expanduser(value)
+        return found
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
-    host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
+    config: Annotated[Path, AfterValidator(_absolute)] | None = None
+
+    host: Annotated[str, AfterValidator(values.host_name)] = "127.0.0.1"
     port: int = Field(default=8080, ge=0, le=65535)
+    # No URL ends in a slash. A field is checked against those above it, so their order matters.
+    public_url: Annotated[str, AfterValidator(values.public_url)] | None = None
     base_path: str = ""
-    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
-    allowed_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode, _each(values.host_name)] = ()
+    allowed_origins: Annotated[tuple[str, ...], NoDecode, _each(values.origin)] = ()
     runner: Literal["auto", "podman", "docker"] = "auto"
     engine_socket: Path | None = None
     allow_host_network: bool = False
@@ -108,16 +102,16 @@ class Settings(BaseSettings):
     deadline_grace_s: float = Field(default=30, ge=1, le=3600)
     keepalive_s: float = Field(default=15, ge=0.1, le=3600)
 
-    class_code: str | None = Field(None, repr=False)
-    user_header: str | None = None
-    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode] = ()
+    trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _each(values.proxy_network)] = ()
+    class_code: Annotated[str, AfterValidator(values.class_code)] | None = Field(None, repr=False)
+    user_header: Annotated[str, AfterValidator(values.user_header)] | None = None
     log_format: Literal["text", "json"] = "text"
     course: Course = Course()
 
-    # No URL ends in a slash.
-    public_url: Annotated[str, AfterValidator(_grafana_url)] | None = None
-    otlp_endpoint: Annotated[str, AfterValidator(_otlp_endpoint)] | None = Field(None, repr=False)
-    grafana_url: Annotated[str, AfterValidator(_grafana_url)] | None = None
+    otlp_endpoint: Annotated[str, AfterValidator(values.otlp_endpoint)] | None = Field(
+        None, repr=False
+    )
+    grafana_url: Annotated[str, AfterValidator(values.grafana_url)] | None = None
     grafana_retention_days: int = Field(default=7, ge=1, le=3650)
 
     data_dir: Folder = Field(default_factory=lambda: _xdg_folder("XDG_DATA_HOME", ".local/share"))
@@ -127,33 +121,41 @@ class Settings(BaseSettings):
     toolchain_dir: Folder | None = None
     build_dir: Folder | None = None
 
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, FileSource(settings_cls)
+
     @field_validator("base_path")
     @classmethod
-    def _normalise_base_path(cls, value: str) -> str:
-        segments = [segment for segment in value.split("/") if segment]
-        if not all(PATH_SEGMENT.fullmatch(segment) for segment in segments):
-            raise ValueError("it should be a plain path, such as /ringside")
-        return "".join(f"/{segment}" for segment in segments)
+    def _agree_with_public_url(cls, value: str, info: ValidationInfo) -> str:
+        path = values.base_path(value)
+        if not (url := info.data.get("public_url")):
+            return path
+        public: str = urlsplit(url).path
+        if value and path != public:
+            raise ValueError(
+                f"it should be the path of public_url, {public or '/'}. "
+                "Change one of them, or set only public_url"
+            )
+        return public
 
-    @field_validator("allowed_hosts", mode="before")
+    @field_validator("user_header")
     @classmethod
-    def _split_hosts(cls, value: object) -> object:
-        if isinstance(value, str):
-            return tuple(_host(name) for name in value.split(",") if name.strip())
-        return value
-
-    @field_validator("allowed_origins", mode="before")
-    @classmethod
-    def _split_origins(cls, value: object) -> object:
-        if isinstance(value, str):
-            return tuple(_origin(origin) for origin in value.split(",") if origin.strip())
-        return value
-
-    @field_validator("trusted_proxies", mode="before")
-    @classmethod
-    def _split_proxies(cls, value: object) -> object:
-        if isinstance(value, str):
-            return tuple(part.strip() for part in value.split(",") if part.strip())
+    def _be_the_one_way_in(cls, value: str | None, info: ValidationInfo) -> str | None:
+        if value and info.data.get("class_code"):
+            raise ValueError("it cannot go with class_code. Students get in one way, so remove one")
+        if value and not info.data.get("trusted_proxies"):
+            raise ValueError(
+                "it needs trusted_proxies, or anybody could send that header. "
+                "Set that to your proxy's address, such as 127.0.0.1"
+            )
         return value
 
     @property
@@ -168,11 +170,25 @@ class Settings(BaseSettings):
 def load_settings() -> Settings:
     try:
         return Settings()
+    except SettingsError:
+        raise StartError(f"Unset {PREFIX}COURSE: a course goes in {PREFIX}CONFIG's file.") from None
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = PREFIX + str(fault["loc"][0]).upper()
-        reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise StartError(f'{name} is "{_quotable(fault["input"])}", but {reason}.') from None
+        raise _explain(error) from None
+
+
+def _explain(error: ValidationError) -> StartError:
+    # A misspelt key also leaves the right one missing, and the misspelling is the one to report.
+    fault = min(error.errors(), key=lambda each: each["type"] == "missing")
+    where = fault["loc"]
+    variable = PREFIX + str(where[0]).upper()
+    given = {name.upper(): value for name, value in os.environ.items() if value}
+    fix = fix_for(fault, Settings.model_fields)
+    if variable not in given and (path := given.get(f"{PREFIX}CONFIG")):
+        return read_config(_absolute(path)).mistake(where, fix)
+    if where[0] == "course":
+        return StartError(f"{variable}: {dotted(where)}: {fix}")
+    value = "set" if where[0] == "class_code" else f'"{_quotable(fault["input"])}"'
+    return StartError(f"{variable} is {value}, but {fix}")
 
 
 def _quotable(value: object) -> str:
