@@ -33,6 +33,10 @@ class Refusal(Exception):
         self.retry_after_s = retry_after_s
 
 
+def unknown_run() -> Refusal:
+    return Refusal(404, "unknown_run", "There is no run with this id. It may have been deleted.")
+
+
 def clip(text: str, limit: int = MAX_QUOTED_CHARS) -> str:
     """Makes someone else's text short and printable, so that a message can quote it."""
     shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[: limit + 1])

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import secrets
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -22,6 +23,7 @@ class Installation:
         # From the path, so that a copy of the folder never sweeps the original's containers.
         self.id = hashlib.sha256(os.fsencode(data_dir)).hexdigest()[:12]
         self._lock_path = data_dir / "lock"
+        self._secret_path = data_dir / "instructor-secret"
         self._lock_fd: int | None = None
 
     def try_lock(self) -> bool:
@@ -56,3 +58,24 @@ class Installation:
             return Holder.model_validate_json(self._lock_path.read_bytes())
         except (OSError, ValidationError):
             return None
+
+    def instructor_secret(self) -> str | None:
+        """Read each time, so that a new one takes effect at once. None before the first start."""
+        try:
+            return self._secret_path.read_text(encoding="utf-8").strip() or None
+        except (OSError, UnicodeError):
+            return None
+
+    def new_instructor_secret(self) -> str:
+        secret = secrets.token_urlsafe(32)
+        draft = self._secret_path.with_suffix(".new")
+        try:
+            self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft.touch(mode=0o600)
+            draft.write_text(f"{secret}\n", encoding="utf-8")
+            draft.replace(self._secret_path)
+        except OSError as error:
+            raise StartError(
+                f"Cannot write {self._secret_path} ({error.strerror}): check its disk and folder."
+            ) from None
+        return secret

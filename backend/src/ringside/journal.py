@@ -5,7 +5,8 @@ Readers take every event from the store, so a slow one holds no memory and delay
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping
+import random
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
@@ -17,6 +18,12 @@ from ringside.telemetry.destinations import Destinations
 LIVE_LINKS = {"live": True}
 FINAL_LINKS = {"live": False}
 
+# With many readers, each takes its events in batches, so that streaming does not take the CPU time
+# that the labs are measuring: the backend then makes about this many writes a second.
+WRITES_PER_S = 500
+MIN_PAUSE_S = 0.05
+MAX_PAUSE_S = 1
+
 
 class Journal:
     def __init__(self, store: Store, telemetry: Destinations) -> None:
@@ -24,6 +31,8 @@ class Journal:
         self._telemetry = telemetry
         self._news: dict[str, asyncio.Event] = {}
         self._closed = False
+        self.streams = 0
+        self.on_end: list[Callable[[Run, Outcome], None]] = []
 
     def read(self, run_id: str) -> Run | None:
         run = self._store.get(run_id)
@@ -36,6 +45,11 @@ class Journal:
         self._store.append("queued", places)
         for run_id in places:
             self._wake(run_id)
+
+    def joined(self, run: Run, token: str, student_id: int | None, *, shares: bool) -> None:
+        self._store.join(run, token, student_id, shares=shares)
+        if shares:
+            self._wake(run.id)
 
     def started(self, run: Run, estimate_s: float) -> None:
         run.status, run.started_at = "running", now()
@@ -63,26 +77,50 @@ class Journal:
         linked = self._was_linked(run) or (run.exported and self._telemetry.grafana_url)
         self._store.end(run, outcome, at=at, links=FINAL_LINKS if linked else None)
         self._wake(run.id)
+        for listener in self.on_end:
+            listener(run, outcome)
+
+    def events_after(self, run_id: str, after: int) -> list[Event]:
+        return [
+            self._with_links(run_id, event) if event.name == "links" else event
+            for event in self._store.events_after(run_id, after)
+        ]
 
     async def follow(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
-        """Yields the events after number `after`, up to `end` or until the journal closes."""
-        while True:
-            events = self._store.events_after(run_id, after)
+        async for events in self.batches(run_id, after):
             for event in events:
-                yield self._with_links(run_id, event) if event.name == "links" else event
-                if event.name == "end":
+                yield event
+
+    async def batches(self, run_id: str, after: int) -> AsyncGenerator[list[Event]]:
+        """Yields the events after number `after`, up to `end` or until the journal closes."""
+        self.streams += 1
+        try:
+            while True:
+                if events := self.events_after(run_id, after):
+                    yield events
+                    if events[-1].name == "end":
+                        return
+                    after = events[-1].number
+                    if after == self._store.last_event_number(run_id):
+                        await self._give_way()
+                elif self._closed or self._store.status(run_id) is None:
                     return
-                after = event.number
-            if not events:
-                if self._closed:
-                    return
-                # Nothing is awaited between the read and this wait, so no event can slip by.
-                await self._news.setdefault(run_id, asyncio.Event()).wait()
+                else:
+                    # Nothing is awaited between the read and this wait, so no event can slip by.
+                    await self._news.setdefault(run_id, asyncio.Event()).wait()
+        finally:
+            self.streams -= 1
 
     def close(self) -> None:
         self._closed = True
         for run_id in list(self._news):
             self._wake(run_id)
+
+    async def _give_way(self) -> None:
+        pause_s = min(self.streams / WRITES_PER_S, MAX_PAUSE_S)
+        if pause_s >= MIN_PAUSE_S and not self._closed:
+            # Uneven, or all readers would wake together and hold up the API.
+            await asyncio.sleep(pause_s * random.uniform(0.5, 1.5))
 
     def _was_linked(self, run: Run) -> bool:
         return self._store.first_event(run.id, "links") is not None

@@ -1,6 +1,7 @@
 """A lab's manifest, as docs/lab-format.md describes it."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
@@ -186,6 +187,11 @@ class Manifest(Part):
 
     def with_defaults(self, given: Mapping[str, Value]) -> Params:
         return {name: given.get(name, param.default) for name, param in self.params.items()}
+
+    def typed(self, name: str, text: str) -> Value:
+        """A value from a command line or a query, where a number is text too."""
+        wants_number = isinstance(self.params.get(name), IntParam)
+        return int(text) if wants_number and re.fullmatch(r"-?[0-9]{1,99}", text) else text
 
     def effective(self, params: Params) -> Params:
         """The parameters that matter at these values: those whose `only_when` holds."""

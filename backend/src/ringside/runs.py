@@ -1,5 +1,6 @@
 """A run and its events, as the store keeps them and the API shows them."""
 
+import json
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,7 +12,9 @@ from ringside.manifest import Manifest, Params
 
 type Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"]
-type EventName = Literal["queued", "started", "sample", "warning", "summary", "links", "end"]
+type EventName = Literal[
+    "queued", "shared", "started", "sample", "warning", "summary", "links", "end"
+]
 type SpanKind = Literal["client", "server", "internal"]
 type Fact = bool | int | float | str
 type JsonObject = dict[str, Any]
@@ -120,6 +123,11 @@ class Outcome:
     status: Literal["succeeded", "failed", "cancelled"]
     summary: JsonObject | None = None
     error: RunError | None = None
+
+
+def request_key(lab: Manifest, params: Params) -> str:
+    """Equal for identical requests. It is stored, so its form must not change."""
+    return json.dumps([lab.id, lab.effective(params)], sort_keys=True, separators=(",", ":"))
 
 
 def failure(kind: ErrorKind, code: str, message: str) -> Outcome:

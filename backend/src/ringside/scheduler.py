@@ -2,35 +2,37 @@
 
 import asyncio
 import logging
-import math
 import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from ringside.admission import Admission
 from ringside.catalogue import Catalogue
-from ringside.errors import HostProblem, Refusal
+from ringside.classroom.callers import LOCAL, Caller
+from ringside.errors import HostProblem, Refusal, unknown_run
 from ringside.execution import BUG, Execution, deadline_for
 from ringside.journal import Journal
-from ringside.manifest import Manifest, Params
+from ringside.live_run import LiveRun
+from ringside.manifest import Manifest
 from ringside.params import check_params
 from ringside.readiness import Readiness
-from ringside.run_queue import RunQueue
-from ringside.runs import AcceptedRun, Outcome, Run, failure, now
+from ringside.run_queue import Place, RunQueue
+from ringside.runs import AcceptedRun, Outcome, Run, failure, now, request_key
 from ringside.settings import Settings
 from ringside.slots import Slot
-from ringside.store import Store, StoreError
+from ringside.store import Store, StoreError, Unfinished, hash_token
 from ringside.telemetry.destinations import Destinations
 
 log = logging.getLogger(__name__)
 
-MAX_CALLERS_PER_RUN = 5000
 CANCEL_WAIT_S = 10
 STORE_RETRY_S = 1
 RESTART_RETRY_AFTER_S = 5
+PAUSED = "paused"
 
 CANCELLED = Outcome("cancelled")
 INTERRUPTED = failure(
@@ -38,22 +40,12 @@ INTERRUPTED = failure(
 )
 
 
-@dataclass
-class LiveRun:
-    execution: Execution
-    shareable: bool
-    announced_position: int | None = None
-    task: asyncio.Task[None] | None = None
-    done: asyncio.Event = field(default_factory=asyncio.Event)
-
-    def matches(self, lab: Manifest, params: Params) -> bool:
-        run = self.execution.run
-        return (
-            self.shareable
-            and not self.execution.stopping
-            and run.lab == lab.id
-            and lab.effective(run.params) == lab.effective(params)
-        )
+@dataclass(frozen=True)
+class Load:
+    queued: int
+    running: int
+    slots: int
+    paused: bool
 
 
 class Scheduler:
@@ -61,6 +53,7 @@ class Scheduler:
         self,
         settings: Settings,
         catalogue: Catalogue,
+        offered: Catalogue,
         store: Store,
         journal: Journal,
         readiness: Readiness,
@@ -69,42 +62,67 @@ class Scheduler:
     ) -> None:
         self._settings = settings
         self._catalogue = catalogue
+        self._offered = offered
         self._store = store
         self._journal = journal
         self._readiness = readiness
         self._telemetry = telemetry
         self._queue = RunQueue(slots)
+        self._admission = Admission(settings, self._queue)
         self._live: dict[str, LiveRun] = {}
         self._closing = False
 
     def recover(self, *, resume: bool) -> None:
         """Ends the runs that the last backend left running, and may resume those that waited."""
-        for run, shareable in self._store.unfinished():
-            if run.status == "running":
-                self._journal.ended(run, INTERRUPTED, self._latest_end(run))
-            elif not self._store.count_callers(run.id):
-                self._journal.ended(run, CANCELLED)
+        self._queue.paused = resume and self._store.is_on(PAUSED)
+        for left in self._store.unfinished():
+            if left.run.status == "running":
+                self._journal.ended(left.run, INTERRUPTED, self._latest_end(left.run))
+            elif not left.callers:
+                self._journal.ended(left.run, CANCELLED)
             elif resume:
-                self._resume(run, shareable)
+                self._resume(left)
         self._advance()
 
     def get(self, run_id: str) -> Run:
         if run := self._journal.read(run_id):
             return run
-        raise Refusal(404, "unknown_run", "There is no run with this id.")
+        raise unknown_run()
 
-    def submit(self, lab_id: str, given: Mapping[str, Any], *, fresh: bool) -> AcceptedRun:
-        lab = self._catalogue.find(lab_id)
+    def load(self) -> Load:
+        queue = self._queue
+        return Load(queue.waiting, queue.running, queue.slots, queue.paused)
+
+    def line_up(self) -> list[tuple[LiveRun, Place | None]]:
+        """The runs that have a slot, then those that wait, in order."""
+        places = self._queue.places(time.monotonic())
+        line: list[tuple[LiveRun, Place | None]]
+        line = [(live, None) for live in self._live.values() if live.task]
+        return line + [(self._live[run_id], place) for run_id, place in places.items()]
+
+    def submit(
+        self,
+        lab_id: str,
+        given: Mapping[str, Any],
+        *,
+        fresh: bool,
+        caller: Caller = LOCAL,
+        priority: bool = False,
+    ) -> AcceptedRun:
+        # The course's choice of labs and its bounds are for everyone but their author.
+        lab = (self._catalogue if caller.role == "instructor" else self._offered).find(lab_id)
         params = check_params(lab, given)
         self.require_open()
         self._readiness.require(lab)
-        token = secrets.token_urlsafe(32)
-        twin = next((live for live in self._live.values() if live.matches(lab, params)), None)
-        if twin and not fresh:
-            run = self._join(twin, token)
+        token, request = secrets.token_urlsafe(32), request_key(lab, params)
+        live = next((each for each in self._live.values() if each.can_be_joined_by(request)), None)
+        if live and not fresh:
+            self._join(live, token, caller, priority)
         else:
-            run = self._create(lab, params, token, shareable=not fresh)
-        return AcceptedRun(**dict(self.get(run.id)), cancel_token=token)
+            execution = Execution(Run.new(lab, params), lab, self._journal)
+            live = LiveRun(execution, request, shareable=not fresh, priority=priority)
+            self._create(lab, live, token, caller)
+        return AcceptedRun(**dict(self.get(live.run.id)), cancel_token=token)
 
     async def cancel(self, run_id: str, token: str) -> Run:
         """Withdraws one caller. After the last, it waits for the container to go."""
@@ -112,15 +130,39 @@ class Scheduler:
         if not self._store.withdraw(run_id, token):
             message = "This token does not belong to this run."
             raise Refusal(403, "wrong_token", message, field="cancel_token")
-        live = self._live.get(run_id)
-        if live and not self._store.count_callers(run_id):
-            live.execution.stop(CANCELLED)
+        if live := self._live.get(run_id):
+            live.callers.pop(hash_token(token), None)
+            if not live.callers:
+                return await self.end(run_id)
+            self._rank(live)
+            self._advance()
+        return self.get(run_id)
+
+    async def end(self, run_id: str) -> Run:
+        """Cancels a run for everyone."""
+        if live := self._live.get(run_id):
             if live.task is None:
-                self._journal.ended(live.execution.run, CANCELLED)
+                self._journal.ended(live.run, CANCELLED)
                 self._release(live)
+            else:
+                live.execution.stop(CANCELLED)
             with suppress(TimeoutError):
                 await asyncio.wait_for(live.done.wait(), CANCEL_WAIT_S)
         return self.get(run_id)
+
+    def prioritise(self, run_id: str) -> None:
+        """Changes nothing for a run that has left the line."""
+        self.get(run_id)
+        if (live := self._live.get(run_id)) and live.task is None:
+            self._store.prioritise(run_id)
+            live.priority = True
+            self._rank(live)
+            self._advance()
+
+    def pause(self, *, paused: bool) -> None:
+        self._store.turn(PAUSED, on=paused)
+        self._queue.paused = paused
+        self._advance()
 
     def require_open(self) -> None:
         if self._closing:
@@ -134,7 +176,7 @@ class Scheduler:
         for live in self._live.values():
             if live.task:
                 tasks.append(live.task)
-                if live.execution.run.status == "running":
+                if live.run.status == "running":
                     live.execution.stop(INTERRUPTED)
                 else:
                     live.task.cancel()
@@ -148,7 +190,8 @@ class Scheduler:
         deadline_s = deadline_for(started["estimate_s"], self._settings.deadline_grace_s)
         return min(now(), run.started_at + timedelta(seconds=deadline_s))
 
-    def _resume(self, run: Run, shareable: bool) -> None:
+    def _resume(self, left: Unfinished) -> None:
+        run = left.run
         try:
             lab = self._catalogue.find(run.lab)
             run.params = check_params(lab, run.params)
@@ -156,40 +199,55 @@ class Scheduler:
             message = f"The lab changed while this run waited. {refusal.message}"
             self._journal.ended(run, failure("internal", "lab_changed", message))
             return
-        live = LiveRun(Execution(run, lab, self._journal), shareable)
-        self._live[run.id] = live
-        self._queue.add(run.id, live.execution.estimate_s)
-
-    def _join(self, live: LiveRun, token: str) -> Run:
-        run = live.execution.run
-        if self._store.count_callers(run.id) >= MAX_CALLERS_PER_RUN:
-            message = f"{MAX_CALLERS_PER_RUN} callers already share this run. Try again after it."
-            wait_s = math.ceil(live.execution.estimate_s)
-            raise Refusal(429, "run_full", message, retry_after_s=wait_s)
-        self._store.join(run, token)
-        return run
-
-    def _create(self, lab: Manifest, params: Params, token: str, *, shareable: bool) -> Run:
-        if self._queue.waiting >= self._settings.max_queued:
-            first = next(iter(self._queue.places(time.monotonic()).values()))
-            wait_s = max(1, math.ceil(first.estimate_s))
-            message = f"The queue is full. Try again in about {wait_s} s."
-            raise Refusal(429, "queue_full", message, retry_after_s=wait_s)
-        run = Run.new(lab, params)
         execution = Execution(run, lab, self._journal)
-        self._queue.add(run.id, execution.estimate_s)
+        live = LiveRun(execution, request_key(lab, run.params), left.shareable, left.priority)
+        # Visitors' addresses are never stored, so each of their runs now takes its own turn.
+        for token_hash, student_id in left.callers.items():
+            live.admit(token_hash, Caller.student(student_id) if student_id else LOCAL)
+        self._live[run.id] = live
+        self._queue.add(run.id, execution.estimate_s, next(iter(live.callers.values())).key)
+        self._rank(live)
+
+    def _join(self, live: LiveRun, token: str, caller: Caller, priority: bool) -> None:
+        self._admission.require_place_on(live, caller)
+        if priority:
+            self.prioritise(live.run.id)
+        another_tab = caller.role == "student" and live.belongs_to(caller)
+        shares = not live.run.shared and not another_tab
+        self._journal.joined(live.run, token, caller.student_id, shares=shares)
+        live.admit(hash_token(token), caller)
+        self._rank(live)
+        self._advance()
+
+    def _create(self, lab: Manifest, live: LiveRun, token: str, caller: Caller) -> None:
+        self._admission.require_new(lab, live, caller, self._live.values())
+        run = live.run
+        self._queue.add(run.id, live.execution.estimate_s, caller.key, priority=live.priority)
         place = self._queue.places(time.monotonic())[run.id]
         try:
-            self._store.create(run, token, asdict(place), shareable=shareable)
+            self._store.create(
+                run,
+                token,
+                asdict(place),
+                shareable=live.shareable,
+                request=live.request,
+                priority=live.priority,
+                student_id=caller.student_id,
+            )
         except StoreError:
             self._queue.remove(run.id)
             raise
-        self._live[run.id] = LiveRun(execution, shareable, place.position)
+        self._admission.count_new(caller)
+        live.admit(hash_token(token), caller)
+        live.announced = (place.position, place.paused)
+        self._live[run.id] = live
         self._advance()
-        return run
+
+    def _rank(self, live: LiveRun) -> None:
+        self._queue.rank(live.run.id, priority=live.priority, shared=live.people > 1)
 
     def _advance(self) -> None:
-        """Fills the free slots, and tells those who moved up."""
+        """Fills the free slots, and tells those whose place has changed."""
         if self._closing:
             return
         now_s = time.monotonic()
@@ -199,8 +257,8 @@ class Scheduler:
             live.task = asyncio.create_task(self._see_through(live, slot))
         moved = {}
         for run_id, place in self._queue.places(now_s).items():
-            if place.position != self._live[run_id].announced_position:
-                self._live[run_id].announced_position = place.position
+            if (place.position, place.paused) != self._live[run_id].announced:
+                self._live[run_id].announced = (place.position, place.paused)
                 moved[run_id] = asdict(place)
         try:
             self._journal.moved(moved)
@@ -211,7 +269,7 @@ class Scheduler:
         outcome = await self._perform(live.execution, slot)
         if outcome.error and outcome.error.code == "engine":
             self._readiness.doubt()
-        await self._record_end(live.execution.run, outcome)
+        await self._record_end(live.run, outcome)
         self._release(live)
 
     async def _perform(self, execution: Execution, slot: Slot) -> Outcome:
@@ -243,7 +301,7 @@ class Scheduler:
             await asyncio.sleep(STORE_RETRY_S)
 
     def _release(self, live: LiveRun) -> None:
-        run_id = live.execution.run.id
+        run_id = live.run.id
         del self._live[run_id]
         self._queue.remove(run_id)
         live.done.set()

@@ -6,9 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from ringside.catalogue import Catalogue
+from ringside.classroom.access import Access
+from ringside.classroom.predictions import Predictions
+from ringside.classroom.roster import Roster
+from ringside.course.offer import offered
 from ringside.installation import Installation
 from ringside.journal import Journal
 from ringside.readiness import Readiness
+from ringside.retention import Janitor
 from ringside.runner.selection import examine_host
 from ringside.scheduler import Scheduler
 from ringside.settings import Settings
@@ -22,12 +27,16 @@ SHUTDOWN_FLUSH_S = 2
 @dataclass(frozen=True)
 class Service:
     settings: Settings
+    # As the course offers it.
     catalogue: Catalogue
     store: Store
     journal: Journal
     readiness: Readiness
     scheduler: Scheduler
     telemetry: Destinations
+    roster: Roster
+    predictions: Predictions
+    access: Access
 
     async def wind_down(self) -> None:
         """Ends the runs first, so that their streams still carry `end`."""
@@ -40,17 +49,37 @@ class Service:
 async def open_service(
     settings: Settings, catalogue: Catalogue, installation: Installation, *, resume: bool
 ) -> AsyncIterator[Service]:
+    on_offer = offered(catalogue, settings)
+    if installation.instructor_secret() is None:
+        installation.new_instructor_secret()
     with closing(Store(installation.database)) as store:
         slots = host_slots()
         telemetry = Destinations(settings)
         journal = Journal(store, telemetry)
         examine = partial(examine_host, settings, installation.id, slots[-1])
         readiness = Readiness(catalogue, examine)
-        scheduler = Scheduler(settings, catalogue, store, journal, readiness, slots, telemetry)
-        service = Service(settings, catalogue, store, journal, readiness, scheduler, telemetry)
+        scheduler = Scheduler(
+            settings, catalogue, on_offer, store, journal, readiness, slots, telemetry
+        )
+        roster = Roster(store, settings.course.quotas.max_students)
+        service = Service(
+            settings=settings,
+            catalogue=on_offer,
+            store=store,
+            journal=journal,
+            readiness=readiness,
+            scheduler=scheduler,
+            telemetry=telemetry,
+            roster=roster,
+            predictions=Predictions(store),
+            access=Access(settings, installation, roster),
+        )
+        janitor = Janitor(store, settings.course.retention)
+        journal.on_end.append(lambda _run, _outcome: janitor.nudge())
         try:
             scheduler.recover(resume=resume)
             yield service
         finally:
+            janitor.close()
             await service.wind_down()
             await telemetry.flush(SHUTDOWN_FLUSH_S)

@@ -8,150 +8,178 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ringside.errors import StartError
-from ringside.runs import Event, EventName, JsonObject, Outcome, Run, now
+from ringside.runs import Event, EventName, JsonObject, Outcome, Run, Status, now
+from ringside.schema import connect
 
-# Entry N takes a database from schema version N to N + 1.
-MIGRATIONS = [
-    """
-    CREATE TABLE runs (
-        number INTEGER PRIMARY KEY,
-        id TEXT NOT NULL UNIQUE,
-        status TEXT NOT NULL,
-        shareable INTEGER NOT NULL,
-        document TEXT NOT NULL
-    );
-    CREATE INDEX unfinished_runs ON runs (number) WHERE status IN ('queued', 'running');
-
-    CREATE TABLE callers (
-        run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
-        token_hash TEXT NOT NULL,
-        withdrawn INTEGER NOT NULL DEFAULT 0,
-        PRIMARY KEY (run_id, token_hash)
-    ) WITHOUT ROWID;
-
-    CREATE TABLE events (
-        run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
-        number INTEGER NOT NULL,
-        name TEXT NOT NULL,
-        data TEXT NOT NULL,
-        PRIMARY KEY (run_id, number)
-    );
-    CREATE UNIQUE INDEX one_end ON events (run_id) WHERE name = 'end';
-    CREATE TRIGGER nothing_after_end BEFORE INSERT ON events
-    WHEN EXISTS (SELECT 1 FROM events WHERE run_id = NEW.run_id AND name = 'end')
-    BEGIN SELECT RAISE(ABORT, 'the run has ended'); END;
-    """,
-]
-SCHEMA_VERSION = len(MIGRATIONS)
 EVENTS_PER_READ = 256
+# What one slow reader can make the backend hold, give or take an event.
+CHARS_PER_READ = 64 * 1024
 
 
 class StoreError(Exception):
     """The database cannot be written just now. A full disk is the usual cause."""
 
 
-class Store:
-    def __init__(self, path: Path) -> None:
-        try:
-            self._db = sqlite3.connect(path, timeout=1)
-            self._migrate(path)
-        except sqlite3.Error as error:
-            raise StartError(
-                f"Cannot open {path} ({error}): move it away, or set RINGSIDE_DATA_DIR."
-            ) from None
+@dataclass(frozen=True)
+class Unfinished:
+    run: Run
+    shareable: bool
+    priority: bool
+    # Those who have not withdrawn, the earliest first: the student's id, by the token's hash.
+    callers: dict[str, int | None]
 
-    def _migrate(self, path: Path) -> None:
-        (found,) = self._db.execute("PRAGMA user_version").fetchone()
-        if found > SCHEMA_VERSION:
-            self._db.close()
-            raise StartError(
-                f"{path} has schema version {found}, and this Ringside reads up to "
-                f"{SCHEMA_VERSION}: upgrade Ringside, or set RINGSIDE_DATA_DIR."
-            )
-        self._db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
-        )
-        for version, script in enumerate(MIGRATIONS[found:], start=found + 1):
-            self._db.executescript(f"BEGIN; {script} PRAGMA user_version = {version}; COMMIT;")
+
+class Store:
+    def __init__(self, path: Path, *, patience_s: float = 1) -> None:
+        self.db = connect(path, patience_s=patience_s)
 
     def close(self) -> None:
-        self._db.close()
+        self.db.close()
 
     def get(self, run_id: str) -> Run | None:
-        row = self._db.execute("SELECT document FROM runs WHERE id = ?", (run_id,)).fetchone()
+        row = self.db.execute("SELECT document FROM runs WHERE id = ?", (run_id,)).fetchone()
         return Run.model_validate_json(row[0]) if row else None
 
-    def unfinished(self) -> list[tuple[Run, bool]]:
-        """Oldest first, each with whether other callers may join it."""
-        rows = self._db.execute(
-            "SELECT document, shareable FROM runs WHERE status IN ('queued', 'running')"
-            " ORDER BY number"
+    def status(self, run_id: str) -> Status | None:
+        row = self.db.execute("SELECT status FROM runs WHERE id = ?", (run_id,)).fetchone()
+        return row[0] if row else None
+
+    def latest_result(self, request: str) -> str | None:
+        """The id of the last run of this request that succeeded."""
+        row = self.db.execute(
+            "SELECT id FROM runs WHERE request = ? AND status = 'succeeded'"
+            " ORDER BY number DESC LIMIT 1",
+            (request,),
+        ).fetchone()
+        return row[0] if row else None
+
+    def unfinished(self) -> list[Unfinished]:
+        """Oldest first."""
+        rows = self.db.execute(
+            "SELECT id, document, shareable, priority FROM runs"
+            " WHERE status IN ('queued', 'running') ORDER BY number"
+        ).fetchall()
+        callers = (
+            "SELECT token_hash, student_id FROM callers WHERE run_id = ? AND NOT withdrawn"
+            " ORDER BY asked_at"
         )
-        return [(Run.model_validate_json(text), bool(shareable)) for text, shareable in rows]
+        return [
+            Unfinished(
+                Run.model_validate_json(text),
+                bool(shareable),
+                bool(priority),
+                dict(self.db.execute(callers, (run_id,))),
+            )
+            for run_id, text, shareable, priority in rows
+        ]
 
     def events_after(self, run_id: str, number: int) -> list[Event]:
-        rows = self._db.execute(
+        """The next few, and at least one if there is any."""
+        rows = self.db.execute(
             "SELECT number, name, data FROM events WHERE run_id = ? AND number > ?"
             " ORDER BY number LIMIT ?",
             (run_id, number, EVENTS_PER_READ),
         )
-        return [Event(*row) for row in rows]
+        events, chars = [], 0
+        with closing(rows):
+            for row in rows:
+                events.append(Event(*row))
+                chars += len(row[2])
+                if chars > CHARS_PER_READ:
+                    break
+        return events
 
     def first_event(self, run_id: str, name: EventName) -> JsonObject | None:
         query = "SELECT data FROM events WHERE run_id = ? AND name = ? ORDER BY number LIMIT 1"
-        row = self._db.execute(query, (run_id, name)).fetchone()
+        row = self.db.execute(query, (run_id, name)).fetchone()
         return json.loads(row[0]) if row else None
 
     def last_event_number(self, run_id: str) -> int:
         query = "SELECT coalesce(max(number), 0) FROM events WHERE run_id = ?"
-        return int(self._db.execute(query, (run_id,)).fetchone()[0])
+        return int(self.db.execute(query, (run_id,)).fetchone()[0])
 
-    def count_callers(self, run_id: str) -> int:
-        """Those who have not withdrawn."""
-        query = "SELECT count(*) FROM callers WHERE run_id = ? AND NOT withdrawn"
-        return int(self._db.execute(query, (run_id,)).fetchone()[0])
+    def size_bytes(self) -> int:
+        """Of the pages in use. The file keeps freed pages, and fills them before it grows."""
+        pages, free, page_bytes = (
+            int(self.db.execute(f"PRAGMA {name}").fetchone()[0])
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+        return (pages - free) * page_bytes
 
-    def create(self, run: Run, token: str, queued: JsonObject, *, shareable: bool) -> None:
-        with self._transaction():
-            self._db.execute(
-                "INSERT INTO runs (id, status, shareable, document) VALUES (?, ?, ?, ?)",
-                (run.id, run.status, shareable, run.model_dump_json()),
+    def erase_traces(self) -> None:
+        """Empties the write-ahead log, which still holds what has been deleted."""
+        with self.transaction():
+            self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def is_on(self, switch: str) -> bool:
+        query = "SELECT 1 FROM switches WHERE name = ?"
+        return self.db.execute(query, (switch,)).fetchone() is not None
+
+    def turn(self, switch: str, *, on: bool) -> None:
+        with self.transaction():
+            self.db.execute("DELETE FROM switches WHERE name = ?", (switch,))
+            if on:
+                self.db.execute("INSERT INTO switches (name) VALUES (?)", (switch,))
+
+    def create(
+        self,
+        run: Run,
+        token: str,
+        queued: JsonObject,
+        *,
+        shareable: bool,
+        request: str | None = None,
+        priority: bool = False,
+        student_id: int | None = None,
+    ) -> None:
+        with self.transaction():
+            self.db.execute(
+                "INSERT INTO runs (id, status, shareable, document, request, priority)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                (run.id, run.status, shareable, run.model_dump_json(), request, priority),
             )
-            self._add_caller(run.id, token)
+            self._add_caller(run.id, token, student_id)
             self._append(run.id, "queued", queued)
 
-    def join(self, run: Run, token: str) -> None:
-        with self._transaction():
-            self._add_caller(run.id, token)
-            self._save(run.model_copy(update={"shared": True}))
-        run.shared = True
+    def join(self, run: Run, token: str, student_id: int | None, *, shares: bool) -> None:
+        """`shares` marks the run as shared from now on."""
+        with self.transaction():
+            self._add_caller(run.id, token, student_id)
+            if shares:
+                self._save(run.model_copy(update={"shared": True}))
+                self._append(run.id, "shared", {})
+        run.shared |= shares
+
+    def prioritise(self, run_id: str) -> None:
+        with self.transaction():
+            self.db.execute("UPDATE runs SET priority = 1 WHERE id = ?", (run_id,))
 
     def withdraw(self, run_id: str, token: str) -> bool:
         """False if the token was never given out for this run."""
-        with self._transaction():
-            cursor = self._db.execute(
+        with self.transaction():
+            cursor = self.db.execute(
                 "UPDATE callers SET withdrawn = 1 WHERE run_id = ? AND token_hash = ?",
-                (run_id, _hash(token)),
+                (run_id, hash_token(token)),
             )
         return cursor.rowcount == 1
 
     def save(self, run: Run) -> None:
-        with self._transaction():
+        with self.transaction():
             self._save(run)
 
     def save_with_events(self, run: Run, events: Mapping[EventName, JsonObject]) -> None:
-        with self._transaction():
+        with self.transaction():
             self._save(run)
             for name, data in events.items():
                 self._append(run.id, name, data)
 
     def append(self, name: EventName, data_by_run: Mapping[str, JsonObject]) -> None:
-        with self._transaction():
+        with self.transaction():
             for run_id, data in data_by_run.items():
                 self._append(run_id, name, data)
 
@@ -175,9 +203,9 @@ class Store:
         self.save_with_events(ended, {name: data for name, data in events.items() if data})
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         try:
-            with self._db:
+            with self.db:
                 yield
         except sqlite3.OperationalError as error:
             raise StoreError(
@@ -185,24 +213,27 @@ class Store:
             ) from error
 
     def _save(self, run: Run) -> None:
-        self._db.execute(
+        self.db.execute(
             "UPDATE runs SET status = ?, document = ? WHERE id = ?",
             (run.status, run.model_dump_json(), run.id),
         )
 
-    def _add_caller(self, run_id: str, token: str) -> None:
-        self._db.execute(
-            "INSERT INTO callers (run_id, token_hash) VALUES (?, ?)", (run_id, _hash(token))
+    def _add_caller(self, run_id: str, token: str, student_id: int | None) -> None:
+        # `ringside forget` may have deleted the student a moment ago.
+        self.db.execute(
+            "INSERT INTO callers (run_id, token_hash, student_id, asked_at)"
+            " VALUES (?, ?, (SELECT id FROM students WHERE id = ?), ?)",
+            (run_id, hash_token(token), student_id, now().isoformat()),
         )
 
     def _append(self, run_id: str, name: EventName, data: JsonObject) -> None:
         text = json.dumps(data, allow_nan=False, separators=(",", ":"))
-        self._db.execute(
+        self.db.execute(
             "INSERT INTO events (run_id, number, name, data) VALUES (?, ?, ?, ?)",
             (run_id, self.last_event_number(run_id) + 1, name, text),
         )
 
 
-def _hash(token: str) -> str:
+def hash_token(token: str) -> str:
     # Tokens are random and long, so a fast hash with no salt is enough.
     return hashlib.sha256(token.encode()).hexdigest()

@@ -1,10 +1,10 @@
 """Request bodies. They are bounded in size and time before they are parsed."""
 
 import asyncio
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import Request
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.requests import ClientDisconnect
 
 from ringside.errors import Refusal, clip
@@ -27,10 +27,39 @@ class RunRequest(Body):
     lab: str
     params: dict[str, Any] = {}
     fresh: bool = False
+    priority: bool = False
 
 
 class CancelRequest(Body):
-    cancel_token: str
+    """Only the instructor may leave the token out."""
+
+    cancel_token: str | None = None
+
+
+class JoinRequest(Body):
+    code: str
+    name: str
+
+
+class QuestionRequest(Body):
+    question: str = Field(
+        pattern=r"^[a-z0-9][a-z0-9-]{0,63}$",
+        description="up to 64 small letters, digits and hyphens",
+    )
+
+
+class PredictionRequest(QuestionRequest):
+    choice: int = Field(ge=0, le=15, description="a whole number from 0 to 15")
+
+
+class PauseRequest(Body):
+    paused: bool
+
+
+class RemovalRequest(Body):
+    ids: list[Annotated[int, Field(ge=0, lt=2**53)]] = Field(
+        max_length=1000, description="a list of up to 1000 students' ids"
+    )
 
 
 async def read_body[T: Body](request: Request, shape: type[T]) -> T:
@@ -74,5 +103,6 @@ def parse_body[T: Body](raw: bytes, shape: type[T]) -> T:
     if fault["type"] == "extra_forbidden":
         message = f'The body has no field "{field}". It takes {", ".join(shape.model_fields)}.'
         raise Refusal(422, "unknown_field", message, field=field)
-    expected = EXPECTED.get(fault["type"], "of another type")
-    raise Refusal(422, "wrong_type", f"{field} must be {expected}.", field=field)
+    expected = shape.model_fields[field].description or EXPECTED.get(fault["type"], "another type")
+    code = "wrong_type" if fault["type"].endswith("_type") else "out_of_range"
+    raise Refusal(422, code, f"{field} must be {expected}.", field=field)

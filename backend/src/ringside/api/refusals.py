@@ -26,6 +26,8 @@ def refusal_response(refusal: Refusal) -> JSONResponse:
     response = JSONResponse(RefusalBody(error=reason).model_dump(), refusal.status)
     if refusal.retry_after_s is not None:
         response.headers["Retry-After"] = str(refusal.retry_after_s)
+    if refusal.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 

@@ -1,33 +1,28 @@
 """The routes of docs/api.md."""
 
-import re
-from collections.abc import AsyncIterator
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Header, Path, Request, Response
+from fastapi import APIRouter, Path, Request
 from pydantic import BaseModel
-from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from ringside import checkout
 from ringside.api.bodies import CancelRequest, RunRequest, read_body
+from ringside.api.class_routes import class_routes
+from ringside.api.credentials import BEARER, credentials_of
+from ringside.api.event_routes import event_routes
+from ringside.api.instructor_routes import instructor_routes
 from ringside.api.refusals import RefusalBody
 from ringside.errors import Refusal
 from ringside.manifest import Manifest
-from ringside.runs import AcceptedRun, Run
+from ringside.params import check_params
+from ringside.runs import AcceptedRun, Run, now, request_key
 from ringside.service import Service
 
-# A client that takes this long to accept one event is dropped. It can resume.
-SEND_TIMEOUT_S = 30
-
-RunId = Annotated[str, Path(alias="id")]
+Id = Annotated[str, Path(alias="id")]
 
 REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": RefusalBody, "description": "Refused. 429 carries Retry-After."},
     503: {"model": RefusalBody, "description": "Not now. Carries Retry-After."},
-}
-STREAM: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}},
-    204: {"description": "The client already has the run's last event."},
 }
 
 
@@ -43,6 +38,11 @@ class Lab(Manifest):
 
 class Labs(BaseModel):
     labs: list[Lab]
+
+
+class Latest(BaseModel):
+    run: Run | None
+    age_s: float | None
 
 
 def build_routes(service: Service) -> APIRouter:
@@ -65,47 +65,49 @@ def build_routes(service: Service) -> APIRouter:
             labs.append(Lab(**dict(lab), available=reason is None, reason=reason))
         return Labs(labs=labs)
 
-    @router.post("/runs", status_code=202, openapi_extra=RunRequest.openapi())
+    @router.get("/labs/{id}/latest")
+    async def latest_result(lab_id: Id, request: Request) -> Latest:
+        """The last run that succeeded with the lab's parameters in the query, as NAME=VALUE."""
+        lab = service.catalogue.find(lab_id)
+        given = {name: lab.typed(name, text) for name, text in request.query_params.items()}
+        run_id = service.store.latest_result(request_key(lab, check_params(lab, given)))
+        run = service.journal.read(run_id) if run_id else None
+        if not run or not run.ended_at:
+            return Latest(run=None, age_s=None)
+        return Latest(run=run, age_s=max(0, round((now() - run.ended_at).total_seconds(), 1)))
+
+    @router.post(
+        "/runs", status_code=202, dependencies=[BEARER], openapi_extra=RunRequest.openapi()
+    )
     async def create_run(request: Request) -> AcceptedRun:
         """Queues a run, or joins an identical live one. `cancel_token` is never shown again."""
         body = await read_body(request, RunRequest)
-        return service.scheduler.submit(body.lab, body.params, fresh=body.fresh)
+        given = credentials_of(request, service.settings)
+        if body.priority:
+            service.access.require_instructor(given)
+        caller = service.access.caller(given)
+        return service.scheduler.submit(
+            body.lab, body.params, fresh=body.fresh, caller=caller, priority=body.priority
+        )
 
     @router.get("/runs/{id}")
-    async def get_run(run_id: RunId) -> Run:
+    async def get_run(run_id: Id) -> Run:
         """The run as it stands."""
         return service.scheduler.get(run_id)
 
-    @router.get("/runs/{id}/events", response_class=Response, responses=STREAM)
-    async def stream_events(
-        run_id: RunId, last_event_id: Annotated[str, Header()] = ""
-    ) -> Response:
-        """The run's events, from the first or after `Last-Event-ID`, up to `end`."""
-        run = service.scheduler.get(run_id)
-        latest = service.store.last_event_number(run_id)
-        after = _event_number(last_event_id, latest)
-        if run.ended and after == latest:
-            return Response(status_code=204)  # The one answer that stops a browser's retries.
-
-        async def events() -> AsyncIterator[ServerSentEvent]:
-            async for event in service.journal.follow(run_id, after):
-                yield ServerSentEvent(event.json, event=event.name, id=str(event.number), sep="\n")
-
-        return EventSourceResponse(
-            events(), ping=service.settings.keepalive_s, sep="\n", send_timeout=SEND_TIMEOUT_S
-        )
-
-    @router.post("/runs/{id}/cancel", openapi_extra=CancelRequest.openapi())
-    async def cancel_run(run_id: RunId, request: Request) -> Run:
-        """Withdraws one caller. The run ends when none remain."""
+    @router.post("/runs/{id}/cancel", dependencies=[BEARER], openapi_extra=CancelRequest.openapi())
+    async def cancel_run(run_id: Id, request: Request) -> Run:
+        """Withdraws one caller. The run ends when none remain, or on the instructor's word."""
         body = await read_body(request, CancelRequest)
-        return await service.scheduler.cancel(run_id, body.cancel_token)
+        if body.cancel_token is not None:
+            return await service.scheduler.cancel(run_id, body.cancel_token)
+        given = credentials_of(request, service.settings)
+        if not given.token and not given.login:
+            message = "The body needs cancel_token."
+            raise Refusal(422, "missing_field", message, field="cancel_token")
+        service.access.require_instructor(given)
+        return await service.scheduler.end(run_id)
 
+    for more in (event_routes, class_routes, instructor_routes):
+        router.include_router(more(service))
     return router
-
-
-def _event_number(header: str, latest: int) -> int:
-    if re.fullmatch(r"[0-9]{0,12}", header) and (number := int(header or 0)) <= latest:
-        return number
-    message = f"Last-Event-ID must be the id of one of this run's events, 1 to {latest}."
-    raise Refusal(400, "unknown_event", message, field="Last-Event-ID")

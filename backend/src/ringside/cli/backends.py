@@ -11,6 +11,7 @@ import httpx
 from httpx_sse import EventSource
 
 from ringside.catalogue import Catalogue
+from ringside.classroom.callers import INSTRUCTOR
 from ringside.errors import Refusal, StartError
 from ringside.installation import Installation
 from ringside.manifest import Params
@@ -47,7 +48,7 @@ class OwnBackend:
         await self._service.readiness.settled()
 
     async def submit(self, lab_id: str, params: Params) -> AcceptedRun:
-        return self._service.scheduler.submit(lab_id, params, fresh=False)
+        return self._service.scheduler.submit(lab_id, params, fresh=False, caller=INSTRUCTOR)
 
     async def events(self, run_id: str) -> AsyncIterator[tuple[str, JsonObject]]:
         async for event in self._service.journal.follow(run_id):
@@ -127,6 +128,9 @@ async def open_backend(
         return
     # The backend is on this machine, so proxy settings do not apply.
     client = httpx.AsyncClient(base_url=api_url, timeout=REQUEST_TIMEOUT_S, trust_env=False)
+    # Whoever can read the data folder runs the class.
+    if secret := installation.instructor_secret():
+        client.headers["Authorization"] = f"Bearer {secret}"
     try:
         async with client:
             yield LiveBackend(client)

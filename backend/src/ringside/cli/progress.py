@@ -38,7 +38,9 @@ class RunProgress:
             self._bar.stop()
 
     def show(self, event: str, data: JsonObject) -> None:
-        if event == "queued" and data["estimate_s"] > 0:
+        if event == "queued" and data.get("paused"):
+            self._console.print(f"Waiting at position {data['position']}: the queue is paused.")
+        elif event == "queued" and data["estimate_s"] > 0:
             wait = f"about {data['estimate_s']:.0f} s"
             self._console.print(f"Waiting at position {data['position']}: {wait}.")
         elif event == "started":

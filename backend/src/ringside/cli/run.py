@@ -1,7 +1,6 @@
 """`ringside run`: one run, with progress on stderr and the result on stdout."""
 
 import asyncio
-import re
 import sys
 
 from ringside.catalogue import Catalogue, load_catalogue
@@ -12,7 +11,7 @@ from ringside.cli.report import print_failure, print_report
 from ringside.cli.signals import finishes_first, stop_on_signals
 from ringside.errors import Refusal
 from ringside.installation import Installation
-from ringside.manifest import IntParam, Manifest, Params, Value
+from ringside.manifest import Manifest, Params
 from ringside.params import check_params
 from ringside.runs import Run
 from ringside.settings import Settings
@@ -31,18 +30,13 @@ async def run(
     catalogue = load_catalogue(settings.labs_dir)
     try:
         lab = catalogue.find(lab_id)
-        typed = {name: _typed(lab, name, text) for name, text in assignments.items()}
+        typed = {name: lab.typed(name, text) for name, text in assignments.items()}
         return await _run_and_print(settings, catalogue, lab, check_params(lab, typed), as_json)
     except Refusal as refusal:
         print(refusal.message, file=sys.stderr)
         if refusal.code == "unsupported_host":
             return ExitCode.UNSUPPORTED_HOST
         return ExitCode.BAD_REQUEST if refusal.status < 429 else ExitCode.RINGSIDE_FAILED
-
-
-def _typed(lab: Manifest, name: str, text: str) -> Value:
-    is_number = isinstance(lab.params.get(name), IntParam) and re.fullmatch(r"-?[0-9]{1,99}", text)
-    return int(text) if is_number else text
 
 
 async def _run_and_print(

@@ -1,0 +1,38 @@
+"""What a request says about who made it."""
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from ringside.api.sender import sender_of
+from ringside.classroom.access import Credentials
+from ringside.settings import Settings
+
+MAX_LOGIN_CHARS = 254
+
+# It refuses nothing: it is there to tell OpenAPI which routes read the header.
+BEARER = Depends(
+    HTTPBearer(auto_error=False, description="A student's token, or the instructor's secret.")
+)
+
+
+def credentials_of(request: Request, settings: Settings) -> Credentials:
+    sender = sender_of(request.scope, settings)
+    # Any other scheme is meant for a proxy.
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return Credentials(
+        token=token.strip() if scheme.lower() == "bearer" else None,
+        login=_login(request, settings.user_header) if sender.proxied else None,
+        network=sender.network,
+        local=sender.local,
+    )
+
+
+def _login(request: Request, header: str | None) -> str | None:
+    values = request.headers.getlist(header) if header else []
+    # With two, the proxy has added its own to one that the client made up.
+    if len(values) != 1:
+        return None
+    login = values[0].encode("latin-1").decode(errors="backslashreplace").strip()
+    # Apache writes "(null)" for a user whom it has not signed in.
+    usable = login != "(null)" and login.isprintable() and len(login) <= MAX_LOGIN_CHARS
+    return login if usable else None

@@ -1,0 +1,90 @@
+"""A run's events: as a stream, or on request for a client whose proxy holds streams back."""
+
+import json
+import re
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Path, Response
+from pydantic import BaseModel
+from sse_starlette import EventSourceResponse
+
+from ringside.errors import Refusal, unknown_run
+from ringside.runs import Event, EventName, JsonObject
+from ringside.service import Service
+
+# A client that takes this long to accept one event is dropped. It can resume.
+SEND_TIMEOUT_S = 30
+MAX_STREAMS = 5000
+STREAMS_RETRY_AFTER_S = 5
+
+RunId = Annotated[str, Path(alias="id")]
+
+STREAM: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}},
+    204: {"description": "The client already has the run's last event."},
+}
+
+
+class PolledEvent(BaseModel):
+    id: int
+    event: EventName
+    data: JsonObject
+
+
+class Polled(BaseModel):
+    events: list[PolledEvent]
+
+
+def event_routes(service: Service) -> APIRouter:
+    router = APIRouter()
+
+    def resume_point(run_id: str, text: str, field: str) -> tuple[int, bool]:
+        """The number in `text`, and whether it is that of the run's `end`."""
+        status = service.store.status(run_id)
+        if status is None:
+            raise unknown_run()
+        latest = service.store.last_event_number(run_id)
+        if re.fullmatch(r"[0-9]{0,12}", text) and (number := int(text or 0)) <= latest:
+            return number, number == latest and status not in ("queued", "running")
+        message = f"{field} must be the id of one of this run's events, 1 to {latest}."
+        raise Refusal(400, "unknown_event", message, field=field)
+
+    @router.get("/runs/{id}/events", response_class=Response, responses=STREAM)
+    async def stream_events(
+        run_id: RunId, last_event_id: Annotated[str, Header()] = ""
+    ) -> Response:
+        """The run's events, from the first or after `Last-Event-ID`, up to `end`."""
+        after, has_all = resume_point(run_id, last_event_id, "Last-Event-ID")
+        if has_all:
+            return Response(status_code=204)  # The one answer that stops a browser's retries.
+        if service.journal.streams >= MAX_STREAMS:
+            message = f"{MAX_STREAMS} streams are open already. Poll for the events instead."
+            raise Refusal(503, "too_many_streams", message, retry_after_s=STREAMS_RETRY_AFTER_S)
+
+        async def chunks() -> AsyncIterator[bytes]:
+            # A client that does not get this at once knows that a proxy is buffering.
+            yield b": open\n\n"
+            async with aclosing(service.journal.batches(run_id, after)) as batches:
+                async for events in batches:
+                    yield "".join(map(_frame, events)).encode()
+
+        return EventSourceResponse(
+            chunks(), ping=service.settings.keepalive_s, sep="\n", send_timeout=SEND_TIMEOUT_S
+        )
+
+    @router.get("/runs/{id}/poll")
+    async def poll_events(run_id: RunId, after: str = "") -> Polled:
+        """The next events after the one with id `after`, at once. There may be none, or more."""
+        events = service.journal.events_after(run_id, resume_point(run_id, after, "after")[0])
+        return Polled(
+            events=[PolledEvent(id=e.number, event=e.name, data=json.loads(e.json)) for e in events]
+        )
+
+    return router
+
+
+def _frame(event: Event) -> str:
+    # Stored JSON has no line break in it.
+    return f"id: {event.number}\nevent: {event.name}\ndata: {event.json}\n\n"

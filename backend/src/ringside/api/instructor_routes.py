@@ -1,0 +1,142 @@
+"""The routes behind the instructor's secret. No others give out names."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from ringside.api.bodies import PauseRequest, QuestionRequest, RemovalRequest, read_body
+from ringside.api.credentials import BEARER, credentials_of
+from ringside.classroom.export import export_csv
+from ringside.classroom.roster import Student
+from ringside.manifest import Params
+from ringside.runs import Status
+from ringside.service import Service
+
+NAMES_PER_RUN = 5
+
+CSV: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"text/csv": {"schema": {"type": "string"}}}}
+}
+
+
+class QueuedRun(BaseModel):
+    id: str
+    lab: str
+    title: str
+    params: Params
+    status: Status
+    position: int | None
+    estimate_s: float | None
+    priority: bool
+    shared: bool
+    callers: int
+    names: list[str]
+
+
+class Queue(BaseModel):
+    paused: bool
+    slots: int
+    students: int
+    runs: list[QueuedRun]
+
+
+class Tally(BaseModel):
+    questions: dict[str, list[int]]
+
+
+class Students(BaseModel):
+    students: list[Student]
+
+
+class Removed(BaseModel):
+    removed: int
+
+
+def instructor_routes(service: Service) -> APIRouter:
+    async def require_instructor(request: Request) -> None:
+        service.access.require_instructor(credentials_of(request, service.settings))
+
+    router = APIRouter(prefix="/class", dependencies=[BEARER, Depends(require_instructor)])
+
+    @router.get("/queue")
+    async def get_queue() -> Queue:
+        """The runs under way, then those that wait, in order."""
+        return _queue(service)
+
+    @router.post("/pause", openapi_extra=PauseRequest.openapi())
+    async def pause_queue(request: Request) -> Queue:
+        """While paused, runs are accepted and wait. Only those with priority start."""
+        service.scheduler.pause(paused=(await read_body(request, PauseRequest)).paused)
+        return _queue(service)
+
+    @router.post("/runs/{id}/prioritise")
+    async def prioritise_run(run_id: Annotated[str, Path(alias="id")]) -> Queue:
+        """Moves a waiting run ahead of all that have no priority."""
+        service.scheduler.prioritise(run_id)
+        return _queue(service)
+
+    @router.get("/predictions")
+    async def get_predictions() -> Tally:
+        """For each question, how many students chose each option."""
+        return Tally(questions=service.predictions.tally())
+
+    @router.post("/predictions/reset", status_code=204, openapi_extra=QuestionRequest.openapi())
+    async def reset_predictions(request: Request) -> None:
+        """Deletes the answers to one question."""
+        service.predictions.reset((await read_body(request, QuestionRequest)).question)
+
+    @router.get("/students")
+    async def list_students() -> Students:
+        """Everyone who has joined."""
+        return Students(students=service.roster.students())
+
+    @router.post("/students/remove", openapi_extra=RemovalRequest.openapi())
+    async def remove_students(request: Request) -> Removed:
+        """Deletes students, their predictions, and the ended runs that were theirs alone."""
+        removed = 0
+        for student_id in (await read_body(request, RemovalRequest)).ids:
+            removed += service.roster.remove([student_id])
+            await asyncio.sleep(0)
+        service.store.erase_traces()
+        return Removed(removed=removed)
+
+    @router.get("/export.csv", response_class=Response, responses=CSV)
+    async def export_runs(request: Request) -> Response:
+        """Who ran what, with a link to each run."""
+        settings = service.settings
+        here = f"{request.url.scheme}://{request.url.netloc}{settings.base_path}"
+
+        async def lines() -> AsyncIterator[str]:
+            for text in export_csv(service.store, settings.public_url or here):
+                yield text
+                await asyncio.sleep(0)
+
+        headers = {"Content-Disposition": 'attachment; filename="ringside-runs.csv"'}
+        return StreamingResponse(lines(), media_type="text/csv", headers=headers)
+
+    return router
+
+
+def _queue(service: Service) -> Queue:
+    load = service.scheduler.load()
+    runs = [
+        QueuedRun(
+            id=live.run.id,
+            lab=live.run.lab,
+            title=live.run.title,
+            params=live.run.params,
+            status="queued" if place else "running",
+            position=place.position if place else None,
+            estimate_s=place.estimate_s if place else None,
+            priority=live.priority,
+            shared=live.run.shared,
+            callers=live.people,
+            names=service.roster.names_on(live.run.id, NAMES_PER_RUN),
+        )
+        for live, place in service.scheduler.line_up()
+    ]
+    return Queue(paused=load.paused, slots=load.slots, students=service.roster.count(), runs=runs)

@@ -1,0 +1,67 @@
+"""Where a request comes from. Only a configured proxy is believed about that."""
+
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from starlette.datastructures import Headers
+from starlette.types import Scope
+
+from ringside.settings import Settings
+
+PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
+
+type Address = IPv4Address | IPv6Address
+
+
+@dataclass(frozen=True)
+class Sender:
+    address: Address
+    # It came through one of `trusted_proxies`.
+    proxied: bool
+    # It was made on this machine, with no sign of any proxy.
+    local: bool
+
+    @property
+    def network(self) -> str:
+        """What counts as one visitor. With IPv6, one subscriber has a whole /64."""
+        prefix = 64 if self.address.version == 6 else 32
+        return str(ip_network((self.address.packed, prefix), strict=False))
+
+
+def sender_of(scope: Scope, settings: Settings) -> Sender:
+    def is_trusted(address: Address) -> bool:
+        return any(address in network for network in settings.trusted_proxies)
+
+    headers = Headers(scope=scope)
+    # A client that hung up at once has no address.
+    peer = _parse(scope["client"][0] if scope.get("client") else "") or IPv4Address(0)
+    address = peer
+    # Each proxy appends its own client, so whatever is left of the last trusted one may be forged.
+    hops = ",".join(headers.getlist("x-forwarded-for")).split(",")
+    while hops and is_trusted(address) and (hop := _parse(hops.pop())):
+        address = hop
+    local = (
+        peer.is_loopback
+        and _names_loopback(headers.get("host", ""))
+        and not any(name in headers for name in PROXY_HEADERS)
+    )
+    return Sender(address, is_trusted(peer), local)
+
+
+def _names_loopback(host: str) -> bool:
+    address = _parse(host)
+    return address.is_loopback if address else host.lower().partition(":")[0] == "localhost"
+
+
+def _parse(text: str) -> Address | None:
+    """Takes an address with or without a port, which some proxies add."""
+    text = text.strip()
+    if text.startswith("["):
+        text = text[1:].partition("]")[0]
+    elif text.count(":") == 1:
+        text = text.partition(":")[0]
+    try:
+        address = ip_address(text)
+    except ValueError:
+        return None
+    return (address.ipv4_mapped if isinstance(address, IPv6Address) else None) or address

@@ -1,0 +1,1 @@
+"""Who may run what: students, their quotas and predictions, and the instructor."""

@@ -1,0 +1,80 @@
+"""Decides who a request is from, and what that lets it do."""
+
+import hmac
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ringside.classroom.callers import INSTRUCTOR, LOCAL, Caller
+from ringside.classroom.roster import Roster
+from ringside.errors import Refusal
+from ringside.installation import Installation
+from ringside.settings import Settings
+
+
+@dataclass(frozen=True)
+class Credentials:
+    token: str | None
+    # What a trusted proxy calls the user.
+    login: str | None
+    network: str
+    local: bool
+
+
+class Identity(BaseModel):
+    role: Literal["student", "instructor"]
+    name: str | None
+
+
+class Access:
+    def __init__(self, settings: Settings, installation: Installation, roster: Roster) -> None:
+        self._mode = settings.class_mode
+        self._installation = installation
+        self._roster = roster
+
+    def is_instructor(self, token: str | None) -> bool:
+        secret = token and self._installation.instructor_secret()
+        return bool(token and secret and hmac.compare_digest(token.encode(), secret.encode()))
+
+    def identity(self, given: Credentials) -> Identity | None:
+        """Stores nothing, so that reading leaves no trace."""
+        if self.is_instructor(given.token):
+            return Identity(role="instructor", name=None)
+        if given.login:
+            return Identity(role="student", name=given.login)
+        student = self._roster.by_token(given.token) if given.token else None
+        return Identity(role="student", name=student[1]) if student else None
+
+    def caller(self, given: Credentials) -> Caller:
+        """Whom to count a run against. In a class, it refuses anyone who has not joined."""
+        if self.is_instructor(given.token):
+            return INSTRUCTOR
+        if student_id := self._student_id(given):
+            return Caller.student(student_id)
+        if self._mode != "open":
+            raise self._not_joined()
+        return LOCAL if given.local else Caller.visitor(given.network)
+
+    def require_student(self, given: Credentials) -> int:
+        if student_id := self._student_id(given):
+            return student_id
+        raise self._not_joined()
+
+    def require_instructor(self, given: Credentials) -> None:
+        identity = self.identity(given)
+        if not identity or identity.role != "instructor":
+            message = "This needs the instructor's secret, which `ringside instructor` prints."
+            raise Refusal(403 if identity else 401, "instructor_only", message)
+
+    def _student_id(self, given: Credentials) -> int | None:
+        if given.login:
+            return self._roster.sign_in(given.login)
+        student = self._roster.by_token(given.token) if given.token else None
+        return student[0] if student else None
+
+    def _not_joined(self) -> Refusal:
+        if self._mode == "proxy":
+            message = "Sign in through your institution, then load this page again."
+            return Refusal(401, "sign_in_first", message)
+        return Refusal(401, "join_first", "Join the class first, with its code and your name.")

@@ -1,0 +1,99 @@
+"""The command line's grammar."""
+
+import argparse
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+from ringside import checkout
+from ringside.cli.rehearse_options import add_options
+from ringside.errors import clip
+
+GRAFANA_PORT = 3000
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ringside",
+        description="Runs Ringside's labs in containers, for the site or for this terminal.",
+        epilog="Settings are RINGSIDE_* variables or a course file: see docs/settings.md.",
+    )
+    parser.add_argument("--version", action="version", version=f"ringside {checkout.version()}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    start = commands.add_parser("start", help="serve the site and the API")
+    start.add_argument(
+        "--grafana", action="store_true", help="also run Grafana, and link each run to it"
+    )
+    start.add_argument(
+        "--grafana-port",
+        type=_port,
+        metavar="PORT",
+        help=f"its port on loopback (default {GRAFANA_PORT}); implies --grafana",
+    )
+    start.add_argument(
+        "--grafana-image",
+        type=_image,
+        metavar="IMAGE",
+        help="a mirror's copy of the pinned image; implies --grafana",
+    )
+    run = commands.add_parser("run", help="run one lab in a container and print its table")
+    run.add_argument("lab", metavar="LAB", help="the lab's id")
+    run.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=_assignment,
+        metavar="NAME=VALUE",
+        help="set a parameter; may be repeated",
+    )
+    run.add_argument("--json", action="store_true", help="print the run as JSON")
+    commands.add_parser("doctor", help="check this installation, and name the smallest fix")
+    commands.add_parser("lab", help="run ringside-lab on the host, with the arguments that follow")
+    _add_class_commands(commands.add_parser)
+    return parser
+
+
+def _add_class_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
+    instructor = add("instructor", help="print the link to the instructor's page")
+    instructor.add_argument("--new", action="store_true", help="replace its secret first")
+    add_options(add("rehearse", help="simulate a class on this installation, and report the waits"))
+    backup = add("backup", help="copy the runs and the class to a file, even while serving")
+    backup.add_argument("file", metavar="FILE", type=Path, help="a file that does not exist yet")
+    restore = add("restore", help="replace the runs and the class with a backup")
+    restore.add_argument("file", metavar="FILE", type=Path, help="made by `ringside backup`")
+    forget = add("forget", help="delete a student's data, or a term's")
+    what = forget.add_mutually_exclusive_group(required=True)
+    what.add_argument("--student", metavar="NAME", help="every student of this name")
+    what.add_argument("--student-id", dest="student", metavar="ID", type=int, help="one student")
+    what.add_argument(
+        "--before", metavar="YYYY-MM-DD", type=_day, help="all that is older than this day"
+    )
+    forget.add_argument("--yes", action="store_true", help="delete it, and not just describe it")
+
+
+def _day(text: str) -> date:
+    with suppress(ValueError):
+        if 2000 <= (day := date.fromisoformat(text)).year < 3000:
+            return day
+    raise argparse.ArgumentTypeError(f'"{clip(text)}" is not a day such as 2027-01-31')
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
+def _port(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,5}", text) or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f'"{clip(text)}" is not a port from 0 to 65535')
+    return int(text)
+
+
+def _image(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._:/@-]*", text):
+        raise argparse.ArgumentTypeError(f'"{clip(text)}" is not the name of an image')
+    return text

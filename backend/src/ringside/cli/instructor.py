@@ -1,0 +1,29 @@
+"""`ringside instructor`: the link to the instructor's page."""
+
+from ringside.cli.exit_codes import ExitCode
+from ringside.errors import StartError
+from ringside.installation import Installation
+from ringside.settings import Settings
+
+
+def instructor(settings: Settings, *, new: bool) -> ExitCode:
+    installation = Installation(settings.data_dir)
+    secret = installation.instructor_secret()
+    # A secret made in the wrong folder would look right, and open nothing.
+    if secret is None and not (new and installation.database.exists()):
+        raise StartError(
+            f"{settings.data_dir} has no secret yet: start Ringside once, as this user and with "
+            "these settings."
+        )
+    if new:
+        secret = installation.new_instructor_secret()
+    # Browsers never send a fragment, so it reaches no proxy's log.
+    print(f"{settings.public_url or _local_url(settings, installation)}/class/#secret={secret}")
+    return ExitCode.OK
+
+
+def _local_url(settings: Settings, installation: Installation) -> str:
+    holder = installation.holder()
+    if holder and holder.api_url:
+        return holder.api_url.rpartition("/api/")[0]
+    return f"http://localhost:{settings.port}{settings.base_path}"
