@@ -1,10 +1,12 @@
 // Hands over to the set-up in Python. Runs on the user's own Node, so it needs no package.
 import { execFileSync, spawn } from 'node:child_process';
-import { constants } from 'node:os';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { constants, tmpdir } from 'node:os';
+import { join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const scripts = fileURLToPath(new URL('.', import.meta.url));
-const site = fileURLToPath(new URL('../site', import.meta.url));
+const root = fileURLToPath(new URL('..', import.meta.url));
 const parent = process.ppid;
 
 /**
@@ -49,6 +51,27 @@ function run(command, args, options = {}) {
  * @returns {Promise<number>}
  */
 async function siteAlone(serve) {
+  if (process.env.RINGSIDE_CONFIG || process.env.RINGSIDE_PUBLIC_URL) {
+    console.error('With no backend here, only RINGSIDE_BASE_PATH gives the site a sub-path.');
+  }
+  if (!root.split(sep).includes('node_modules')) return siteIn(join(root, 'site'), serve);
+
+  // An installed package's folder is npm's, and may be read-only.
+  const copy = mkdtempSync(join(tmpdir(), 'ringside-'));
+  try {
+    cpSync(root, copy, { recursive: true });
+    return await siteIn(join(copy, 'site'), serve);
+  } finally {
+    rmSync(copy, { recursive: true, force: true });
+  }
+}
+
+/**
+ * @param {string} site
+ * @param {boolean} serve
+ * @returns {Promise<number>}
+ */
+async function siteIn(site, serve) {
   const options = { cwd: site, env: { ...process.env, ASTRO_TELEMETRY_DISABLED: '1' } };
   const npm = { ...options, shell: process.platform === 'win32' };
   let code = await run('npm', ['ci', '--omit=dev'], npm);

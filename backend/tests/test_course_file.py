@@ -77,7 +77,7 @@ def test_the_examples_commented_settings_work_too(load):
 
 
 def test_with_no_course_and_no_class_the_labs_are_as_their_manifests_say(load):
-    assert list(load("")[1].values()) == list(CATALOGUE)
+    assert list(load("port = 1")[1].values()) == list(CATALOGUE)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,8 @@ def test_paths_in_the_file_are_relative_to_the_file(load, monkeypatch, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("name", "words"), [("absent.toml", "No such file"), ("", "not a file"), ("big", "64 KiB")]
+    ("name", "words"),
+    [("absent", "No such file"), ("", "not a file"), ("big", "64 KiB"), ("course.toml", "nothing")],
 )
 def test_a_file_that_cannot_be_read_stops_the_start(load, monkeypatch, tmp_path, name, words):
     (tmp_path / "big").write_text("#" * 100_000)

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from bootstrap.places import LABS, ROOT, SITE, build_dir
+from bootstrap.places import LABS, ROOT, SITE, SOURCES, build_dir
 from bootstrap.steps import SetupError, fingerprint, is_current, remove, run, sources, step
 from bootstrap.tools import Tools
 
 OWNER = "checkout"
 
 
-def _claim_build_dir() -> None:
+def claim_build_dir() -> None:
     """Marks this checkout's builds as its own, and frees those of checkouts that are gone."""
     build_dir().mkdir(parents=True, exist_ok=True)
     (build_dir() / OWNER).write_bytes(bytes(ROOT))
     for owner in build_dir().parent.glob(f"*/{OWNER}"):
         if not Path(os.fsdecode(owner.read_bytes())).exists():
             shutil.rmtree(owner.parent, ignore_errors=True)
+
+
+def labs_inputs(tools: Tools, target: str = "ringside-lab") -> str:
+    """The same wherever the sources are, so that an installed package can reuse a build."""
+    version = json.loads((ROOT / "package.json").read_bytes())["version"]
+    code = sources(LABS, skip=["image", *(["tests"] if target == "ringside-lab" else [])])
+    return fingerprint(str(tools.toolchain), version, *code, within=LABS)
 
 
 def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab") -> Path:
@@ -33,7 +41,7 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
     compiler = next(tools.toolchain.glob("bin/*-conda-linux-gnu-g++"))
 
     def configure() -> None:
-        _claim_build_dir()
+        claim_build_dir()
         remove(tree)
         remove(configured)
         sanitize = "ON" if variant == "sanitize" else "OFF"
@@ -52,9 +60,7 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
     if not (tree / target).exists():
         remove(built)
     step(f"Configuring the labs ({variant})", configured, str(compiler), configure)
-    code = sources(LABS, skip=["image", *(["tests"] if target == "ringside-lab" else [])])
-    inputs = fingerprint(ROOT / "package.json", *code)
-    step(f"Compiling {target} ({variant})", built, inputs, compile_target)
+    step(f"Compiling {target} ({variant})", built, labs_inputs(tools, target), compile_target)
     return tree / target
 
 
@@ -100,7 +106,10 @@ def site_packages(tools: Tools, *, checks: bool) -> None:
     checks = checks or is_current(folder, f"{pins} checks")
 
     def install() -> None:
-        run(["npm", "ci", "--include=dev" if checks else "--omit=dev"], env=tools.env, cwd=SITE)
+        # npm leaves .npmrc out of a package.
+        quiet = ["--no-audit", "--no-fund"]
+        wanted = "--include=dev" if checks else "--omit=dev"
+        run(["npm", "ci", wanted, *quiet], env=tools.env, cwd=SITE)
 
     step("Installing the site's packages", folder, f"{pins} checks" if checks else pins, install)
 
@@ -108,10 +117,10 @@ def site_packages(tools: Tools, *, checks: bool) -> None:
 def site(tools: Tools) -> None:
     # The pages include manifests, regions of the labs' sources, and diagrams.
     inputs = fingerprint(
-        *(os.environ.get(f"RINGSIDE_{name}", "") for name in ("BASE_PATH", "API_URL", "SITE_URL")),
+        *(tools.env.get(f"RINGSIDE_{name}", "") for name in ("BASE_PATH", "API_URL", "SITE_URL")),
         *sources(SITE, skip=["node_modules", "dist", "tests", "test-results", "playwright-report"]),
         *sources(LABS, skip=["tests"]),
-        *sources(ROOT / "diagrams", skip=["node_modules", "src", "tests"]),
+        *sources(SOURCES / "diagrams", skip=["node_modules", "src", "tests"]),
     )
 
     def build() -> None:

@@ -8,8 +8,7 @@ import platform
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SITE = ROOT / "site"
-LABS = ROOT / "labs"
+INSTALLED = "node_modules" in ROOT.parts
 
 PLATFORM = "linux-aarch64" if platform.machine() == "aarch64" else "linux-64"
 
@@ -25,3 +24,9 @@ def cache_dir() -> Path:
 def build_dir() -> Path:
     """This checkout's builds. Checkouts share the tools, but a CMake tree belongs to one."""
     return cache_dir() / "builds" / hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:12]
+
+
+# Where things are built and run. An installed package's own folder is only ever read.
+SOURCES = build_dir() / "sources" if INSTALLED else ROOT
+SITE = SOURCES / "site"
+LABS = SOURCES / "labs"

@@ -43,11 +43,14 @@ def sources(folder: Path, skip: Iterable[str] = ()) -> list[Path]:
     return sorted(found)
 
 
-def fingerprint(*inputs: str | Path) -> str:
-    """A hash of strings, and of files by name and content."""
+def fingerprint(*inputs: str | Path, within: Path | None = None) -> str:
+    """A hash of strings, and of files by content and by name, which may start `within` a folder."""
     digest = hashlib.sha256()
     for item in inputs:
-        parts = [item.encode()] if isinstance(item, str) else [bytes(item), item.read_bytes()]
+        if isinstance(item, str):
+            parts = [item.encode()]
+        else:
+            parts = [bytes(item.relative_to(within) if within else item), item.read_bytes()]
         for part in parts:
             digest.update(len(part).to_bytes(8, "big") + part)
     return digest.hexdigest()[:16]

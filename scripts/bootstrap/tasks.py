@@ -4,40 +4,61 @@ from __future__ import annotations
 
 import os
 import signal
+import subprocess
 from collections.abc import Callable
 from typing import NoReturn
 
-from bootstrap import builds, checks, conda, diagrams, tools
-from bootstrap.places import ROOT
+from bootstrap import builds, checks, conda, diagrams, installed, tools
+from bootstrap.places import INSTALLED, ROOT
 from bootstrap.steps import SetupError, say
 from bootstrap.tools import Tools
+
+# -P keeps a folder named ringside in the working directory from being imported.
+PYTHON = ("python", "-P", "-m")
+# The backend's exit code for the same.
+BAD_SETTING = 4
 
 
 def _become(using: Tools, *command: str) -> NoReturn:
     os.execvpe(command[0], command, using.env)
 
 
+def _for_site(using: Tools) -> Tools:
+    """Adds the base path that the course file or the public URL gives. Exits on a mistake there."""
+    if not (using.env.get("RINGSIDE_CONFIG") or using.env.get("RINGSIDE_PUBLIC_URL")):
+        return using
+    command = [*PYTHON, "ringside.course.preflight"]
+    asked = subprocess.run(command, env=using.env, stdout=subprocess.PIPE, text=True, check=False)
+    if asked.returncode != 0:
+        raise SystemExit(BAD_SETTING)
+    return Tools(using.toolchain, {**using.env, "RINGSIDE_BASE_PATH": asked.stdout.strip()})
+
+
 def _cli(args: list[str]) -> int:
     using = tools.install(checks=False)
+    if INSTALLED:
+        installed.copy_sources()
+    labs = installed.labs if INSTALLED else builds.labs
     command = args[0] if args else ""
     if command == "lab":
-        builds.labs(using)
-    elif command in ("start", "run", "doctor") and "--help" not in args:
-        builds.image_context(using, builds.labs(using))
+        labs(using)
+    elif command in ("start", "run", "doctor") and not {"-h", "--help"}.intersection(args):
+        # First, so that a mistake shows before minutes of compiling.
+        for_site = _for_site(using)
+        builds.image_context(using, labs(using))
         if command == "start":
-            builds.site(using)
-    # -P keeps a folder named ringside in the working directory from being imported.
-    _become(using, "python", "-P", "-m", "ringside", *args)
+            builds.site(for_site)
+    _become(using, *PYTHON, "ringside", *args)
 
 
 def _build(_args: list[str]) -> int:
-    builds.site(tools.install(checks=False))
+    builds.site(_for_site(tools.install(checks=False)))
     return 0
 
 
 def _bench(args: list[str]) -> int:
     using = tools.install(checks=True)
-    builds.labs(using)
+    builds.image_context(using, builds.labs(using))
     builds.labs(using, target="reference-client")
     _become(using, "python", str(ROOT / "scripts" / "bench_main.py"), *args)
 
@@ -80,6 +101,9 @@ TASKS: dict[str, Callable[[list[str]], int]] = {
 
 
 def main(task: str, args: list[str]) -> int:
+    if INSTALLED and task != "cli":
+        say(f"`npm run {task}` needs a checkout. An installed package has the ringside command.")
+        return 2
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:
             signal.signal(stop, signal.default_int_handler)

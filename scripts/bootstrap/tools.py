@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bootstrap import conda
-from bootstrap.places import ROOT, SITE, build_dir, cache_dir
+from bootstrap.places import ROOT, SITE, SOURCES, build_dir, cache_dir
 from bootstrap.steps import SetupError, fingerprint, remove, run, step
 
 GHZ = "github.com/bojand/ghz/cmd/ghz@v0.121.0"
@@ -70,7 +70,7 @@ def install(*, checks: bool) -> Tools:
     env = {name: value for name, value in os.environ.items() if name not in FOREIGN_VARIABLES}
     env.update(
         ASTRO_TELEMETRY_DISABLED="1",
-        PYTHONPATH=str(ROOT / "backend" / "src"),
+        PYTHONPATH=str(SOURCES / "backend" / "src"),
         RINGSIDE_BUILD_DIR=str(build_dir()),
         RINGSIDE_CACHE_DIR=str(cache_dir()),
         RINGSIDE_TOOLCHAIN_DIR=str(toolchain),

@@ -34,7 +34,7 @@ from ringside.errors import StartError, clip
 from ringside.setting_values import is_ip_address as is_ip_address
 
 PREFIX = "RINGSIDE_"
-PATH_SETTINGS = ("data_dir", "labs_dir", "engine_socket")
+PATH_SETTINGS = ("data_dir", "labs_dir", "site_dir", "engine_socket")
 
 
 def _absolute(path: str | Path) -> Path:
@@ -65,6 +65,9 @@ class FileSource(PydanticBaseSettingsSource):
         if not self.current_state.get("config"):
             return {}
         file = read_config(_absolute(self.current_state["config"]))
+        # What a failed copy leaves must not start a class with no code.
+        if not file.values:
+            raise StartError(f"{file.path} sets nothing. Fill it in, or unset {PREFIX}CONFIG.")
         fields = self.settings_cls.model_fields
         found = dict(file.values)
         for name, value in file.values.items():

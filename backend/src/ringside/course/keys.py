@@ -10,7 +10,7 @@ from ringside.course.wording import nearest, reason, unknown
 
 # Set-up needs or chooses these, and it runs before there is a Python that reads TOML.
 ENVIRONMENT_ONLY = frozenset(
-    {"config", "cache_dir", "toolchain_dir", "build_dir", "site_dir", "site_url", "api_url"}
+    {"config", "cache_dir", "toolchain_dir", "build_dir", "site_url", "api_url"}
 )
 TOP = "above the first [heading]"
 COURSE_TABLES: dict[tuple[str, ...], tuple[str, type[Table]]] = {
