@@ -53,6 +53,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long each waits for a result (default 600)",
     )
+    parser.add_argument(
+        "--public", action="store_true", help="go through RINGSIDE_PUBLIC_URL, and so the proxy"
+    )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
 
 

@@ -1,0 +1,1 @@
+"""A simulated class, for an operator to try their own installation with."""
