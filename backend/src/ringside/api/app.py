@@ -1,14 +1,21 @@
 """One application on one port: the API and the site, under the base path."""
 
+from functools import partial
+
 from fastapi import FastAPI
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ringside import checkout
 from ringside.api.guard import Guard
+from ringside.api.headers import with_security_headers
+from ringside.api.metrics import Metrics
 from ringside.api.refusals import handle_refusals
 from ringside.api.routes import build_routes
+from ringside.api.scraping import build_scraping
 from ringside.api.site import build_site
+from ringside.api.stream_check import build_stream_check
+from ringside.api.watch import record_end, watch_requests
 from ringside.service import Service
 
 API_PATH = "/api/v1"
@@ -16,13 +23,16 @@ API_PATH = "/api/v1"
 
 def build_app(service: Service) -> ASGIApp:
     base = service.settings.base_path
-    api = _build_api(service)
+    api_prefix = f"{base}/api/"
+    metrics = Metrics(service)
+    service.journal.on_end.append(partial(record_end, metrics))
+    api = _build_api(service, metrics)
     site = build_site(service.settings.site_dir)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"]
         app: ASGIApp
-        if path.startswith(f"{base}/api/"):
+        if path.startswith(api_prefix):
             app = api
         elif path.startswith(f"{base}/"):
             app = site
@@ -30,12 +40,15 @@ def build_app(service: Service) -> ASGIApp:
             app = RedirectResponse(f"{base}/")
         else:
             app = PlainTextResponse(f"Ringside is under {base}/", 404)
-        await app({**scope, "root_path": base}, receive, send)
+        # In place, since `watch_requests` reads from this scope which route answered.
+        scope["root_path"] = base
+        await app(scope, receive, send)
 
-    return Guard(dispatch, service.settings)
+    secured = with_security_headers(Guard(dispatch, service.settings), api_prefix)
+    return watch_requests(secured, metrics, api_prefix)
 
 
-def _build_api(service: Service) -> FastAPI:
+def _build_api(service: Service, metrics: Metrics) -> FastAPI:
     api = FastAPI(
         title="Ringside",
         version=checkout.version(),
@@ -47,5 +60,7 @@ def _build_api(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     api.include_router(build_routes(service), prefix=API_PATH)
+    api.include_router(build_scraping(service, metrics.registry), prefix=API_PATH)
+    api.include_router(build_stream_check(service.settings), prefix=API_PATH)
     handle_refusals(api)
     return api

@@ -1,12 +1,14 @@
 """Keeps other websites from using a reader's browser to reach this server."""
 
 import re
+from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ringside.api.refusals import refusal_response
+from ringside.api.sender import sender_of
 from ringside.errors import Refusal, clip
 from ringside.settings import Settings, is_ip_address
 
@@ -18,7 +20,13 @@ SAFE_METHODS = ("GET", "HEAD")
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
+        self._settings = settings
         self._names = {"localhost", settings.host, *settings.allowed_hosts}
+        self._public_origin = None
+        if settings.public_url:
+            public = urlsplit(settings.public_url.lower())
+            self._names.add(str(public.hostname))
+            self._public_origin = _origin(public.scheme, public.netloc)
         self._api_prefix = f"{settings.base_path}/api/"
         self._origins = settings.allowed_origins
         # Around the checks, so that an allowed site can read their refusals too.
@@ -26,23 +34,19 @@ class Guard:
             self._checked,
             allow_origins=self._origins,
             allow_methods=("GET", "POST"),
-            allow_headers=("Last-Event-ID", "Cache-Control"),
+            allow_headers=("Authorization", "Last-Event-ID", "Cache-Control"),
             expose_headers=("Retry-After",),
             allow_private_network=True,
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         invited = self._is_invited(scope)
+        varies = self._origins and not invited and scope["path"].startswith(self._api_prefix)
 
         async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                # In another site's frame, a reader could be tricked into clicking Run.
-                headers["X-Frame-Options"] = "SAMEORIGIN"
-                headers["X-Content-Type-Options"] = "nosniff"
-                # Or a cache could hand this answer, with no CORS headers, to an allowed site.
-                if self._origins and not invited and scope["path"].startswith(self._api_prefix):
-                    headers.add_vary_header("Origin")
+            # Or a cache could hand this answer, with no CORS headers, to an allowed site.
+            if message["type"] == "http.response.start" and varies:
+                MutableHeaders(scope=message).add_vary_header("Origin")
             await send(message)
 
         app: ASGIApp = self._across_origins if invited else self._checked
@@ -59,15 +63,21 @@ class Guard:
 
     def _check(self, scope: Scope) -> Refusal | None:
         headers = Headers(scope=scope)
-        host = headers.get("host", "").lower()
-        if not self._is_ours(host):
-            message = (
-                f'This server does not answer to "{clip(host)}". '
-                "If it should, add the name to RINGSIDE_ALLOWED_HOSTS."
-            )
-            return Refusal(403, "wrong_host", message)
+        host = asked = headers.get("host", "").lower()
+        scheme = None
+        if sender_of(scope, self._settings).proxied:
+            asked = _nearest(headers, "x-forwarded-host") or host
+            scheme = _nearest(headers, "x-forwarded-proto")
+        # Host too: a rebound page in a browser on the proxy's machine can add any header but that.
+        for name in (host, asked):
+            if not self._is_ours(name):
+                message = (
+                    f'This server does not answer to "{clip(name)}". If it should, '
+                    "set RINGSIDE_PUBLIC_URL, or add the name to RINGSIDE_ALLOWED_HOSTS."
+                )
+                return Refusal(403, "wrong_host", message)
         unsafe = scope["method"] not in SAFE_METHODS
-        if unsafe and _is_from_elsewhere(headers, host) and not self._is_invited(scope):
+        if unsafe and self._is_foreign(headers, asked, scheme) and not self._is_invited(scope):
             message = (
                 "Only Ringside's own pages, and the sites in RINGSIDE_ALLOWED_ORIGINS, "
                 "may start or cancel runs."
@@ -83,13 +93,23 @@ class Guard:
         name = match["ipv6"] or match["name"]
         return name in self._names or is_ip_address(name)
 
+    def _is_foreign(self, headers: Headers, host: str, scheme: str | None) -> bool:
+        if headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+            return True
+        origin = headers.get("origin")
+        if origin is None:
+            return False  # Not a browser: those name their origin on every POST.
+        # Unless a trusted proxy says which, the reader may have come by either scheme.
+        schemes = [scheme] if scheme in DEFAULT_PORTS else DEFAULT_PORTS
+        ours = {self._public_origin, *(_origin(name, host) for name in schemes)}
+        claimed, _, authority = origin.lower().partition("://")
+        return claimed not in DEFAULT_PORTS or _origin(claimed, authority) not in ours
 
-def _is_from_elsewhere(headers: Headers, host: str) -> bool:
-    if headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
-        return True
-    origin = headers.get("origin")
-    if origin is None:
-        return False  # Not a browser: those name their origin on every POST.
-    scheme, _, authority = origin.lower().partition("://")
-    port = DEFAULT_PORTS.get(scheme)
-    return port is None or authority.removesuffix(port) != host.removesuffix(port)
+
+def _origin(scheme: str, authority: str) -> str:
+    return f"{scheme}://{authority.removesuffix(DEFAULT_PORTS[scheme])}"
+
+
+def _nearest(headers: Headers, name: str) -> str:
+    """Each proxy may append a value, and the last is the trusted one's."""
+    return ",".join(headers.getlist(name)).rpartition(",")[2].strip().lower()

@@ -1,31 +1,64 @@
-"""`ringside doctor`: the checks that `start` makes, and those of Grafana, one to a line."""
+"""`ringside doctor`: the checks that `start` makes, and those of hosting, one to a line."""
 
 import os
+import shutil
 from datetime import timedelta
+from pathlib import Path
 
-from ringside.catalogue import load_catalogue
+from ringside.api.connections import HALL_CONNECTIONS, connection_limit
+from ringside.catalogue import Catalogue, load_catalogue
 from ringside.cli.exit_codes import ExitCode
-from ringside.errors import HostProblem
+from ringside.cli.exposure import describe_access, exposure_warnings
+from ringside.cli.public_check import check_public_url
+from ringside.course.offer import offered
+from ringside.errors import HostProblem, StartError
 from ringside.grafana.checkup import check_grafana
 from ringside.grafana.latest_run import latest_linked_run
 from ringside.installation import Installation
 from ringside.lab_lines import SIGNALS
+from ringside.manifest import MIB
 from ringside.readiness import obstacle
+from ringside.runner.base import Host
 from ringside.runner.selection import examine_host
 from ringside.settings import Settings
 from ringside.slots import CPUS_PER_SLOT, host_slots
 from ringside.telemetry.collector import Collector, ExportFailed
 
+# Below this, SQLite may have no room for its write-ahead log.
+LEAST_FREE_MIB = 64
+
 
 async def doctor(settings: Settings) -> ExitCode:
     """Takes no lock and removes nothing, so it is safe beside a live backend."""
-    code = await _check_host(settings)
-    passed = [await _check_collector(settings), await _check_grafana(settings)]
+    catalogue = load_catalogue(settings.labs_dir)
+    course = _check_class(settings, catalogue)
+    # A lab that the course leaves out need not run here.
+    code = await _check_host(settings, catalogue if course is None else course)
+    passed = [
+        course is not None,
+        await _check_stream(settings),
+        await _check_collector(settings),
+        await _check_grafana(settings),
+    ]
     return code or (ExitCode.OK if all(passed) else ExitCode.RINGSIDE_FAILED)
 
 
-async def _check_host(settings: Settings) -> ExitCode:
-    catalogue = load_catalogue(settings.labs_dir)
+def _check_class(settings: Settings, catalogue: Catalogue) -> Catalogue | None:
+    _say("ok", "Class", describe_access(settings))
+    for text in exposure_warnings(settings):
+        _say("warn", "Hosting", text)
+    try:
+        course = offered(catalogue, settings)
+    except StartError as error:
+        _say("FAIL", "Course", str(error))
+        return None
+    _say("ok", "Course", f"offers {len(list(course))} of {len(list(catalogue))} labs")
+    return course
+
+
+async def _check_host(settings: Settings, catalogue: Catalogue) -> ExitCode:
+    if connection_limit() >= HALL_CONNECTIONS:
+        _say("ok", "Files", f"room for {connection_limit()} connections")
     data_is_usable = _check_data_folder(settings)
     if (settings.site_dir / "index.html").exists():
         _say("ok", "Site", str(settings.site_dir))
@@ -46,10 +79,7 @@ async def _check_host(settings: Settings) -> ExitCode:
     for title, complaint in host.passed_over.items():
         _say("note", "Engine", f"{title} does not work here: {complaint}")
     _say("ok", "Engine", host.description)
-    for warning in host.warnings:
-        _say("warn", "Limits", warning.message)
-    if not host.warnings:
-        _say("ok", "Limits", "cgroups limit memory, processes and CPUs")
+    _check_limits(host)
     if host.io_uring_problem is None:
         _say("ok", "io_uring", f"works in the hardened container, on Linux {host.kernel}")
     elif not any(obstacle(host, lab) == host.io_uring_problem for lab in catalogue):
@@ -65,6 +95,31 @@ async def _check_host(settings: Settings) -> ExitCode:
     if any(labs_by_reason):
         return ExitCode.UNSUPPORTED_HOST
     return ExitCode.OK if data_is_usable else ExitCode.RINGSIDE_FAILED
+
+
+def _check_limits(host: Host) -> None:
+    unpinned = [warning for warning in host.warnings if warning.code == "no_cpuset_cgroup"]
+    others = [warning for warning in host.warnings if warning not in unpinned]
+    for warning in others:
+        _say("warn", "Limits", warning.message)
+    if not others:
+        _say("ok", "Limits", "cgroups limit memory and processes")
+    if unpinned:
+        _say("warn", "Pinning", unpinned[0].message)
+    else:
+        _say("ok", "Pinning", "a cpuset confines each run to its slot")
+
+
+async def _check_stream(settings: Settings) -> bool:
+    if settings.public_url is None:
+        _say(
+            "note", "Stream", "Behind a proxy, set RINGSIDE_PUBLIC_URL to check the way through it."
+        )
+        return True
+    findings = await check_public_url(settings.public_url)
+    for finding in findings:
+        _say(finding.verdict, "Stream", finding.text)
+    return all(finding.verdict != "FAIL" for finding in findings)
 
 
 async def _check_collector(settings: Settings) -> bool:
@@ -108,7 +163,22 @@ def _check_data_folder(settings: Settings) -> bool:
         _say("ok", "Data", str(folder))
     else:
         _say("FAIL", "Data", f"{folder} cannot be written: set RINGSIDE_DATA_DIR.")
-    return usable
+    return usable and _check_disk(settings, nearest)
+
+
+def _check_disk(settings: Settings, folder: Path) -> bool:
+    free_mib = shutil.disk_usage(folder).free // MIB
+    database = Installation(settings.data_dir).database
+    used_mib = database.stat().st_size // MIB if database.exists() else 0
+    most_mib = settings.course.retention.max_database_mib
+    state = f"{free_mib} MiB free, and the database has {used_mib} of its {most_mib} MiB"
+    if free_mib < LEAST_FREE_MIB:
+        _say("FAIL", "Disk", f"{state}: free some space, or set RINGSIDE_DATA_DIR.")
+    elif free_mib < most_mib - used_mib:
+        _say("warn", "Disk", f"{state}: free some space, or lower the course's max_database_mib.")
+    else:
+        _say("ok", "Disk", state)
+    return free_mib >= LEAST_FREE_MIB
 
 
 def _say(verdict: str, subject: str, text: str) -> None:

@@ -9,10 +9,13 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from ringside import logs
+from ringside.api import connections
 from ringside.api.app import API_PATH, build_app
 from ringside.api.site import NOT_BUILT
 from ringside.catalogue import load_catalogue
 from ringside.cli.exit_codes import ExitCode
+from ringside.cli.exposure import describe_access, exposure_warnings
 from ringside.cli.signals import finishes_first, stop_on_signals
 from ringside.errors import StartError
 from ringside.grafana.companion import Wish, companion
@@ -36,6 +39,7 @@ class Server(uvicorn.Server):
 
 async def start(settings: Settings, grafana: Wish | None = None) -> ExitCode:
     stop = stop_on_signals()
+    connections.raise_file_limit()
     catalogue = load_catalogue(settings.labs_dir)
     installation = Installation(settings.data_dir)
     if not installation.try_lock():
@@ -65,7 +69,9 @@ def _server(service: Service) -> Server:
         build_app(service),
         interface="asgi3",
         lifespan="off",
+        http=connections.BoundedProtocol,
         ws="none",
+        timeout_keep_alive=connections.IDLE_TIMEOUT_S,
         backlog=BACKLOG,
         log_config=None,
         access_log=False,
@@ -93,6 +99,7 @@ def _listen(settings: Settings) -> socket.socket:
         ) from None
     # Accepted sockets inherit this. Without it, a small event can wait 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connections.drop_stalled_peers(listener)
     return listener
 
 
@@ -110,6 +117,15 @@ async def _greet(service: Service, url: str) -> None:
             log.warning("%s", warning.message)
     for reason in service.readiness.reasons():
         log.warning("%s", reason)
-    if not service.settings.site_dir.is_dir():
+    settings = service.settings
+    if not settings.site_dir.is_dir():
         log.warning(NOT_BUILT)
-    print(f"Ringside is at {url}/", flush=True)
+    for text in exposure_warnings(settings):
+        log.warning("%s", text)
+    log.info("%s", describe_access(settings))
+    if settings.public_url:
+        log.info("Readers reach it at %s/", settings.public_url)
+    if settings.log_format == "json":
+        logs.event("ready", url=f"{url}/", mode=settings.class_mode)
+    else:
+        print(f"Ringside is at {url}/", flush=True)

@@ -1,0 +1,44 @@
+"""A short event stream that starts no run, by which `doctor` finds a proxy that buffers."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
+from sse_starlette import EventSourceResponse, ServerSentEvent
+
+from ringside.api.sender import sender_of
+from ringside.settings import Settings
+
+PATH = "/stream-check"
+# A proxy that buffers passes `first` on only with `last`, this much later.
+HOLD_S = 5
+
+
+class Arrival(BaseModel):
+    """How the request reached the backend."""
+
+    forwarded: bool
+    trusted: bool
+    peer: str | None
+
+
+def build_stream_check(settings: Settings) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    @router.get(PATH)
+    async def stream_check(request: Request) -> Response:
+        forwarded = "x-forwarded-for" in request.headers
+        trusted = sender_of(request.scope, settings).proxied
+        # A trusted proxy's address is nobody else's business.
+        peer = request.client.host if request.client and not trusted else None
+        arrival = Arrival(forwarded=forwarded, trusted=trusted, peer=peer)
+
+        async def events() -> AsyncIterator[ServerSentEvent]:
+            yield ServerSentEvent(arrival.model_dump_json(), event="first", sep="\n")
+            await asyncio.sleep(HOLD_S)
+            yield ServerSentEvent("{}", event="last", sep="\n")
+
+        return EventSourceResponse(events(), sep="\n")
+
+    return router
