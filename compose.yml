@@ -40,13 +40,26 @@ services:
       RINGSIDE_ALLOW_HOST_NETWORK:
       RINGSIDE_ALLOWED_HOSTS:
       RINGSIDE_ALLOWED_ORIGINS:
+      RINGSIDE_CLASS_CODE:
+      RINGSIDE_CONFIG: ${RINGSIDE_CONFIG:+/etc/ringside.toml}
       RINGSIDE_DEADLINE_GRACE_S:
       RINGSIDE_KEEPALIVE_S:
+      RINGSIDE_LOG_FORMAT:
       RINGSIDE_MAX_QUEUED:
+      RINGSIDE_PUBLIC_URL:
+      RINGSIDE_TRUSTED_PROXIES:
+      RINGSIDE_USER_HEADER:
     volumes:
       - type: volume
         source: runs
         target: *data
+      # A mount cannot be optional, so without a course file this one is a placeholder.
+      - type: bind
+        source: ${RINGSIDE_CONFIG:-/dev/null}
+        target: /etc/ringside.toml
+        read_only: true
+        bind:
+          create_host_path: false
       # Whoever holds this socket commands the engine. See "What the socket grants" in the docs.
       - type: bind
         source: ${RINGSIDE_ENGINE_SOCKET:-/var/run/docker.sock}

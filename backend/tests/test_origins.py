@@ -1,5 +1,7 @@
 """A site hosted apart may use the API if its origin is allowed, and no other may."""
 
+import re
+
 import pytest
 
 from rig.backend import Backend
@@ -36,7 +38,10 @@ def cors_headers(response) -> list[str]:
     return [name for name in response.headers if name.startswith("access-control-")]
 
 
-@pytest.mark.parametrize(("method", "header"), [("POST", "content-type"), ("GET", "last-event-id")])
+@pytest.mark.parametrize(
+    ("method", "header"),
+    [("POST", "content-type"), ("POST", "authorization"), ("GET", "last-event-id")],
+)
 def test_the_preflight_passes_without_credentials(shared, method, header):
     response = preflight(shared, SITE, method, header)
     assert (response.status_code, response.headers[ALLOW_ORIGIN]) == (200, SITE)
@@ -64,7 +69,7 @@ def test_the_site_can_start_watch_and_cancel_and_read_a_refusal(shared):
     resuming = FROM_SITE | {"Last-Event-ID": "1"}
     stream = shared.api.get(f"/runs/{running['id']}/events", headers=resuming)
     assert stream.headers[ALLOW_ORIGIN] == SITE
-    assert stream.text.startswith("id: 2\n")
+    assert re.findall(r"^id: (\d+)", stream.text, re.MULTILINE)[0] == "2"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """The site on the API's port, under a base path."""
 
+import base64
+import hashlib
+
 import httpx
 import pytest
 
@@ -78,3 +81,41 @@ def test_an_allowed_name_works_from_behind_a_tls_proxy(backend):
     headers = {"Host": "labs.example", "Origin": "https://labs.example"}
     response = backend.api.post("/runs", json={"lab": "trial"}, headers=headers)
     assert backend.wait_for(response.json(), "end")["status"] == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("path", "location"),
+    [
+        ("/course/io/run?id=1%202", "/course/io/run/?id=1%202"),
+        ("/course/io//evil.example/%2e%2e/run", "/course/io/run/"),
+        ("/course/io", "/course/io/"),
+    ],
+)
+def test_a_redirect_names_no_scheme_or_host(backend, path, location):
+    url = httpx.URL(backend.url).copy_with(raw_path=path.encode())
+    assert backend.api.get(url).headers["Location"] == location
+
+
+def policy_of(response) -> dict[str, list[str]]:
+    directives = [text.split() for text in response.headers["Content-Security-Policy"].split(";")]
+    return {name: sources for name, *sources in directives}
+
+
+def test_a_page_may_run_its_own_scripts_alone_even_after_a_rebuild(backend):
+    for script in ("if (1 < 2) say('&amp; é')", "rebuilt()"):
+        (backend.bench.settings.site_dir / "page.html").write_text(
+            f'<script type="module">{script}</script><script src="a.js"></script>'
+            '<script type="application/json">{}</script><!-- <script>no()</script> -->'
+            '<p data-backend="https://api.example:8443/a/"><p data-backend="https://a; b">'
+        )
+        page = get(backend, "/course/io/page.html")
+        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        policy = policy_of(page)
+        assert policy["script-src"] == ["'self'", "'wasm-unsafe-eval'", f"'sha256-{digest}'"]
+        assert policy["connect-src"] == ["'self'", "https://api.example:8443"]
+        assert page.headers["Referrer-Policy"] == "same-origin"
+        again = get(
+            backend, "/course/io/page.html", headers={"If-None-Match": page.headers["ETag"]}
+        )
+        assert (again.status_code, policy_of(again)) == (304, policy)
+    assert policy_of(get(backend, "/course/io/nope/"))["script-src"] == policy["script-src"][:2]

@@ -13,7 +13,7 @@ from ringside.api.refusals import RefusalBody
 from ringside.api.stream_check import HOLD_S, PATH, Arrival
 from ringside.grafana.checkup import Finding
 
-PATIENCE_S = 4 * HOLD_S
+PATIENCE_S = 45
 MAX_REFUSAL_BYTES = 4096
 
 UNBUFFER = (
@@ -52,13 +52,19 @@ async def _listen(client: httpx.AsyncClient, url: str) -> list[Finding]:
         is_stream = response.headers.get("content-type", "").startswith("text/event-stream")
         if response.status_code != 200 or not is_stream:
             return [Finding("FAIL", f"{url} {await _why_no_stream(response)}")]
-        first = await anext(EventSource(response).aiter_sse(), None)
-    waited_s = time.monotonic() - began
+        events = EventSource(response).aiter_sse()
+        first = await anext(events, None)
+        first_at = time.monotonic()
+        buffered = False
+        # Late alone may be a slow name server. Late and together with the last is a buffer.
+        if first_at - began >= HOLD_S:
+            await anext(events, None)
+            buffered = time.monotonic() - first_at < HOLD_S / 2
     try:
         arrival = Arrival.model_validate_json(first.data if first else "")
     except ValidationError:
         return [Finding("FAIL", f"{url} does not lead to Ringside: correct RINGSIDE_PUBLIC_URL.")]
-    if waited_s >= HOLD_S:
+    if buffered:
         findings = [Finding("FAIL", f"A proxy at {url} holds events back: {UNBUFFER}.")]
     else:
         findings = [Finding("ok", f"events pass through {url} as they are sent")]
