@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ringside.run_queue import RunQueue
+from ringside.run_queue import SHARED_IN_A_ROW, RunQueue
 from ringside.slots import Slot, plan_slots
 
 
@@ -67,3 +67,62 @@ def test_the_wait_behind_a_run_shrinks_but_never_to_zero():
     queue.start_next(now_s=100)
     queue.add("waiting", 10)
     assert [queue.places(now_s)["waiting"].estimate_s for now_s in (104, 200)] == [6, 1]
+
+
+def drain(queue: RunQueue) -> list[str]:
+    order = []
+    while started := queue.start_next(0):
+        order.append(started[0])
+        queue.remove(started[0])
+    return order
+
+
+def test_owners_take_turns():
+    queue = new_queue(1)
+    for run_id in ("a1", "a2", "a3", "b1", "c1", "c2"):
+        queue.add(run_id, 1, owner=run_id[0])
+    assert drain(queue) == ["a1", "b1", "c1", "a2", "c2", "a3"]
+
+
+def test_priority_goes_first_then_shared_runs_and_a_pause_holds_all_but_priority():
+    queue = new_queue(1)
+    for run_id in ("own", "shared", "demo"):
+        queue.add(run_id, 1, priority=run_id == "demo")
+    queue.rank("shared", priority=False, shared=True)
+    queue.paused = True
+    assert [place.paused for place in queue.places(0).values()] == [False, True, True]
+    assert drain(queue) == ["demo"]
+    queue.paused = False
+    assert drain(queue) == ["shared", "own"]
+
+
+def test_an_endless_supply_of_shared_runs_starves_nobody():
+    queue, order = new_queue(1), []
+    for run_id in ("first", "second"):
+        queue.add(run_id, 1)
+    for number in range(2 * SHARED_IN_A_ROW + 2):
+        queue.add(str(number), 1)
+        queue.rank(str(number), priority=False, shared=True)
+        order.append(queue.start_next(0)[0])
+        queue.remove(order[-1])
+    assert (order[SHARED_IN_A_ROW], order[-1]) == ("first", "second")
+
+
+KINDS = st.sampled_from(["own", "own", "shared", "shared", "priority"])
+
+
+@given(st.lists(st.none() | st.tuples(st.sampled_from("abc"), KINDS), max_size=40))
+def test_whatever_came_before_runs_start_in_the_order_announced(steps):
+    """A step adds a run of some owner and kind, or lets one run (None)."""
+    queue, waiting = new_queue(1), set()
+    for number, step in enumerate(steps):
+        if step:
+            queue.add(str(number), 1, step[0])
+            queue.rank(str(number), priority=step[1] == "priority", shared=step[1] == "shared")
+            waiting.add(str(number))
+        elif started := queue.start_next(0):
+            queue.remove(started[0])
+            waiting.remove(started[0])
+    announced = list(queue.places(0))
+    assert sorted(announced) == sorted(waiting)
+    assert drain(queue) == announced

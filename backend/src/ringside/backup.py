@@ -48,7 +48,7 @@ def _copy_beside(place: Path, source: Path, failed: str) -> Iterator[tuple[Path,
             with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as db:
                 if fault := _fault(db):
                     raise StartError(f"{failed}: {fault}. Nothing was changed.")
-                db.execute("VACUUM INTO ?", (os.fsencode(copy),))
+                db.execute("VACUUM INTO ?", (str(copy),))
             with closing(sqlite3.connect(copy)) as db:
                 (runs,) = db.execute("SELECT count(*) FROM runs").fetchone()
             with copy.open("rb") as file:

@@ -48,6 +48,12 @@ class Backend:
         match = re.search(r"Ringside is at (\S+)\n", self.output)
         return match[1] if match else None
 
+    def connect_from(self, address: str) -> None:
+        """Makes later requests from another loopback address."""
+        self.api.close()
+        transport = httpx.HTTPTransport(local_address=address)
+        self.api = httpx.Client(base_url=self.api.base_url, timeout=PATIENCE_S, transport=transport)
+
     def stop(self, number: int = signal.SIGTERM) -> int:
         self.process.send_signal(number)
         return self.process.wait(PATIENCE_S)

@@ -1,0 +1,59 @@
+"""Holds a small class on real labs, and keeps its database and answers for later releases to match.
+
+Copy the last course.toml into a new folder here, build the labs, and run
+`npm run -s env -- python backend/tests/releases/capture.py FOLDER`. Never remake an old folder.
+"""
+
+import gzip
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from rig.backend import Backend
+from rig.bench import Bench
+from rig.hall import CODE, Instructor, join
+
+
+def hold_class(backend):
+    instructor = Instructor(backend)
+    first, second = join(backend, "Student Zoë"), join(backend, "=Student 2")
+
+    def ask(student, lab, **params):
+        return student.post("/runs", lab=lab, params=params).raise_for_status().json()
+
+    instructor.pause()
+    shared = ask(first, "three-servers", duration_s=1)
+    ask(second, "three-servers", duration_s=1)
+    cancelled = backend.cancel(ask(first, "three-servers", conns=1))
+    runs = [shared, cancelled, ask(first, "reuseport"), ask(second, "seccomp-gate")]
+    instructor.pause(False)
+    for run in runs:
+        backend.wait_for(run, "end")
+    instructor.pause()
+    waiting = ask(first, "three-servers")
+    second.post("/class/predictions", question="a-question", choice=1).raise_for_status()
+    paths = ["/class/students", "/class/predictions"]
+    paths += [f"/runs/{run['id']}{tail}" for run in runs for tail in ("", "/poll")]
+    return {
+        "answers": {path: instructor.get(path).json() for path in paths},
+        "export": instructor.get("/class/export.csv").text,
+        "token": first.token,
+        "waiting": {key: waiting[key] for key in ("id", "cancel_token")},
+    }
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).resolve().parent / Path(sys.argv[1]).name
+    with tempfile.TemporaryDirectory() as data_dir:
+        bench = Bench(None, dict(os.environ)).with_settings(
+            data_dir=data_dir, port=0, config=folder / "course.toml", class_code=CODE
+        )
+        with Backend(bench) as backend:
+            answers = json.dumps(hold_class(backend)).encode()
+        database = bench.installation.database.read_bytes()
+    (folder / "answers.json.gz").write_bytes(gzip.compress(answers, mtime=0))
+    (folder / "ringside.sqlite.gz").write_bytes(gzip.compress(database, mtime=0))
