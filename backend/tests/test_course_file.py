@@ -251,7 +251,9 @@ def test_any_slip_loads_or_is_one_line_that_keeps_the_code_secret(load, at, drop
     except StartError as error:
         message = str(error)
     if message is None:
-        assert all(check_params(lab, p.params) for lab in labs.values() for p in lab.presets[1:])
+        for lab in labs.values():
+            for preset in lab.presets:
+                check_params(lab, preset.params)
     else:
         assert re.fullmatch(r"\S+course\.toml, line \d+: .+[.?]", message)
         assert CODE not in message

@@ -148,6 +148,10 @@ def run(
         start_new_session=True,
     ) as process:
         try:
+            if niceness := os.nice(0):
+                # A new session is a new scheduling group, which would not inherit this.
+                with suppress(OSError):
+                    Path(f"/proc/{process.pid}/autogroup").write_text(str(niceness))
             for line in process.stdout or ():
                 tail.append(line)
                 progress.show(line)

@@ -84,7 +84,9 @@ def install(*, checks: bool) -> Tools:
 
 def with_browser(tools: Tools) -> Tools:
     """Names a Chromium on PATH for the browser tests, or else installs Playwright's own."""
-    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    # The shell is what Playwright downloads, and takes half the CPU of a whole browser.
+    names = ["chromium-headless-shell", "chromium", "chromium-browser"]
+    names += ["google-chrome", "google-chrome-stable"]
     found = os.environ.get("RINGSIDE_CHROMIUM") or next(filter(None, map(shutil.which, names)), "")
     if found:
         return Tools(tools.toolchain, {**tools.env, "RINGSIDE_CHROMIUM": found})
