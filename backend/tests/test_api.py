@@ -208,8 +208,10 @@ def test_our_own_page_can(backend):
 
 def test_openapi_describes_every_route_and_no_page_loads_from_elsewhere(backend):
     paths = backend.api.get("/openapi.json").json()["paths"]
-    routes = ["health", "labs", "runs", "runs/{id}", "runs/{id}/events", "runs/{id}/cancel"]
-    assert list(paths) == [f"/api/v1/{route}" for route in routes]
+    manual = (checkout.ROOT / "docs/api.md").read_text()
+    documented = set(re.findall(r"^\| `(GET|POST) (/[^`?]+)", manual, flags=re.MULTILINE))
+    served = {(m.upper(), path.removeprefix("/api/v1")) for path in paths for m in paths[path]}
+    assert served == documented
     body = paths["/api/v1/runs"]["post"]["requestBody"]["content"]["application/json"]
     assert list(body["schema"]["properties"]) == ["lab", "params", "fresh"]
     for page in ("docs", "redoc", "api/docs", "api/v1/docs"):

@@ -7,6 +7,7 @@ import asyncio
 import json
 import random
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
@@ -91,8 +92,13 @@ class Journal:
             for event in events:
                 yield event
 
-    async def batches(self, run_id: str, after: int) -> AsyncGenerator[list[Event]]:
-        """Yields the events after number `after`, up to `end` or until the journal closes."""
+    async def batches(
+        self, run_id: str, after: int, quiet_s: float | None = None
+    ) -> AsyncGenerator[list[Event]]:
+        """Yields the events after number `after`, up to `end` or until the journal closes.
+
+        An empty batch means that `quiet_s` has passed with no event.
+        """
         self.streams += 1
         try:
             while True:
@@ -105,9 +111,8 @@ class Journal:
                         await self._give_way()
                 elif self._closed or self._store.status(run_id) is None:
                     return
-                else:
-                    # Nothing is awaited between the read and this wait, so no event can slip by.
-                    await self._news.setdefault(run_id, asyncio.Event()).wait()
+                elif not await self._hears_news(run_id, quiet_s):
+                    yield []
         finally:
             self.streams -= 1
 
@@ -115,6 +120,13 @@ class Journal:
         self._closed = True
         for run_id in list(self._news):
             self._wake(run_id)
+
+    async def _hears_news(self, run_id: str, within_s: float | None) -> bool:
+        # Nothing is awaited between the caller's read and this wait, so no event can slip by.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(within_s):
+                return await self._news.setdefault(run_id, asyncio.Event()).wait()
+        return False
 
     async def _give_way(self) -> None:
         pause_s = min(self.streams / WRITES_PER_S, MAX_PAUSE_S)

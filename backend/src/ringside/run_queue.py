@@ -62,9 +62,13 @@ class RunQueue:
         self._waiting[run_id] = entry = Entry(estimate_s, owner or run_id, priority)
         self._turns.setdefault(entry.owner)
 
-    def rank(self, run_id: str, *, priority: bool, shared: bool) -> None:
-        if entry := self._waiting.get(run_id):
-            entry.priority, entry.shared = priority, shared
+    def rank(self, run_id: str, *, priority: bool, shared: bool) -> bool:
+        """True if this may have changed the order."""
+        entry = self._waiting.get(run_id)
+        if entry is None or (entry.priority, entry.shared) == (priority, shared):
+            return False
+        entry.priority, entry.shared = priority, shared
+        return True
 
     def remove(self, run_id: str) -> None:
         """Takes a run out of the line, or frees its slot."""

@@ -216,8 +216,8 @@ class Scheduler:
         shares = not live.run.shared and not another_tab
         self._journal.joined(live.run, token, caller.student_id, shares=shares)
         live.admit(hash_token(token), caller)
-        self._rank(live)
-        self._advance()
+        if self._rank(live):
+            self._advance()
 
     def _create(self, lab: Manifest, live: LiveRun, token: str, caller: Caller) -> None:
         self._admission.require_new(lab, live, caller, self._live.values())
@@ -243,8 +243,8 @@ class Scheduler:
         self._live[run.id] = live
         self._advance()
 
-    def _rank(self, live: LiveRun) -> None:
-        self._queue.rank(live.run.id, priority=live.priority, shared=live.people > 1)
+    def _rank(self, live: LiveRun) -> bool:
+        return self._queue.rank(live.run.id, priority=live.priority, shared=live.people > 1)
 
     def _advance(self) -> None:
         """Fills the free slots, and tells those whose place has changed."""

@@ -68,7 +68,8 @@ async def read_body[T: Body](request: Request, shape: type[T]) -> T:
     if media_type != "application/json":
         raise Refusal(415, "wrong_content_type", "Send the body as application/json.")
     try:
-        raw = await asyncio.wait_for(_receive(request), BODY_TIMEOUT_S)
+        async with asyncio.timeout(BODY_TIMEOUT_S):
+            raw = await _receive(request)
     except (TimeoutError, ClientDisconnect):
         raise Refusal(408, "body_incomplete", "The body did not arrive in time.") from None
     return parse_body(raw, shape)

@@ -27,12 +27,11 @@ class Joined(BaseModel):
     name: str
 
 
-def class_routes(service: Service) -> APIRouter:
-    router = APIRouter(prefix="/class", dependencies=[BEARER])
+def add_class_routes(router: APIRouter, service: Service) -> None:
     settings = service.settings
     gate = CodeGate(settings.class_code) if settings.class_code else None
 
-    @router.get("")
+    @router.get("/class", openapi_extra=BEARER)
     async def get_class(request: Request) -> ClassState:
         """How to take part here, and who the caller is taken for."""
         return ClassState(
@@ -42,7 +41,7 @@ def class_routes(service: Service) -> APIRouter:
             you=service.access.identity(credentials_of(request, settings)),
         )
 
-    @router.post("/join", openapi_extra=JoinRequest.openapi())
+    @router.post("/class/join", openapi_extra=JoinRequest.openapi() | BEARER)
     async def join_class(request: Request) -> Joined:
         """Makes a new student. With the instructor's secret, the code is not checked."""
         body = await read_body(request, JoinRequest)
@@ -54,11 +53,11 @@ def class_routes(service: Service) -> APIRouter:
         student_id, token = service.roster.join(name)
         return Joined(token=token, id=student_id, name=name)
 
-    @router.post("/predictions", status_code=204, openapi_extra=PredictionRequest.openapi())
+    @router.post(
+        "/class/predictions", status_code=204, openapi_extra=PredictionRequest.openapi() | BEARER
+    )
     async def predict(request: Request) -> None:
         """Records a student's answer to a question, in place of any earlier one."""
         body = await read_body(request, PredictionRequest)
         student_id = service.access.require_student(credentials_of(request, settings))
         service.predictions.record(student_id, body.question, body.choice)
-
-    return router

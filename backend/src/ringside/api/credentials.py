@@ -1,6 +1,8 @@
 """What a request says about who made it."""
 
-from fastapi import Depends, Request
+from typing import Any
+
+from fastapi import Request
 from fastapi.security import HTTPBearer
 
 from ringside.api.sender import sender_of
@@ -9,10 +11,9 @@ from ringside.settings import Settings
 
 MAX_LOGIN_CHARS = 254
 
-# It refuses nothing: it is there to tell OpenAPI which routes read the header.
-BEARER = Depends(
-    HTTPBearer(auto_error=False, description="A student's token, or the instructor's secret.")
-)
+# These refuse nothing. They tell OpenAPI that a route needs the header, or may read it.
+SCHEME = HTTPBearer(auto_error=False, description="A student's token, or the instructor's secret.")
+BEARER: dict[str, Any] = {"security": [{}, {SCHEME.scheme_name: []}]}
 
 
 def credentials_of(request: Request, settings: Settings) -> Credentials:

@@ -2,20 +2,18 @@
 
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Path, Response
 from pydantic import BaseModel
-from sse_starlette import EventSourceResponse
 
+from ringside.api.event_stream import EventStream
 from ringside.errors import Refusal, unknown_run
 from ringside.runs import Event, EventName, JsonObject
 from ringside.service import Service
 
-# A client that takes this long to accept one event is dropped. It can resume.
-SEND_TIMEOUT_S = 30
 MAX_STREAMS = 5000
 STREAMS_RETRY_AFTER_S = 5
 
@@ -37,9 +35,7 @@ class Polled(BaseModel):
     events: list[PolledEvent]
 
 
-def event_routes(service: Service) -> APIRouter:
-    router = APIRouter()
-
+def add_event_routes(router: APIRouter, service: Service) -> None:
     def resume_point(run_id: str, text: str, field: str) -> tuple[int, bool]:
         """The number in `text`, and whether it is that of the run's `end`."""
         status = service.store.status(run_id)
@@ -62,17 +58,7 @@ def event_routes(service: Service) -> APIRouter:
         if service.journal.streams >= MAX_STREAMS:
             message = f"{MAX_STREAMS} streams are open already. Poll for the events instead."
             raise Refusal(503, "too_many_streams", message, retry_after_s=STREAMS_RETRY_AFTER_S)
-
-        async def chunks() -> AsyncIterator[bytes]:
-            # A client that does not get this at once knows that a proxy is buffering.
-            yield b": open\n\n"
-            async with aclosing(service.journal.batches(run_id, after)) as batches:
-                async for events in batches:
-                    yield "".join(map(_frame, events)).encode()
-
-        return EventSourceResponse(
-            chunks(), ping=service.settings.keepalive_s, sep="\n", send_timeout=SEND_TIMEOUT_S
-        )
+        return EventStream(_chunks(service, run_id, after))
 
     @router.get("/runs/{id}/poll")
     async def poll_events(run_id: RunId, after: str = "") -> Polled:
@@ -82,7 +68,14 @@ def event_routes(service: Service) -> APIRouter:
             events=[PolledEvent(id=e.number, event=e.name, data=json.loads(e.json)) for e in events]
         )
 
-    return router
+
+async def _chunks(service: Service, run_id: str, after: int) -> AsyncGenerator[bytes]:
+    # A client that does not get this at once knows that a proxy is buffering.
+    yield b": open\n\n"
+    following = service.journal.batches(run_id, after, service.settings.keepalive_s)
+    async with aclosing(following) as batches:
+        async for events in batches:
+            yield "".join(map(_frame, events)).encode() or b": ping\n\n"
 
 
 def _frame(event: Event) -> str:

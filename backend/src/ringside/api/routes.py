@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from ringside import checkout
 from ringside.api.bodies import CancelRequest, RunRequest, read_body
-from ringside.api.class_routes import class_routes
+from ringside.api.class_routes import add_class_routes
 from ringside.api.credentials import BEARER, credentials_of
-from ringside.api.event_routes import event_routes
+from ringside.api.event_routes import add_event_routes
 from ringside.api.instructor_routes import instructor_routes
 from ringside.api.refusals import RefusalBody
 from ringside.errors import Refusal
@@ -76,9 +76,7 @@ def build_routes(service: Service) -> APIRouter:
             return Latest(run=None, age_s=None)
         return Latest(run=run, age_s=max(0, round((now() - run.ended_at).total_seconds(), 1)))
 
-    @router.post(
-        "/runs", status_code=202, dependencies=[BEARER], openapi_extra=RunRequest.openapi()
-    )
+    @router.post("/runs", status_code=202, openapi_extra=RunRequest.openapi() | BEARER)
     async def create_run(request: Request) -> AcceptedRun:
         """Queues a run, or joins an identical live one. `cancel_token` is never shown again."""
         body = await read_body(request, RunRequest)
@@ -95,7 +93,7 @@ def build_routes(service: Service) -> APIRouter:
         """The run as it stands."""
         return service.scheduler.get(run_id)
 
-    @router.post("/runs/{id}/cancel", dependencies=[BEARER], openapi_extra=CancelRequest.openapi())
+    @router.post("/runs/{id}/cancel", openapi_extra=CancelRequest.openapi() | BEARER)
     async def cancel_run(run_id: Id, request: Request) -> Run:
         """Withdraws one caller. The run ends when none remain, or on the instructor's word."""
         body = await read_body(request, CancelRequest)
@@ -108,6 +106,7 @@ def build_routes(service: Service) -> APIRouter:
         service.access.require_instructor(given)
         return await service.scheduler.end(run_id)
 
-    for more in (event_routes, class_routes, instructor_routes):
-        router.include_router(more(service))
+    add_event_routes(router, service)
+    add_class_routes(router, service)
+    router.include_router(instructor_routes(service))
     return router

@@ -1,7 +1,8 @@
 """Where a request comes from. Only a configured proxy is believed about that."""
 
 from dataclasses import dataclass
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 from starlette.datastructures import Headers
 from starlette.types import Scope
@@ -24,8 +25,9 @@ class Sender:
     @property
     def network(self) -> str:
         """What counts as one visitor. With IPv6, one subscriber has a whole /64."""
-        prefix = 64 if self.address.version == 6 else 32
-        return str(ip_network((self.address.packed, prefix), strict=False))
+        if self.address.version == 4:
+            return f"{self.address}/32"
+        return str(IPv6Network((self.address.packed, 64), strict=False))
 
 
 def sender_of(scope: Scope, settings: Settings) -> Sender:
@@ -53,6 +55,7 @@ def _names_loopback(host: str) -> bool:
     return address.is_loopback if address else host.lower().partition(":")[0] == "localhost"
 
 
+@lru_cache(maxsize=1024)
 def _parse(text: str) -> Address | None:
     """Takes an address with or without a port, which some proxies add."""
     text = text.strip()
