@@ -13,6 +13,8 @@ from ringside.course.syntax import explain_syntax
 from ringside.errors import StartError, clip
 
 MAX_FILE_BYTES = 64 * 1024
+# What can end a value that spans lines.
+CLOSER = re.compile(r"\]|\"{3}|'{3}")
 
 # Keys, and places in lists, from the top of the file down.
 type Where = tuple[str | int, ...]
@@ -42,6 +44,8 @@ class ConfigFile:
     def _opening(self, count: int) -> dict[str, Any]:
         """What the first lines say, with the rest of any value that they leave open."""
         for end in range(count, len(self.lines)):
+            if end > count and not CLOSER.search(self.lines[end - 1]):
+                continue
             try:
                 return tomllib.loads("".join(self.lines[:end]))
             except tomllib.TOMLDecodeError:
