@@ -4,10 +4,12 @@ import logging
 from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from ringside.runner.base import Job
 from ringside.runner.engine import Engine, EngineError, end_process
 from ringside.runner.hardening import Sandbox, bridge_arguments, bridge_name
+from ringside.runner.stranded import remove_now_or_later
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +53,13 @@ async def remove_leftover_bridges(engine: Engine, label_filter: str) -> None:
 
 
 async def _remove(engine: Engine, name: str) -> None:
+    await remove_now_or_later(f"the network {name}", partial(_try_removing, engine, name))
+
+
+async def _try_removing(engine: Engine, name: str) -> str | None:
     try:
         await engine.call("network", "rm", name)
     except EngineError as error:
         if not any(text in error.complaint.lower() for text in ("not found", "no such network")):
-            log.error("Could not remove the network %s: %s", name, error.complaint)
+            return error.complaint
+    return None

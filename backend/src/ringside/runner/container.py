@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import os
 import tempfile
 import time
@@ -21,8 +20,7 @@ from ringside.runner.hardening import (
     run_arguments,
     shortfalls,
 )
-
-log = logging.getLogger(__name__)
+from ringside.runner.stranded import remove_now_or_later
 
 CHUNK_BYTES = 16 * 1024
 STDERR_TAIL_BYTES = 4096
@@ -144,8 +142,7 @@ class ContainerRunner:
             await asyncio.wait([finished], timeout=LIFELINE_WAIT_S)
         await end_process(client)
         finished.cancel()
-        if problem := await self._remove(name):
-            log.error("Could not remove the container %s: %s", name, problem)
+        await remove_now_or_later(f"the container {name}", partial(self._remove, name))
 
     async def _remove(self, name: str) -> str | None:
         """Returns the engine's complaint, or None once there is no such container."""
