@@ -12,11 +12,15 @@ REQUEST = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
 
 
 @asynccontextmanager
-async def serving(finish: asyncio.Event):
+async def serving(finish: asyncio.Event, gone: asyncio.Event | None = None):
     """Yields a way to connect to a server whose answers stay open until `finish`."""
 
-    async def app(_scope, _receive, send):
+    async def app(_scope, receive, send):
         await send({"type": "http.response.start", "status": 200, "headers": []})
+        if gone:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            gone.set()
         await finish.wait()
         await send({"type": "http.response.body", "body": b"finished"})
 
@@ -86,5 +90,29 @@ def test_one_connection_too_many_is_told_when_to_retry(monkeypatch):
             assert b"Retry-After: 5" in answer
             finish.set()
             await first.readuntil(b"finished")
+
+    asyncio.run(scenario())
+
+
+def test_endless_headers_and_endless_pipelining_are_refused(monkeypatch):
+    monkeypatch.setattr(connections, "MAX_HEAD_BYTES", 1024)
+
+    async def scenario():
+        async with serving(asyncio.Event()) as connect:
+            for sent in (REQUEST[:-2] + b"Long: " + b"x" * 1024, REQUEST * 20):
+                reader, _ = await connect(sent)
+                assert (await reader.read()).startswith(b"HTTP/1.1 400 ")
+
+    asyncio.run(scenario())
+
+
+def test_a_stream_with_a_request_behind_it_learns_that_its_client_has_gone():
+    async def scenario():
+        gone = asyncio.Event()
+        async with serving(asyncio.Event(), gone) as connect:
+            reader, writer = await connect(REQUEST * 2)
+            assert b" 200 " in await reader.readline()
+            writer.close()
+            await gone.wait()
 
     asyncio.run(scenario())

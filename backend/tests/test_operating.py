@@ -120,7 +120,7 @@ def test_the_log_has_templates_and_ends_and_nothing_that_callers_sent(hosted, st
     secret = hosted.bench.installation.instructor_secret()
     assert NAME in hosted.api.get("/class/export.csv", headers=bearer(secret)).text
     hosted.api.get("/runs/marker%0A%1B?marker=1")
-    hosted.api.request("MARKER", "/marker")
+    hosted.api.request("PURGE", "/marker")
     hosted.api.get(f"{hosted.url}run/?id={run['id']}")
     (end,) = until(lambda: [r for r in hosted.records if r["event"] == "run_ended"], "its end")
     assert (end["run"], end["lab"], end["status"]) == (run["id"][:8], "trial", "succeeded")
@@ -150,14 +150,14 @@ def test_metrics_count_what_happened(hosted, run):
 
 
 def test_callers_cannot_add_series(hosted):
-    def series_after(word: str) -> set:
+    def series_after(word: str, method: str) -> set:
         for path in (f"/runs/{word}", f"/{word}", f"{hosted.url}{word}"):
             hosted.api.get(path)
-            hosted.api.request(word.upper(), path)
+            hosted.api.request(method, path)
         return set(scrape(hosted))
 
     scrape(hosted)
-    assert series_after("one") == series_after("two")
+    assert series_after("one", "PUT") == series_after("two", "PATCH")
 
 
 def test_metrics_need_their_token_or_the_secret_and_that_token_opens_nothing_else(hosted, student):

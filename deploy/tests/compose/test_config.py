@@ -14,8 +14,8 @@ from ringside.settings import PREFIX, Settings
 CONTAINERFILE = (ROOT / "deploy/compose/Containerfile").read_text()
 LGTM = json.loads((ROOT / "deploy/grafana/lgtm.json").read_text())["services"]["lgtm"]
 EXAMPLE = dict(re.findall(r"^#(\w+)=(.*)", (ROOT / ".env.example").read_text(), re.MULTILINE))
-# These describe the inside of the image.
-NOT_FOR_THE_OPERATOR = {"runner", "cache_dir", "labs_dir", "site_dir", "toolchain_dir"}
+# These describe the inside of the image, but for the course, which only a file can hold.
+NOT_FOR_THE_OPERATOR = {"runner", "cache_dir", "labs_dir", "site_dir", "toolchain_dir", "course"}
 
 
 def services(env_file="/dev/null", **variables: str) -> dict:

@@ -152,6 +152,9 @@ def test_the_site_is_served_under_its_sub_path_from_a_locked_down_container(dock
         write = docker.compose("exec", "site", "touch", "/opt/ringside/file", check=False)
         assert "Read-only" in write.stderr
 
+        link = docker.compose("exec", "site", "ringside", "instructor").stdout
+        assert f"{BASE_PATH}/class/#secret=" in link
+
 
 def test_the_image_holds_no_build_tool(docker):
     find = ["find", "/opt", "/usr", "-xtype", "f", "-executable"]

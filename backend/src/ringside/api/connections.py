@@ -4,13 +4,15 @@ import asyncio
 import resource
 import socket
 
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 MAX_CONNECTIONS = 8192
 # Fewer than this earns a warning.
 HALL_CONNECTIONS = 3000
 # A connection that is being sent a file holds two descriptors. The rest are for runs and the store.
 WANTED_FILES = 2 * MAX_CONNECTIONS + 4096
+MAX_HEAD_BYTES = 64 * 1024
+MAX_PIPELINED = 8
 # From connecting, or from the first byte of a later request, to the end of its headers.
 HEAD_TIMEOUT_S = 20.0
 # Longer than a proxy keeps an idle connection, or a POST could meet one that is just closing.
@@ -48,11 +50,14 @@ def drop_stalled_peers(listener: socket.socket) -> None:
         listener.setsockopt(socket.IPPROTO_TCP, option, STALL_TIMEOUT_S * 1000)
 
 
-class BoundedProtocol(H11Protocol):
-    """Uvicorn alone accepts any number of connections, and waits for ever for a request."""
+class BoundedProtocol(HttpToolsProtocol):
+    """Uvicorn alone accepts any number of connections, and headers of any size, at any pace."""
 
     _head_timer: asyncio.TimerHandle | None = None
     _turned_away = False
+    # Received since the last whole head or piece of a body.
+    _head_bytes = 0
+    _unanswered: tuple[RequestResponseCycle, ...] = ()
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -69,8 +74,22 @@ class BoundedProtocol(H11Protocol):
         if self._turned_away:
             self.transport.close()
             return
+        self._head_bytes += len(data)
         super().data_received(data)
+        if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response("The request's headers are too large.")
         self._watch_head()
+
+    def on_headers_complete(self) -> None:
+        if len(self.pipeline) >= MAX_PIPELINED:
+            raise OverflowError  # The parser stops, and Uvicorn answers 400.
+        super().on_headers_complete()
+        self._head_bytes = 0
+        self._unanswered = (*(c for c in self._unanswered if not c.response_complete), self.cycle)
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
 
     def on_response_complete(self) -> None:
         self._stop_timer()
@@ -78,6 +97,11 @@ class BoundedProtocol(H11Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_timer()
+        # Uvicorn tells only the last request, so a stream with another behind it would stay open.
+        for cycle in self._unanswered:
+            if not cycle.response_complete:
+                cycle.disconnected = True
+                cycle.message_event.set()
         super().connection_lost(exc)
 
     def _watch_head(self) -> None:

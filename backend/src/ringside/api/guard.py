@@ -58,18 +58,19 @@ class Guard:
         await app(scope, receive, send)
 
     def _is_invited(self, scope: Scope) -> bool:
-        origin = Headers(scope=scope).get("origin")
+        origin = Headers(scope=scope).get("origin") if self._origins else None
         return origin in self._origins and scope["path"].startswith(self._api_prefix)
 
     def _check(self, scope: Scope) -> Refusal | None:
         headers = Headers(scope=scope)
         host = asked = headers.get("host", "").lower()
         scheme = None
-        if sender_of(scope, self._settings).proxied:
+        forwarded = "x-forwarded-host" in headers or "x-forwarded-proto" in headers
+        if forwarded and sender_of(scope, self._settings).proxied:
             asked = _nearest(headers, "x-forwarded-host") or host
             scheme = _nearest(headers, "x-forwarded-proto")
         # Host too: a rebound page in a browser on the proxy's machine can add any header but that.
-        for name in (host, asked):
+        for name in dict.fromkeys((host, asked)):
             if not self._is_ours(name):
                 message = (
                     f'This server does not answer to "{clip(name)}". If it should, '

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Scope
 
 from ringside.api.content_policy import page_policy, policy
 
-NOT_BUILT = "The site has not been built: run `npm run build`."
+NOT_BUILT = "The site has not been built: `npm start` or `ringside start` builds it."
 POLICY = "Content-Security-Policy"
 FILE_POLICY = policy()
 

@@ -1,12 +1,12 @@
 """A short event stream that starts no run, by which `doctor` finds a proxy that buffers."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
-from sse_starlette import EventSourceResponse, ServerSentEvent
 
+from ringside.api.event_stream import EventStream
 from ringside.api.sender import sender_of
 from ringside.settings import Settings
 
@@ -34,11 +34,11 @@ def build_stream_check(settings: Settings) -> APIRouter:
         peer = request.client.host if request.client and not trusted else None
         arrival = Arrival(forwarded=forwarded, trusted=trusted, peer=peer)
 
-        async def events() -> AsyncIterator[ServerSentEvent]:
-            yield ServerSentEvent(arrival.model_dump_json(), event="first", sep="\n")
+        async def events() -> AsyncGenerator[bytes]:
+            yield f"event: first\ndata: {arrival.model_dump_json()}\n\n".encode()
             await asyncio.sleep(HOLD_S)
-            yield ServerSentEvent("{}", event="last", sep="\n")
+            yield b"event: last\ndata: {}\n\n"
 
-        return EventSourceResponse(events(), sep="\n")
+        return EventStream(events())
 
     return router

@@ -63,7 +63,7 @@ async def _check_host(settings: Settings, catalogue: Catalogue) -> ExitCode:
     if (settings.site_dir / "index.html").exists():
         _say("ok", "Site", str(settings.site_dir))
     else:
-        _say("warn", "Site", "It has not been built: run `npm run build`.")
+        _say("warn", "Site", "It has not been built: `ringside start` builds it.")
     slots = host_slots()
     if len(slots[0].cpus) < CPUS_PER_SLOT:
         _say("warn", "CPUs", "A server and its load must share one CPU: give Ringside two.")
