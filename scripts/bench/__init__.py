@@ -1,1 +1,1 @@
-"""The benchmarks. They use `ringside-lab` as anyone would, from outside."""
+"""The benchmarks. They use `ringside-lab` and the backend as anyone would, from outside."""

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Callable, Iterator
 
-from bench import lab, targets
+from bench import kills, lab, lecture, stored, streams, targets
+from bench.finding import Finding
 
-SECTIONS = {
-    section.__name__: section
-    for section in (
-        targets.servers,
-        targets.generator,
-        targets.syscalls,
-        targets.telemetry,
-        targets.trials,
-        targets.stall,
-        targets.scale,
-    )
+SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
+    "servers": targets.servers,
+    "generator": targets.generator,
+    "syscalls": targets.syscalls,
+    "telemetry": targets.telemetry,
+    "trials": targets.trials,
+    "stall": targets.stall,
+    "scale": targets.scale,
+    "class": lecture.measure,
+    "streams": streams.measure,
+    "stored": stored.measure,
+    "kills": kills.measure,
 }
 
 

@@ -1,4 +1,4 @@
-"""Each target, and how it is measured."""
+"""Each target for the labs, and how it is measured."""
 
 from __future__ import annotations
 
@@ -10,24 +10,16 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from bench import lab, perf
+from bench.finding import Finding
 
 TRIALS = 20
 T_FOR_TRIALS = 2.093
 PAIRS = 10
 T_FOR_PAIRS = 2.262
 TCP_SERVERS = ["epoll", "uring-naive", "uring-batched", "uring-sqpoll", "uring", "asio"]
-
-
-@dataclass(frozen=True)
-class Finding:
-    what: str
-    target: str
-    measured: str
-    met: bool | None  # None where it could not be measured.
 
 
 def _on_cpu(index: int) -> list[str]:

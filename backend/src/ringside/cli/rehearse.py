@@ -82,8 +82,8 @@ async def _rehearse(desk: Desk, settings: Settings, options: argparse.Namespace)
 
 
 async def _hold_class(students: Sequence[Student], door: Door, options: argparse.Namespace) -> None:
-    await asyncio.gather(*(student.join(door) for student in students))
     gap_s = options.spread_s / max(len(students) - 1, 1)
+    await asyncio.gather(*(each.join(index * gap_s, door) for index, each in enumerate(students)))
     await asyncio.gather(
         *(each.attend(index * gap_s, options.patience_s) for index, each in enumerate(students))
     )

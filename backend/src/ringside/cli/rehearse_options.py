@@ -36,7 +36,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         type=_whole_number(0, MAX_SPREAD_S),
         default=0,
         metavar="SECONDS",
-        help="the time from the first click to the last (default 0: all at once)",
+        help="they join over this long, then click over as long (default 0: all at once)",
     )
     parser.add_argument(
         "--own",

@@ -71,8 +71,9 @@ class Student:
         self._connection = Connection(address)
         self._stop = stop
 
-    async def join(self, door: Door) -> None:
-        await self._noting_trouble(self._join(door))
+    async def join(self, delay_s: float, door: Door) -> None:
+        if await self._idle(delay_s):
+            await self._noting_trouble(self._join(door))
 
     async def attend(self, delay_s: float, patience_s: float) -> None:
         try:

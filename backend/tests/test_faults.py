@@ -1,0 +1,174 @@
+"""When something breaks under a class, that run gets a clear error, and the next run works."""
+
+import errno
+import os
+import socket
+import subprocess
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+
+from rig import trial
+from rig.backend import Backend
+from rig.bench import Bench
+from rig.hall import CODE, Person, join, refusal
+from rig.relay import Relay
+from rig.waiting import PATIENCE_S, until
+
+SEVEN_MEGABYTES = {"samples": 700, "padding_bytes": 10_000}
+
+
+def ending(backend: Backend, run: dict) -> dict:
+    """The run, once its stream and its document agree that it has ended, and how."""
+    events = backend.events(run)
+    run = backend.get(run)
+    assert [int(event.id) for event in events] == list(range(1, len(events) + 1))
+    assert events[-1].json() == {"status": run["status"], "error": run["error"]}
+    return run
+
+
+def runs_again(student: Person) -> bool:
+    return ending(student.backend, student.submit())["status"] == "succeeded"
+
+
+@pytest.fixture(scope="module")
+def hall(podman_bench, one_slot, tmp_path_factory):
+    """`samples` sets the deadline, so that only the run that asks for a short one has it."""
+    folder, lab = tmp_path_factory.mktemp("faults"), trial.manifest()
+    lab["estimates"]["seconds"] = [[0.25, "samples"]]
+    lab["params"]["samples"]["default"] = 100
+    bench = Bench(podman_bench.engine, podman_bench.environment, one_slot).with_settings(
+        data_dir=folder / "data",
+        labs_dir=trial.write_catalogue(folder / "labs", lab),
+        class_code=CODE,
+        deadline_grace_s=1,
+    )
+    with Backend(bench) as backend:
+        yield backend
+
+
+@pytest.mark.parametrize(
+    ("params", "code"),
+    [
+        ({"act": "deaf", "samples": 1}, "deadline"),
+        ({"act": "eat"}, "out_of_memory"),
+        ({"act": "flood"}, "output_limit"),
+    ],
+    ids=["hangs", "out_of_memory", "floods"],
+)
+def test_a_lab_that_breaks_costs_neither_the_next_in_line_nor_the_students_turn(hall, params, code):
+    unlucky = join(hall)
+    broken, waiting = unlucky.submit(**params), join(hall).submit()
+    broken = ending(hall, broken)
+    again = unlucky.submit(samples=101)
+    assert [ending(hall, run)["status"] for run in (waiting, again)] == ["succeeded"] * 2
+    assert hall.bench.containers() == []
+    if code == "out_of_memory" and "no_memory_cgroup" in str(broken["warnings"]):
+        pytest.skip("this engine has no memory cgroup")
+    assert broken["error"]["code"] == code
+
+
+def test_a_client_that_never_reads_holds_up_nobody_and_can_still_catch_up(hall):
+    student = join(hall)
+    run = student.submit(**SEVEN_MEGABYTES)
+    # The run's events are more than the two kernel buffers can hold.
+    small_window = [(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)]
+    transport = httpx.HTTPTransport(socket_options=small_window)
+    with (
+        httpx.Client(base_url=hall.api.base_url, transport=transport, timeout=PATIENCE_S) as deaf,
+        deaf.stream("GET", f"/runs/{run['id']}/events") as stalled,
+    ):
+        assert stalled.status_code == 200
+        assert ending(hall, run)["status"] == "succeeded"
+        assert runs_again(student)
+        # Kept, since dropping the iterator would close the connection.
+        lines = stalled.iter_lines()
+        last_id = next(line for line in lines if line.startswith("id: "))[4:]
+    rest = [event.event for event in hall.events(run, after=last_id)]
+    assert (rest.count("sample"), rest[-1]) == (SEVEN_MEGABYTES["samples"], "end")
+
+
+@contextmanager
+def engine_socket(path: Path, daemon: str):
+    """To its clients, the daemon is down whenever this is not open."""
+
+    def connect() -> socket.socket:
+        end = socket.socket(socket.AF_UNIX)
+        end.connect(daemon.removeprefix("unix://"))
+        return end
+
+    path.unlink(missing_ok=True)
+    with Relay(socket.create_server(str(path), family=socket.AF_UNIX), connect):
+        yield
+
+
+def test_an_engine_that_goes_down_fails_its_runs_and_all_is_well_once_it_is_back(
+    docker_bench, one_slot, tmp_path
+):
+    direct = docker_bench.with_settings(data_dir=tmp_path, class_code=CODE)
+    daemon = direct.environment["DOCKER_HOST"]
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as up:
+        path = Path(folder, "socket")
+        bench = Bench(direct.engine, direct.environment, one_slot)
+        up.enter_context(engine_socket(path, daemon))
+        with Backend(bench.with_environment(DOCKER_HOST=f"unix://{path}")) as backend:
+            student = join(backend)
+            running, waiting = student.submit(act="deaf"), join(backend).submit()
+            backend.wait_for(running, "sample")
+            up.close()
+
+            assert ending(backend, running)["error"]["code"] == "engine"
+            assert "start its daemon" in ending(backend, waiting)["error"]["message"]
+            refused = student.ask()
+            assert refusal(refused) == (503, "unsupported_host")
+            assert int(refused.headers["Retry-After"]) > 0
+            assert len(direct.containers()) == 1
+
+            up.enter_context(engine_socket(path, daemon))
+            until(lambda: backend.api.get("/health").is_success, "another look at the engine")
+            assert runs_again(student)
+            until(lambda: not direct.containers(), "the stranded container to go")
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    if os.geteuid() != 0:
+        pytest.skip("mounting needs root")
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", tmp_path], check=True)
+    yield tmp_path
+    subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+def fill(disk: Path, *, leave_bytes: int = 0) -> Path:
+    filler = disk / "filler"
+    with filler.open("ab", buffering=0) as file:
+        with pytest.raises(OSError, check=lambda error: error.errno == errno.ENOSPC):
+            file.writelines(bytes(2**20) for _ in range(20))
+        file.truncate(file.tell() - leave_bytes)
+    return filler
+
+
+def test_a_full_disk_fails_the_run_and_refuses_more_until_there_is_room(podman_bench, small_disk):
+    bench = podman_bench.with_settings(data_dir=small_disk / "data", class_code=CODE)
+    with Backend(bench) as backend:
+        student = join(backend)
+        filler = fill(small_disk, leave_bytes=2**20)
+        run = ending(backend, student.submit(**SEVEN_MEGABYTES))
+        assert run["error"]["code"] == "storage"
+        assert "check the disk" in run["error"]["message"]
+        assert bench.containers() == []
+
+        # The database's log may have a little room of its own left.
+        fill(small_disk)
+        newcomer = Person(backend)
+        until(lambda: newcomer.post("/class/join", code=CODE, name="Student").is_error, "no room")
+        refused = student.ask()
+        assert refusal(refused) == (503, "storage")
+        assert int(refused.headers["Retry-After"]) > 0
+        assert backend.get(run) == run
+
+        filler.unlink()
+        assert runs_again(student)
