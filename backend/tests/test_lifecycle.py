@@ -9,7 +9,7 @@ import pytest
 from rig import trial
 from rig.backend import Backend
 from rig.bench import Bench
-from rig.waiting import until
+from rig.waiting import PATIENCE_S, until
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_ctrl_c_ends_the_run_closes_open_streams_and_keeps_the_queue(bench):
         running, waiting = backend.hold("deaf"), backend.submit()
         with backend.stream(running) as live, backend.stream(waiting) as idle:
             os.killpg(backend.process.pid, signal.SIGINT)
-            assert backend.process.wait(15) == 0
+            assert backend.process.wait(PATIENCE_S) == 0
             assert list(live)[-1].json()["error"]["code"] == "interrupted"
             assert [event.event for event in idle] == ["queued"]
     assert bench.containers() == []
@@ -63,7 +63,7 @@ def test_after_kill_9_the_container_goes_and_every_run_reaches_one_end(bench):
         running = backend.hold("deaf")
         waiting, unwanted = backend.submit(act="hold"), backend.submit()
         backend.stop(signal.SIGKILL)
-    until(lambda: not bench.containers(), "the container to go", timeout_s=15)
+    until(lambda: not bench.containers(), "the container to go")
 
     with Backend(bench) as backend:
         assert backend.get(running)["error"]["code"] == "interrupted"
@@ -91,7 +91,7 @@ def test_the_lifeline_alone_ends_a_lab_and_a_start_sweeps_only_its_own(bench, tm
     with Backend(bench) as backend:
         backend.hold()
         kill_with_janitor(backend)
-    until(lambda: not bench.containers(running=True), "the lab to end", timeout_s=15)
+    until(lambda: not bench.containers(running=True), "the lab to end")
     assert len(bench.containers()) == 1
 
     # The control: a lab that ignores its lifeline stays, until its own installation starts again.
@@ -127,12 +127,13 @@ def test_a_later_container_goes_too_by_janitor_sweep_or_deadline(bench, tmp_path
 
 
 def test_podman_ends_a_hung_lab_that_nothing_else_is_left_to_end(podman_bench, tmp_path):
-    bench = podman_bench.with_settings(data_dir=tmp_path, deadline_grace_s=2)
+    # The deadline starts before the container, which must be up well inside it.
+    bench = podman_bench.with_settings(data_dir=tmp_path, deadline_grace_s=10)
     with Backend(bench) as backend:
         backend.hold("deaf")
         kill_with_janitor(backend)
     assert bench.containers(running=True)
-    until(lambda: not bench.containers(running=True), "the engine's timeout", timeout_s=20)
+    until(lambda: not bench.containers(running=True), "the engine's timeout")
     bench.ask_engine("rm", *bench.containers())
 
 

@@ -54,9 +54,18 @@ def docker(real):
 
 
 def named(*words: str) -> list[Path]:
-    """The lab's processes that were started with these arguments."""
+    """The lab's processes that were started on this stand-in host, with these arguments."""
     wanted = ["/bin/ringside-lab", *words]
-    return [path for path, line in netns.processes().items() if line[: len(wanted)] == wanted]
+    found = [path for path, line in netns.processes().items() if line[: len(wanted)] == wanted]
+    return [path for path in found if was_started_here(path)]
+
+
+def was_started_here(process: Path) -> bool:
+    """A container's parent is the engine's monitor, which stays in the host's network."""
+    with suppress(OSError):
+        parent = (process / "status").read_text().split("\nPPid:")[1].split()[0]
+        return netns.is_here(Path("/proc", parent))
+    return False
 
 
 def helpers(*names: str) -> list[Path]:

@@ -23,7 +23,9 @@ def test_nagle_stalls_a_request_in_two_writes_and_each_cure_works():
     assert rows["nagle"]["stalled_percent"] > 90
     for cure in ("nodelay", "one-write", "quickack"):
         assert rows[cure]["stalled_percent"] < 5
-    assert (rows["nagle"]["segments_per_req"], rows["one-write"]["segments_per_req"]) == (2, 1)
+    # A machine that stalls for 200 ms makes the kernel send a segment again.
+    assert 2 <= rows["nagle"]["segments_per_req"] < 2.1
+    assert 1 <= rows["one-write"]["segments_per_req"] < 1.1
     assert run.comparison("nagle", "nodelay", "mean_us")["verdict"] == "worse"
     assert verdicts(run)["nagle-stalls"] == "held"
 

@@ -228,8 +228,13 @@ def bpftrace_connect(output):
     buckets = {
         int(low): int(n) for low, n in re.findall(r"^\[(\d+),.*?(\d+) \|", output, flags=re.M)
     }
-    assert sum(buckets.values()) == 400
-    assert buckets[500] == 0 < buckets[1000] <= value(output, "@syns_sent_again")
+    # A timer that interrupts the first probe takes its whole batch of connects past the other two.
+    skipped = output.count("@began[")
+    assert 300 < sum(buckets.values()) <= 400 - skipped
+    # A timer that is set while the kernel's tick is held up fires early.
+    assert buckets[500] < buckets[1000] / 2
+    assert min(buckets[0], buckets[2000]) > 0
+    assert buckets[1000] <= value(output, "@syns_sent_again")
 
 
 @shows

@@ -2,7 +2,7 @@
 # Title: How long does each connect take?
 # Tools: bpftrace
 # Root: yes
-# Note: State 2 is SYN-SENT and state 1 is ESTABLISHED. `cpid` is the process that `-c` starts. The complaint about RLIMIT_MEMLOCK is harmless.
+# Note: State 2 is SYN-SENT and state 1 is ESTABLISHED. `cpid` is the process that `-c` starts. The kernel skips a probe that would interrupt another on the same CPU, so now and then a few connects are missing from the histogram and stay behind in `@began`. The complaint about RLIMIT_MEMLOCK is harmless.
 
 bpftrace -c 'ringside-lab run accept-backlog --set backlog=64' -e '
   tracepoint:sock:inet_sock_set_state /args->newstate == 2 && pid == cpid/ {
