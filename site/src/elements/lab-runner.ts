@@ -1,29 +1,22 @@
 import { h, hydrate } from 'preact';
-import { createApi, type Api } from '../lab/api';
+import { connect } from '../lab/connection';
 import { LabController, restingState, type LabState } from '../lab/controller';
 import { holdRun } from '../lab/held-run';
-import { matchingPreset } from '../lab/params';
+import { recordedPreset } from '../lab/offer';
 import { isLive } from '../lab/run-state';
 import { tabTickets } from '../lab/ticket';
-import type { Manifest, Params } from '../lab/types';
+import type { Manifest } from '../lab/types';
 import { storageKey } from '../lab/urls';
 import { keepVerdicts } from '../lab/verdicts';
 import { LabWidget, type LabWidgetProps } from '../widget/LabWidget';
 import { dataOf, paint, partOf, unfoldAround } from './paint';
 import { RecordingSlot } from './recording-slot';
 
-/** One for the page, so that its runners ask the backend what it offers only once. */
-let api: Api | undefined;
-
-function paramsOf(manifest: Manifest, preset: string | null | undefined): Params | undefined {
-  return manifest.presets.find(({ id }) => id === preset)?.params;
-}
-
 function followWithRecording(slot: RecordingSlot, manifest: Manifest, state: LabState): void {
   const run = state.watch.state?.run;
   const replaced = run !== undefined && (isLive(run) || run.status === 'succeeded');
   slot.hidden = replaced;
-  const preset = matchingPreset(manifest, state.draft);
+  const preset = recordedPreset(manifest, state.manifest, state.draft);
   if (preset && !replaced) void slot.show(preset.id);
 }
 
@@ -34,18 +27,20 @@ export class LabRunner extends HTMLElement {
   connectedCallback(): void {
     const props = dataOf<LabWidgetProps>(this, 'props');
     const { id, manifest, compact } = props;
-    const { preset, backend } = this.dataset;
-    const params = paramsOf(manifest, preset);
+    const { preset = 'default', backend } = this.dataset;
+    const connection = connect(backend);
     const live = partOf(this, 'live');
     const recording = (this.#recording ??= new RecordingSlot(
       partOf(this, 'recording'),
       manifest,
       compact,
     ));
-    const view = (state: LabState) => h(LabWidget, { ...props, state, actions: controller });
+    const view = (state: LabState) =>
+      h(LabWidget, { ...props, state, connection, actions: controller });
     const controller: LabController = new LabController(
       manifest,
-      (api ??= createApi(backend)),
+      connection.api,
+      connection.membership,
       tabTickets(storageKey(`runs${location.pathname}#${id}`)),
       (state) => {
         paint(view(state), live);
@@ -55,12 +50,12 @@ export class LabRunner extends HTMLElement {
         holdRun(state.watch.state);
         keepVerdicts(state.watch.state.run);
       },
-      params,
+      preset,
     );
-    if (!this.#controller) hydrate(view(restingState(manifest, params)), live);
+    if (!this.#controller) hydrate(view(restingState(manifest, preset)), live);
     this.#controller = controller;
     controller.open();
-    const asked = paramsOf(manifest, new URLSearchParams(location.search).get('preset'));
+    const asked = new URLSearchParams(location.search).get('preset');
     if (asked && !compact) controller.choose(asked);
     // Reading asks nothing of another host: a backend there first hears of a reader at a click.
     if (!backend) void controller.inquire();
@@ -77,8 +72,7 @@ export class LabRunner extends HTMLElement {
     this.parentElement?.scrollIntoView();
     button?.focus({ preventScroll: true });
     if (button?.ariaDisabled === 'true') return;
-    const { manifest } = dataOf<LabWidgetProps>(this, 'props');
-    this.#controller?.choose(paramsOf(manifest, preset) ?? {});
+    this.#controller?.choose(preset);
     button?.click();
   }
 }

@@ -1,5 +1,5 @@
 import { h } from 'preact';
-import { createApi } from '../lab/api';
+import { connect } from '../lab/connection';
 import type { Manifest } from '../lab/types';
 import { isRunId } from '../lab/urls';
 import { NOTHING_YET, Watcher } from '../lab/watcher';
@@ -21,7 +21,7 @@ class RunViewer extends HTMLElement {
 
     this.#watchers = watches.flatMap(({ id, lost }, index) => {
       if (lost !== null) return [];
-      return new Watcher(createApi(this.dataset.backend), id, (watch) => {
+      return new Watcher(connect(this.dataset.backend).api, id, (watch) => {
         watches[index] = { ...watch, id };
         show();
       });

@@ -1,13 +1,15 @@
 // What a screen reader hears. The words depend on the run's stage and never on its samples, so the
 // live region changes a handful of times per run.
 import type { LabState, Problem } from './controller';
-import { ERROR_TITLES, VERDICT_WORDS, columnFor, formatCell } from './format';
+import { ERROR_TITLES, VERDICT_WORDS, columnFor, formatCell, withRetry } from './format';
 import type { Run } from './types';
 import type { Watch } from './watcher';
 
 export const PROBLEM_TITLES: Record<Problem['kind'], string> = {
   no_backend: 'No backend is answering',
   unavailable: 'This lab cannot run here',
+  not_offered: 'This lab is not part of the course',
+  sign_in: 'Sign in to run labs',
   refused: 'The run was refused',
   cancel_failed: 'The run was not cancelled',
   lost: 'Your last run cannot be shown',
@@ -16,6 +18,8 @@ export const PROBLEM_TITLES: Record<Problem['kind'], string> = {
 
 export const WITHDRAWN =
   'You have withdrawn from this shared run. It goes on for as long as another reader wants it.';
+
+export const PAUSED = 'The instructor has paused the queue.';
 
 function describeRows(run: Run): string {
   if (!run.chart) return `Rows: ${run.rows.map(({ name }) => name).join(', ')}.`;
@@ -49,7 +53,8 @@ export function announceWatch({ state, reconnecting, lost }: Watch): string {
   const { run, queue } = state;
   switch (run.status) {
     case 'queued':
-      return queue ? `Queued at position ${queue.position}.` : 'Starting the run.';
+      if (!queue) return 'Starting the run.';
+      return `Queued at position ${queue.position}.${queue.paused ? ` ${PAUSED}` : ''}`;
     case 'running':
       return 'Running.';
     case 'succeeded':
@@ -61,11 +66,15 @@ export function announceWatch({ state, reconnecting, lost }: Watch): string {
   }
 }
 
-export function announceLab({ pending, problem, ticket, watch, fieldErrors }: LabState): string {
+export function announceLab(state: LabState): string {
+  const { pending, problem, ticket, watch, fieldErrors } = state;
   const status = watch.state?.run.status;
   if (pending) return pending === 'start' ? 'Starting the run.' : 'Cancelling the run.';
-  if (problem && problem.kind !== 'no_storage' && (!status || problem.kind !== 'unavailable')) {
-    return `${PROBLEM_TITLES[problem.kind]}. ${problem.advice ?? problem.message}`;
+  if (state.joining) return 'Join the class to run this lab.';
+  const aboutTheLab = problem?.kind === 'unavailable' || problem?.kind === 'not_offered';
+  if (problem && problem.kind !== 'no_storage' && !(status && aboutTheLab)) {
+    const { kind, advice, message, retryAfterS } = problem;
+    return `${PROBLEM_TITLES[kind]}. ${advice ?? withRetry(message, retryAfterS)}`;
   }
   if (Object.keys(fieldErrors).length > 0) return 'Check the parameters.';
   if (ticket?.withdrawn && (status === 'queued' || status === 'running')) return WITHDRAWN;

@@ -1,13 +1,31 @@
 // One reader's dealings with one lab: the form, starting, resuming and cancelling. No DOM here.
-import { Refusal, Unreachable, type Api } from './api';
-import { applies, draftOf, parseDraft, type Draft, type FieldErrors } from './params';
+import { UNKNOWN, type Membership, type Standing } from '../class/membership';
+import type { Api } from './api';
+import { Refusal, Unreachable } from './http';
+import { NOT_OFFERED, asOffered, presetParams, rebase } from './offer';
+import {
+  applies,
+  draftOf,
+  effectiveParams,
+  parseDraft,
+  type Draft,
+  type FieldErrors,
+} from './params';
 import { isLive } from './run-state';
 import type { Ticket, TicketStore } from './ticket';
 import type { Manifest, Params, Run } from './types';
 import { NOTHING_YET, Watcher, type Watch } from './watcher';
 
 export interface Problem {
-  kind: 'no_backend' | 'unavailable' | 'refused' | 'cancel_failed' | 'lost' | 'no_storage';
+  kind:
+    | 'no_backend'
+    | 'unavailable'
+    | 'not_offered'
+    | 'sign_in'
+    | 'refused'
+    | 'cancel_failed'
+    | 'lost'
+    | 'no_storage';
   message: string;
   retryAfterS?: number | null;
   advice?: string | null;
@@ -18,6 +36,11 @@ export interface LabState {
   ready: boolean;
   /** No backend answered when the page loaded. Until a reader asks for a run, that is no problem. */
   readingOnly: boolean;
+  /** The page's, and then the course's once the backend has answered. */
+  manifest: Manifest;
+  standing: Standing;
+  /** The run that starts once the reader has joined the class. */
+  joining: { own: boolean } | null;
   draft: Draft;
   fieldErrors: FieldErrors;
   pending: 'start' | 'cancel' | null;
@@ -26,11 +49,14 @@ export interface LabState {
   watch: Watch;
 }
 
-export function restingState(manifest: Manifest, params: Params = {}): LabState {
+export function restingState(manifest: Manifest, preset: string): LabState {
   return {
     ready: false,
     readingOnly: false,
-    draft: draftOf(manifest, params),
+    manifest,
+    standing: UNKNOWN,
+    joining: null,
+    draft: draftOf(manifest, presetParams(manifest, manifest, preset)),
     fieldErrors: {},
     pending: null,
     problem: null,
@@ -43,42 +69,58 @@ export function isBusy({ pending, ticket }: LabState): boolean {
   return pending !== null || Boolean(ticket?.cancelToken);
 }
 
-export type LabActions = Pick<LabController, 'edit' | 'choose' | 'start' | 'cancel'>;
+export type LabActions = Pick<
+  LabController,
+  'edit' | 'choose' | 'start' | 'startOwn' | 'cancel' | 'stopJoining'
+>;
 
 function problemOf(error: unknown): Problem {
   if (error instanceof Unreachable) {
     return { kind: 'no_backend', message: error.message, advice: error.advice };
   }
   if (!(error instanceof Refusal)) throw error;
-  return { kind: 'refused', message: error.message, retryAfterS: error.retryAfterS };
+  const { code, message, retryAfterS } = error;
+  if (code === 'unknown_lab') return { kind: 'not_offered', message: NOT_OFFERED };
+  return { kind: code === 'sign_in_first' ? 'sign_in' : 'refused', message, retryAfterS };
 }
 
 export class LabController {
   #state: LabState;
   #watcher: Watcher | null = null;
   #touched = false;
+  /** What the form was last filled from. Null once it shows a resumed run. */
+  #preset: string | null;
+  #offered = false;
+  #unsubscribe: (() => void) | undefined;
 
   constructor(
-    private readonly manifest: Manifest,
+    private readonly built: Manifest,
     private readonly api: Api,
+    private readonly membership: Membership,
     private readonly tickets: TicketStore,
     private readonly onChange: (state: LabState) => void,
-    params: Params = {},
+    preset: string,
   ) {
-    this.#state = restingState(manifest, params);
+    this.#state = restingState(built, preset);
+    this.#preset = preset;
   }
 
   /** Resumes this tab's run, if it has one. Starts nothing. */
   open(): void {
     const ticket = this.tickets.load();
-    this.#set({ ready: true, ticket });
+    this.#set({ ready: true, ticket, standing: this.membership.standing });
+    this.#unsubscribe = this.membership.subscribe((standing) => {
+      const { joining } = this.#state;
+      this.#set({ standing });
+      if (joining && standing.info?.you) void (joining.own ? this.startOwn() : this.start());
+    });
     if (ticket) this.#follow(ticket.runId);
   }
 
-  /** Asks whether the lab can run. */
+  /** Asks whether the lab can run, and for whom. */
   async inquire(): Promise<void> {
     const { ticket } = this.#state;
-    const problem = await this.#availability();
+    const problem = await this.#learnOffer();
     // The answer to a click is newer.
     const stale = this.#state.pending !== null || this.#state.ticket?.runId !== ticket?.runId;
     if (!problem || stale) return;
@@ -87,50 +129,54 @@ export class LabController {
 
   close(): void {
     this.#watcher?.stop();
+    this.#unsubscribe?.();
   }
 
   edit(name: string, text: string): void {
     this.#touched = true;
     const draft = { ...this.#state.draft, [name]: text };
     // An error stays until it is mended, but a half-typed number earns no new one.
-    const { errors } = parseDraft(this.manifest, draft);
+    const { errors } = parseDraft(this.#state.manifest, draft);
     const fieldErrors = Object.fromEntries(
       Object.entries(errors).filter(([field]) => field in this.#state.fieldErrors),
     );
     this.#set({ draft, fieldErrors });
   }
 
-  choose(params: Params): void {
+  choose(preset: string): void {
     this.#touched = true;
-    this.#set({ draft: draftOf(this.manifest, params), fieldErrors: {} });
+    this.#preset = preset;
+    const { manifest } = this.#state;
+    const draft = draftOf(manifest, presetParams(this.built, manifest, preset));
+    this.#set({ draft, fieldErrors: {} });
   }
 
   /** Resolves to the field at fault, if there is one. */
   async start(): Promise<string | undefined> {
     if (isBusy(this.#state)) return undefined;
     this.#touched = true;
-    const { params, errors } = parseDraft(this.manifest, this.#state.draft);
-    const [invalid] = Object.keys(errors);
-    if (invalid) {
-      this.#set({ fieldErrors: errors });
-      return invalid;
-    }
-    this.#set({ pending: 'start', problem: null, fieldErrors: {} });
-    try {
-      const { run, cancelToken } = await this.api.start(this.manifest.id, params);
-      this.#adopt(run, cancelToken);
-      return undefined;
-    } catch (error) {
-      const field = error instanceof Refusal ? error.field : null;
-      const param = field === null ? undefined : this.manifest.params[field];
-      const problem = problemOf(error);
-      if (field !== null && param && applies(param, this.#state.draft)) {
-        this.#set({ pending: null, fieldErrors: { [field]: problem.message } });
-        return field;
-      }
-      this.#set({ pending: null, problem });
-      return undefined;
-    }
+    this.#set({ pending: 'start', joining: null, problem: null, fieldErrors: {} });
+    // The course's values may differ from the page's. Any problem recurs in the request below.
+    if (!this.#offered) await this.#learnOffer();
+    const { params, errors } = parseDraft(this.#state.manifest, this.#state.draft);
+    if (Object.keys(errors).length > 0) this.#set({ pending: null, fieldErrors: errors });
+    else await this.#submit(params, false);
+    return Object.keys(this.#state.fieldErrors)[0];
+  }
+
+  /** Repeats the shared run for this reader alone. If that is refused, they stay where they are. */
+  async startOwn(): Promise<void> {
+    const { manifest, pending, ticket, watch } = this.#state;
+    if (pending || !watch.state) return;
+    this.#set({ pending: 'start', joining: null, problem: null, fieldErrors: {} });
+    const started = await this.#submit(effectiveParams(manifest, watch.state.run.params), true);
+    if (!started || !ticket?.cancelToken) return;
+    // Others want that run anyway, so a withdrawal that fails costs nobody anything.
+    await this.api.cancel(ticket.runId, ticket.cancelToken).catch(problemOf);
+  }
+
+  stopJoining(): void {
+    this.#set({ joining: null });
   }
 
   async cancel(): Promise<void> {
@@ -151,14 +197,44 @@ export class LabController {
     }
   }
 
-  async #availability(): Promise<Problem | null> {
+  /** Resolves to what keeps the lab from running, if anything does. */
+  async #learnOffer(): Promise<Problem | null> {
     try {
-      const lab = (await this.api.labs()).find(({ id }) => id === this.manifest.id);
-      if (lab?.available) return null;
-      return { kind: 'unavailable', message: lab?.reason ?? 'The backend does not offer it.' };
+      const lab = (await this.api.labs()).find(({ id }) => id === this.built.id);
+      if (!this.#offered) {
+        this.#offered = true;
+        const manifest = asOffered(this.built, lab);
+        let { draft } = this.#state;
+        if (this.#preset !== null) draft = rebase(this.built, manifest, this.#preset, draft);
+        this.#set({ manifest, draft });
+        // This only labels the form. The backend says what a run needs when one is asked for.
+        this.membership.know().catch(problemOf);
+      }
+      if (!lab) return { kind: 'not_offered', message: NOT_OFFERED };
+      return lab.available ? null : { kind: 'unavailable', message: lab.reason ?? '' };
     } catch (error) {
       const problem = problemOf(error);
       return problem.kind === 'refused' ? { ...problem, kind: 'unavailable' } : problem;
+    }
+  }
+
+  /** Resolves to whether the backend took the run. */
+  async #submit(params: Params, own: boolean): Promise<boolean> {
+    try {
+      const { run, cancelToken } = await this.api.start(this.built.id, params, own);
+      this.#adopt(run, cancelToken);
+      return true;
+    } catch (error) {
+      const problem = problemOf(error);
+      const { status, code, field = null } = error instanceof Refusal ? error : {};
+      // Forgets a token or a secret that has lapsed.
+      if (status === 401 || status === 403) await this.membership.refresh().catch(problemOf);
+      const param = field === null ? undefined : this.#state.manifest.params[field];
+      if (code === 'join_first') this.#set({ pending: null, joining: { own } });
+      else if (field !== null && param && !own && applies(param, this.#state.draft)) {
+        this.#set({ pending: null, fieldErrors: { [field]: problem.message } });
+      } else this.#set({ pending: null, problem });
+      return false;
     }
   }
 
@@ -191,7 +267,8 @@ export class LabController {
     if (run && !this.#touched) {
       // After a refresh, the form shows what the resumed run was asked.
       this.#touched = true;
-      change.draft = draftOf(this.manifest, run.params);
+      this.#preset = null;
+      change.draft = draftOf(this.built, run.params);
     }
     if (run && !isLive(run) && ticket?.cancelToken) {
       if (problem?.kind === 'cancel_failed') change.problem = null;

@@ -64,6 +64,12 @@ export function formatDuration(seconds: number): string {
   return seconds < 90 ? `${Math.max(1, Math.round(seconds))} s` : `${Math.round(seconds / 60)} min`;
 }
 
+/** A refusal's message, which says when to try again if the backend knows. */
+export function withRetry(message: string, retryAfterS: number | null | undefined): string {
+  if (!retryAfterS || /try again/i.test(message)) return message;
+  return `${message} Try again in about ${formatDuration(retryAfterS)}.`;
+}
+
 export function formatTime(iso: string): string {
   return new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'long' });
 }

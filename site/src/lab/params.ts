@@ -8,7 +8,11 @@ import type {
   Param,
   Params,
   Preset,
+  Result,
 } from './types';
+
+/** Of a throughput row: the usual latency, and whether the other numbers can be believed. */
+const ALWAYS_SHOWN = ['p50_us', 'errors'];
 
 /** The form's fields as typed, valid or not. */
 export type Draft = Record<string, string>;
@@ -105,6 +109,16 @@ export function estimateSeconds(manifest: Manifest, params: Params): number {
 /** The columns that a lab charts or makes claims about. */
 export function keyColumns({ chart, claims }: Manifest): string[] {
   return [...new Set([chart?.key ?? [], ...claims.map(({ test }) => test?.metric ?? [])].flat())];
+}
+
+/** Of a lab that compares its rows, the columns that it charts, compares or makes claims about. */
+export function briefColumns(manifest: Manifest, { columns, comparisons }: Result): Column[] {
+  const compared = comparisons.map(({ metric }) => metric);
+  if (compared.length === 0) return columns;
+  const keys = new Set([...ALWAYS_SHOWN, ...keyColumns(manifest), ...compared]);
+  return columns
+    .filter(({ key }, index) => index === 0 || keys.has(key))
+    .map((column) => ({ ...column, detail: false }));
 }
 
 export function describeValue(param: Param | undefined, value: string | number): string {

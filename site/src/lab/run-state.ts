@@ -1,10 +1,10 @@
 // What is known about one run, as a pure function of its snapshots and events.
-import type { Run, RunEvent, Sample, Status, Summary } from './types';
+import type { Place, Run, RunEvent, Sample, Status, Summary } from './types';
 
 export interface RunState {
   run: Run;
   lastEventId: number;
-  queue: { position: number; estimate_s: number } | null;
+  queue: Place | null;
   estimateS: number | null;
   samples: Sample[];
 }
@@ -45,6 +45,9 @@ export function withEvents(state: RunState, events: readonly RunEvent[]): RunSta
     switch (event.type) {
       case 'queued':
         next.queue = event.data;
+        break;
+      case 'shared':
+        next.run.shared = true;
         break;
       case 'started':
         next.queue = null;

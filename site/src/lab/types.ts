@@ -189,8 +189,16 @@ export interface Run extends Result {
   error: RunError | null;
 }
 
+/** Where a run stands in the queue. */
+export interface Place {
+  position: number;
+  estimate_s: number;
+  paused?: boolean;
+}
+
 interface EventData {
-  queued: { position: number; estimate_s: number };
+  queued: Place;
+  shared: Record<string, never>;
   started: { estimate_s: number };
   sample: Sample;
   warning: Warning;

@@ -28,6 +28,11 @@ export function runPath(id: string, vs?: string): string {
   return `${base}/run/?${new URLSearchParams(vs ? { id, vs } : { id })}`;
 }
 
+/** The instructor's page, or its projector at a question. */
+export function classPath(projector?: string): string {
+  return `${base}/class/${projector === undefined ? '' : `?${new URLSearchParams({ projector })}`}`;
+}
+
 /** An id goes into a request's path, where dots and slashes would name another route. */
 export function isRunId(text: string): boolean {
   return /^[\w-]{1,128}$/.test(text);

@@ -1,4 +1,5 @@
-import { Refusal, Unreachable, type Api } from './api';
+import type { Api } from './api';
+import { Refusal, Unreachable } from './http';
 import { initialState, isLive, withEvents, withSnapshot, type RunState } from './run-state';
 import type { Run } from './types';
 
@@ -11,6 +12,8 @@ export interface Watch {
   /** Null until the backend has first answered. */
   state: RunState | null;
   reconnecting: boolean;
+  /** The stream does not get through, so the events are asked for. */
+  polling?: boolean;
   /** While reconnecting to a backend on another origin, what may be wrong. */
   advice?: string | null;
   /** Why watching stopped for good, such as an unknown id. */
@@ -83,22 +86,13 @@ export class Watcher {
       const final = ended && live ? await this.api.run(this.id) : null;
       state = withEvents(this.#watch.state ?? state, events);
       if (final) state = withSnapshot(state, final);
-      this.#watch = { ...this.#watch, state, reconnecting: false };
+      this.#watch = { ...this.#watch, state, reconnecting: false, polling: this.api.isPolling() };
       const onlySamples = events.length > 0 && events.every(({ type }) => type === 'sample');
       if (live && onlySamples) this.#publishSamples();
       else if (live || ended) this.#publish({});
       if (ended) return;
-      if (live && events.some(({ type }) => type === 'started')) this.#checkShared();
     }
     throw new Unreachable('The stream closed before the run ended.');
-  }
-
-  /** No event says that a second reader has joined. The final snapshot makes up for a failure. */
-  #checkShared(): void {
-    this.api.run(this.id).then(
-      (run) => isLive(run) && this.learn(run),
-      () => undefined,
-    );
   }
 
   #merged(run: Run): RunState {

@@ -1,10 +1,14 @@
+import type { Standing } from '../class/membership';
 import { WITHDRAWN, announceLab } from '../lab/announce';
+import type { Connection } from '../lab/connection';
 import type { LabActions, LabState } from '../lab/controller';
-import { draftOf, matchingPreset } from '../lab/params';
+import { recordedPreset } from '../lab/offer';
+import { draftOf } from '../lab/params';
 import { isLive } from '../lab/run-state';
-import type { Manifest } from '../lab/types';
+import type { Manifest, Place } from '../lab/types';
 import { recordingPath, runPath } from '../lab/urls';
 import { NoBackend, Notice, ProblemNotice } from './Notice';
+import { onDemand } from './on-demand';
 import { ParamForm } from './ParamForm';
 import { RunView } from './RunView';
 
@@ -15,19 +19,52 @@ export interface LabWidgetProps {
   compact: boolean;
 }
 
-export function LabWidget(props: LabWidgetProps & { state: LabState; actions?: LabActions }) {
-  const { manifest, compact, state } = props;
-  const { problem, ticket, watch } = state;
+interface Live {
+  state: LabState;
+  /** These two are absent in the static HTML. */
+  actions?: LabActions;
+  connection?: Connection;
+}
+
+const MemberLine = onDemand(async () => (await import('../class/MemberLine')).MemberLine);
+const JoinForm = onDemand(async () => (await import('../class/JoinForm')).JoinForm);
+const EarlierResult = onDemand(async () => (await import('../class/EarlierResult')).EarlierResult);
+
+function concernsReader({ info, lapsed }: Standing): boolean {
+  return info !== null && (info.mode !== 'open' || info.you !== null || lapsed === 'instructor');
+}
+
+/** A run that finds a free slot is queued too, but for no time in which to read anything. */
+function mustWait(place: Place | null | undefined): boolean {
+  return Boolean(place && (place.paused || place.position > 1 || place.estimate_s > 0));
+}
+
+export function LabWidget(props: LabWidgetProps & Live) {
+  const { id, compact, state, actions, connection } = props;
+  const { manifest, standing, problem, ticket, watch } = state;
   const run = watch.state?.run;
   const finished = run?.status === 'succeeded';
-  const recorded = finished && matchingPreset(manifest, draftOf(manifest, run.params));
+  const recorded =
+    finished && recordedPreset(props.manifest, manifest, draftOf(manifest, run.params));
   return (
     <>
       <p class="sr-only" role="status">
         {announceLab(state)}
       </p>
-      <ParamForm {...props} />
+      <ParamForm {...{ id, manifest, compact, state, actions }}>
+        {connection && concernsReader(standing) && (
+          <MemberLine standing={standing} membership={connection.membership} />
+        )}
+      </ParamForm>
       <div class="rs-body">
+        {connection && state.joining && (
+          <JoinForm
+            id={`${id}-join`}
+            connection={connection}
+            action="Join and run"
+            onDismiss={() => actions?.stopJoining()}
+          />
+        )}
         {problem && <ProblemNotice problem={problem} />}
         {ticket?.withdrawn && run && isLive(run) && (
           <Notice tone="info" title="Withdrawn">
@@ -46,6 +83,17 @@ export function LabWidget(props: LabWidgetProps & { state: LabState; actions?: L
             manifest={manifest}
             compact={compact}
             reconnecting={watch.reconnecting}
+            polling={watch.polling}
+            meanwhile={
+              connection &&
+              mustWait(watch.state.queue) && (
+                <EarlierResult
+                  http={connection.http}
+                  manifest={manifest}
+                  waiting={watch.state.run}
+                />
+              )
+            }
             cancelling={state.pending === 'cancel'}
           >
             {finished && ticket?.previousId && (

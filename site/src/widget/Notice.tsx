@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { PROBLEM_TITLES } from '../lab/announce';
 import type { Problem } from '../lab/controller';
-import { ERROR_TITLES, formatDuration } from '../lab/format';
+import { ERROR_TITLES, withRetry } from '../lab/format';
 import type { RunError, Warning } from '../lab/types';
 
 interface NoticeProps {
@@ -47,10 +47,7 @@ export function ProblemNotice({ problem }: { problem: Problem }) {
   const tone = kind === 'refused' || kind === 'cancel_failed' ? 'error' : 'warning';
   return (
     <Notice tone={tone} title={PROBLEM_TITLES[kind]}>
-      <p>{message}</p>
-      {retryAfterS && !/try again/i.test(message) ? (
-        <p>Try again in about {formatDuration(retryAfterS)}.</p>
-      ) : null}
+      <p>{withRetry(message, retryAfterS)}</p>
       {kind === 'cancel_failed' && <p>It may still be going. Try again.</p>}
     </Notice>
   );

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import { useRef } from 'preact/hooks';
 import { unfoldAround } from '../elements/paint';
 import { isBusy, type LabActions, type LabState } from '../lab/controller';
@@ -94,7 +95,7 @@ function Presets({ manifest, compact, state, actions }: FormProps) {
             type="button"
             disabled={!state.ready}
             aria-pressed={preset === chosen}
-            onClick={() => actions?.choose(preset.params)}
+            onClick={() => actions?.choose(preset.id)}
           >
             {preset.title}
           </button>
@@ -178,7 +179,8 @@ function Prospect({ manifest, state }: FormProps) {
   );
 }
 
-export function ParamForm(props: FormProps) {
+/** `children` go below the buttons. */
+export function ParamForm(props: FormProps & { children?: ComponentChildren }) {
   const { compact, state, actions } = props;
   const form = useRef<HTMLFormElement>(null);
 
@@ -190,6 +192,12 @@ export function ParamForm(props: FormProps) {
     if (!(field instanceof HTMLElement)) return;
     unfoldAround(field);
     field.focus();
+  }
+
+  function startOwn() {
+    // The button goes away with the shared run.
+    form.current?.querySelector<HTMLElement>('[data-focus-home]')?.focus({ preventScroll: true });
+    void actions?.startOwn();
   }
 
   // A disabled button would drop the keyboard's focus, so busy ones are only marked as disabled.
@@ -206,6 +214,16 @@ export function ParamForm(props: FormProps) {
         >
           Run lab
         </button>
+        {state.watch.state?.run.shared && (
+          <button
+            type="button"
+            class="rs-button"
+            aria-disabled={state.pending !== null}
+            onClick={startOwn}
+          >
+            Run my own
+          </button>
+        )}
         {state.ticket?.cancelToken ? (
           <button
             type="button"
@@ -219,6 +237,7 @@ export function ParamForm(props: FormProps) {
           <Prospect {...props} />
         )}
       </div>
+      {props.children}
     </form>
   );
 }

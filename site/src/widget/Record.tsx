@@ -4,17 +4,14 @@ import { formatFact } from '../lab/format';
 import type { Run } from '../lab/types';
 import { runPath } from '../lab/urls';
 import { Facts, Section } from './parts';
-
-/** Long enough for any browser to have begun the download. */
-const DOWNLOAD_GRACE_MS = 60_000;
+import { saveFile } from './save-file';
 
 function download(run: Run, { extension, mime, write }: (typeof FORMATS)[number]): void {
   const text = write(run, new URL(runPath(run.id), location.href).href);
-  const link = document.createElement('a');
-  link.href = URL.createObjectURL(new Blob([text], { type: `${mime};charset=utf-8` }));
-  link.download = `${run.lab}-${run.id}.${extension}`;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_GRACE_MS);
+  saveFile(
+    `${run.lab}-${run.id}.${extension}`,
+    new Blob([text], { type: `${mime};charset=utf-8` }),
+  );
 }
 
 export function Command({ command }: { command: string }) {

@@ -1,8 +1,8 @@
 import { repeatCommand } from '../lab/exports';
 import { describeRecording } from '../lab/format';
-import { keyColumns } from '../lab/params';
+import { briefColumns } from '../lab/params';
 import { rowNames } from '../lab/run-state';
-import type { Column, Manifest, Recording } from '../lab/types';
+import type { Manifest, Recording } from '../lab/types';
 import { recordingPath } from '../lab/urls';
 import { StillChart } from './Chart';
 import { Claims } from './Claims';
@@ -12,9 +12,6 @@ import { Command, Environment } from './Record';
 import { ResultTables } from './ResultTables';
 import { Asked } from './RunHeader';
 import { Traces } from './Traces';
-
-/** Of a throughput row: the usual latency, and whether the other numbers can be believed. */
-const ALWAYS_SHOWN = ['p50_us', 'errors'];
 
 interface Props {
   manifest: Manifest;
@@ -34,20 +31,10 @@ function RunItLive({ recording }: Pick<Props, 'recording'>) {
   );
 }
 
-/** Of a lab that compares its rows, the columns that it charts, compares or makes claims about. */
-function keyTable({ manifest, recording }: Props): Column[] {
-  const compared = recording.comparisons.map(({ metric }) => metric);
-  if (compared.length === 0) return recording.columns;
-  const keys = new Set([...ALWAYS_SHOWN, ...keyColumns(manifest), ...compared]);
-  return recording.columns
-    .filter(({ key }, index) => index === 0 || keys.has(key))
-    .map((column) => ({ ...column, detail: false }));
-}
-
 function Brief({ manifest, recording }: Props) {
   const names = rowNames({ run: recording });
   const { lab, preset, plots, comparisons, warnings } = recording;
-  const run = { ...recording, columns: keyTable({ manifest, recording }) };
+  const run = { ...recording, columns: briefColumns(manifest, recording) };
   return (
     <div class="rs-section">
       <ResultTables run={run} names={names} explained={false} />

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { PAUSED } from '../lab/announce';
 import { STATUS_WORDS, formatDuration, formatTime } from '../lab/format';
 import { describeValue, effectiveParams } from '../lab/params';
 import { PHASE_WORDS } from '../lab/plots';
@@ -11,7 +12,10 @@ export interface RunProps {
   /** The lab as it stands now. An old run may have outlived it. */
   manifest: Manifest | undefined;
   reconnecting: boolean;
+  polling?: boolean | undefined;
   cancelling?: boolean;
+  /** Shown below the run's place, for as long as it is queued. */
+  meanwhile?: ComponentChildren;
   /** Folds what a reader of the prose may not want: charts, traces and exports. */
   compact?: boolean;
   /** Links to put beside the permanent one. */
@@ -21,6 +25,7 @@ export interface RunProps {
 function detail({ run, queue, samples, estimateS }: RunState): string {
   if (run.status === 'queued') {
     if (!queue) return 'Asking for a slot';
+    if (queue.paused) return `Position ${queue.position}. ${PAUSED}`;
     const wait = queue.estimate_s > 0 ? `, about ${formatDuration(queue.estimate_s)} to wait` : '';
     return `Position ${queue.position} in the queue${wait}`;
   }
@@ -65,7 +70,8 @@ function Links({ links }: Pick<Run, 'links'>) {
   );
 }
 
-export function RunHeader({ state, manifest, reconnecting, cancelling, children }: RunProps) {
+export function RunHeader(props: RunProps) {
+  const { state, manifest, reconnecting, polling, cancelling, children } = props;
   const { run, samples } = state;
   const live = isLive(run);
   let words = detail(state);
@@ -89,8 +95,13 @@ export function RunHeader({ state, manifest, reconnecting, cancelling, children 
       <Links links={run.links} />
       {run.shared && live && (
         <p class="rs-muted">
-          Another reader asked for the same parameters, so one run serves you all. Cancelling
-          withdraws only the reader who cancels.
+          Others asked for the same parameters, so one run serves you all. Cancelling withdraws only
+          the reader who cancels.
+        </p>
+      )}
+      {polling && live && (
+        <p class="rs-muted">
+          The live stream is not getting through, so this updates once a second.
         </p>
       )}
     </div>

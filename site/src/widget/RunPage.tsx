@@ -110,7 +110,12 @@ function Content({ watches, manifests }: { watches: Watched[]; manifests: Manife
   return (
     <>
       <h2>{run.title}</h2>
-      <RunView state={first.state} manifest={manifest} reconnecting={first.reconnecting}>
+      <RunView
+        state={first.state}
+        manifest={manifest}
+        reconnecting={first.reconnecting}
+        polling={first.polling}
+      >
         {manifest && <a href={labPath(run.lab)}>Open the lab</a>}
       </RunView>
       <RunIdForm

@@ -45,6 +45,7 @@ export function RunView(props: RunProps) {
   return (
     <div class="rs-run" data-run-id={run.id} data-status={run.status} data-samples={samples.length}>
       <RunHeader {...props} />
+      {run.status === 'queued' && props.meanwhile}
       {run.status === 'failed' && run.error && <Failure error={run.error} />}
       {run.status === 'cancelled' && (
         <Notice tone="info" title="The run was cancelled">

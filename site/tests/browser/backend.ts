@@ -29,7 +29,7 @@ export class Backend {
   #callers: Caller[] = [];
 
   private constructor(
-    private readonly dataDir: string,
+    readonly dataDir: string,
     private readonly settings: Record<string, string>,
   ) {}
 
@@ -44,7 +44,7 @@ export class Backend {
   }
 
   /** Takes a free port the first time, and the same one after that. */
-  async start(): Promise<void> {
+  async start(changed: Record<string, string> = {}): Promise<void> {
     const child = spawn('python', ['-c', START_ON_TWO_CORES], {
       stdio: ['ignore', 'pipe', 'pipe'],
       env: {
@@ -54,6 +54,7 @@ export class Backend {
         RINGSIDE_DATA_DIR: this.dataDir,
         RINGSIDE_MAX_QUEUED: String(MAX_QUEUED),
         ...this.settings,
+        ...changed,
       },
     });
     this.#process = child;

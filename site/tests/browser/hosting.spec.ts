@@ -82,7 +82,7 @@ test('with no backend, every page loads without a fault', async ({ site, context
 test('the sitemap lists the pages, and each names its address and picture', async ({ site }) => {
   const [index] = /(?<=Sitemap: ).*/.exec(await fetchText(`${site}robots.txt`)) ?? [];
   const [sitemap] = locations(await fetchText(index));
-  const unlisted = ['404.html', 'run/'];
+  const unlisted = ['404.html', 'run/', 'class/'];
   const listed = builtPages(FOLDER).filter((path) => !unlisted.includes(path));
   expect(locations(await fetchText(sitemap)).sort()).toEqual(listed.map((path) => site + path));
   for (const path of listed) {

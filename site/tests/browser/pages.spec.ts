@@ -1,10 +1,11 @@
 // What every page of the build must meet, so a new page is covered as soon as it exists.
 import type { Page } from '@playwright/test';
 import { randomBytes } from 'node:crypto';
-import { writeFile } from 'node:fs/promises';
-import { builtPages, serveStatic } from './built-site';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { DIST, builtPages, serveStatic } from './built-site';
 import { expect, test } from './fixtures';
 import { expectAccessible } from './lab-page';
+import { repeatsAmong } from './markup';
 import { visit } from './visit';
 
 const SCRIPT_BUDGET_BYTES = 50_000;
@@ -21,8 +22,14 @@ const prose = (page: Page) =>
     .locator('main :is(h1, h2, h3, p, td, pre):not(.rs *):visible', { hasText: /\S/ })
     .allTextContents();
 
+// Recordings come from one template, and most differ in their figures alone. axe is by far the
+// slowest check, so it reads those that add a kind of element, and every other page.
+const RECORDINGS = builtPages().filter((path) => path.startsWith('recordings/'));
+const REPEATS = repeatsAmong(RECORDINGS, DIST);
+
 for (const path of builtPages()) {
-  test(`/${path} is light, accessible, and reads without JavaScript`, async ({
+  const qualities = REPEATS.has(path) ? 'light' : 'light, accessible,';
+  test(`/${path} is ${qualities} and reads without JavaScript`, async ({
     page,
     browser,
     backend,
@@ -55,9 +62,25 @@ for (const path of builtPages()) {
     expect.soft(await deadButtons.allTextContents(), 'buttons that do nothing').toEqual([]);
     expect.soft(await plain.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
 
-    await expectAccessible(page);
+    if (!REPEATS.has(path)) await expectAccessible(page);
   });
 }
+
+// eslint-disable-next-line no-empty-pattern -- Playwright reads dependencies from the pattern.
+test('a page repeats others only if none of its elements is of a new kind', async ({}, info) => {
+  const pages = {
+    first: '<p class="a"><img src="1.png" alt="One"> 12',
+    figures: '<p class="a"><img src="2.png" alt="a > b"> 34',
+    class: '<p class="b">',
+    attribute: '<img src="1.png">',
+    tag: '<h4 class="a">',
+  };
+  for (const [name, html] of Object.entries(pages)) {
+    await mkdir(info.outputPath(name));
+    await writeFile(info.outputPath(name, 'index.html'), html);
+  }
+  expect(repeatsAmong(Object.keys(pages), info.outputPath())).toEqual(new Set(['figures']));
+});
 
 test('a visit notices each kind of fault, and script that loads late', async ({
   browser,

@@ -1,3 +1,4 @@
+import { bufferingProxy } from './buffering-proxy';
 import { layCable } from './cable';
 import { expect, test } from './fixtures';
 import { expectTables } from './lab-page';
@@ -33,6 +34,28 @@ test('a refresh and a dropped connection resume the same run, with no sample dou
   } finally {
     cable.close();
   }
+});
+
+test('behind a proxy that buffers the stream, the page polls and misses nothing', async ({
+  page,
+  lab,
+  backend,
+}) => {
+  await using proxy = await bufferingProxy(backend.url);
+  const polled: Promise<{ events: { id: number }[] }>[] = [];
+  page.on('response', (answer) => answer.url().includes('/poll') && polled.push(answer.json()));
+  await lab.open('three-servers', proxy.url);
+  const id = await lab.start(30);
+  await expect(lab.run).toContainText('The live stream is not getting through');
+  await lab.moreSamples();
+  await lab.moreSamples();
+  await lab.cancelButton.click();
+  await expect(lab.announcement).toHaveText('Run cancelled.');
+
+  expect(await lab.sampleCount()).toBe((await backend.samples(id)).length);
+  const ids = (await Promise.all(polled)).flatMap(({ events }) => events.map(({ id }) => id));
+  expect(ids).toEqual(ids.map((_, index) => index + 1));
+  expect(ids.length).toBeGreaterThan(await lab.sampleCount());
 });
 
 test('cancel works after a refresh, and says when it could not be sent', async ({

@@ -1,7 +1,8 @@
 import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { announceWatch } from '../../src/lab/announce';
-import { Refusal, Unreachable, createApi } from '../../src/lab/api';
+import { createApi } from '../../src/lab/api';
+import { Refusal, Unreachable, createHttp } from '../../src/lab/http';
 import { initialState, rowNames, withEvents, withSnapshot } from '../../src/lab/run-state';
 import { Watcher, type Watch } from '../../src/lab/watcher';
 import { SUMMARY, WARNING, aRun, anApi, samples, streamOf } from './runs';
@@ -118,11 +119,14 @@ test('a watcher gives up on a run that the backend does not know', async () => {
 test('a stream that falls silent is hung up on', async () => {
   vi.stubGlobal('fetch', async (_: string, { signal }: { signal: AbortSignal }) => {
     const body = new ReadableStream({
-      start: (stream) => signal.addEventListener('abort', () => stream.error(signal.reason)),
+      start(stream) {
+        stream.enqueue(new TextEncoder().encode(': open\n\n'));
+        signal.addEventListener('abort', () => stream.error(signal.reason));
+      },
     });
     return new Response(body);
   });
-  const events = createApi().events('run-1', 0, new AbortController().signal);
+  const events = createApi(createHttp()).events('run-1', 0, new AbortController().signal);
   const outcome = expect(Array.fromAsync(events)).rejects.toThrow(Unreachable);
   await vi.runAllTimersAsync();
   await outcome;

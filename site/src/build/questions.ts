@@ -1,0 +1,56 @@
+// The pages' `<Predict>` boxes as a list, for the projector. Its words come from here alone.
+import { createHash } from 'node:crypto';
+import { runInNewContext } from 'node:vm';
+import { mdxToMdast, type MdastNode } from 'satteri';
+import type { Question } from '../class/types';
+
+/** The backend counts choices 0 to 15. */
+export const MOST_OPTIONS = 16;
+const ID_DIGITS = 16;
+
+export interface Asked {
+  question: string;
+  options: string[];
+  answer: number;
+  lab?: string;
+  preset?: string;
+  claim?: string;
+}
+
+/** Moving a question keeps its id. Rewording it makes a new one, as old votes would mislead. */
+export function questionId({ question, options }: Pick<Asked, 'question' | 'options'>): string {
+  const hash = createHash('sha256').update(JSON.stringify([question, options]));
+  return `q-${hash.digest('hex').slice(0, ID_DIGITS)}`;
+}
+
+function literal(source: string): unknown {
+  try {
+    return structuredClone(runInNewContext(`(${source})`));
+  } catch (cause) {
+    throw new Error(`A <Predict> takes plain values, which {${source}} is not.`, { cause });
+  }
+}
+
+function askedIn(node: MdastNode): Asked[] {
+  const isJsx = node.type === 'mdxJsxFlowElement' || node.type === 'mdxJsxTextElement';
+  if (isJsx && node.name === 'Predict') {
+    const props = node.attributes.map((each) => {
+      if (!('name' in each)) throw new Error('A <Predict> takes plain values, and no {...spread}.');
+      const { name, value } = each;
+      return [name, value && typeof value === 'object' ? literal(value.value) : value];
+    });
+    return [Object.fromEntries(props) as Asked];
+  }
+  const children: MdastNode[] = 'children' in node ? node.children : [];
+  return children.flatMap(askedIn);
+}
+
+/** A page's questions, in its order. `<Predict>` itself checks their values. */
+export function questionsOf(mdx: string, page: Question['page']): Question[] {
+  return askedIn(mdxToMdast(mdx)).map(({ question, ...rest }) => ({
+    id: questionId({ question, options: rest.options }),
+    text: question,
+    page,
+    ...rest,
+  }));
+}

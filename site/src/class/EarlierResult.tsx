@@ -1,0 +1,52 @@
+import type { Http } from '../lab/http';
+import { briefColumns, effectiveParams } from '../lab/params';
+import { rowNames } from '../lab/run-state';
+import type { Manifest, Run } from '../lab/types';
+import { runPath } from '../lab/urls';
+import { Warnings } from '../widget/Notice';
+import { Ratios } from '../widget/Ratios';
+import { ResultTables } from '../widget/ResultTables';
+import { formatAge, latestPath, type Latest } from './latest';
+import { usePolled } from './use-polled';
+
+/** A whole class may be waiting, and the answer is a whole run. */
+const PERIOD_MS = 30_000;
+
+/** Something to read while `waiting` is in the queue: the last run that was asked the same. */
+export function EarlierResult(props: { http: Http; manifest: Manifest; waiting: Run }) {
+  const { http, manifest, waiting } = props;
+  const path = latestPath(waiting.lab, effectiveParams(manifest, waiting.params));
+  const { value, failure } = usePolled(() => http.json<Latest>(path), PERIOD_MS, path);
+  if (!value) return failure && <p class="rs-muted">No earlier result can be shown. {failure}</p>;
+  const { run, age_s: ageS } = value;
+  if (!run) return <p class="rs-muted">No run with these parameters has finished here yet.</p>;
+  const names = rowNames({ run });
+  const brief = { ...run, columns: briefColumns(manifest, run) };
+  return (
+    <div class="rs-earlier rs-section" role="group" aria-label="Earlier result">
+      <p>
+        <span class="rs-tag">Earlier result</span>{' '}
+        <strong>Finished {formatAge(ageS ?? 0)}, with the same parameters.</strong>{' '}
+        <span class="rs-muted">It is not your run, which will take its place.</span>
+      </p>
+      <ResultTables run={brief} names={names} explained={false} />
+      <div class="rs-folds">
+        {run.warnings.length > 0 && (
+          <details>
+            <summary>Warnings: {run.warnings.length}</summary>
+            <Warnings warnings={run.warnings} />
+          </details>
+        )}
+        {run.comparisons.length > 0 && (
+          <details>
+            <summary>How the rows compare</summary>
+            <Ratios run={run} names={names} />
+          </details>
+        )}
+        <a class="rs-onward" href={runPath(run.id)}>
+          The whole earlier run
+        </a>
+      </div>
+    </div>
+  );
+}

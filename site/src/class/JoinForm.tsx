@@ -1,0 +1,96 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Connection } from '../lab/connection';
+import { Refusal } from '../lab/http';
+import { describeFailure } from './failure';
+import { TextField } from './TextField';
+
+const LONGEST_NAME = 80;
+
+interface Props {
+  /** Unique on the page. */
+  id: string;
+  connection: Connection;
+  /** The words on the button. */
+  action: string;
+  onDismiss(): void;
+}
+
+/** What waits for the reader to join learns of it from the membership, as it would from another tab. */
+export function JoinForm({ id, connection, action, onDismiss }: Props) {
+  const { http, membership } = connection;
+  const { info, lapsed } = membership.standing;
+  const form = useRef<HTMLFormElement>(null);
+  const [busy, setBusy] = useState(false);
+  const [fault, setFault] = useState<{ field: string | null; message: string }>();
+  const focus = (name: string) =>
+    form.current?.querySelector<HTMLElement>(`[name=${name}]`)?.focus();
+  useLayoutEffect(() => focus(fault?.field ?? 'code'), [fault]);
+
+  async function submit(event: Event & { currentTarget: HTMLFormElement }) {
+    event.preventDefault();
+    if (busy) return;
+    const typed = new FormData(event.currentTarget);
+    const [code, name] = ['code', 'name'].map((field) => String(typed.get(field)).trim());
+    if (!code) return setFault({ field: 'code', message: 'Enter the class code.' });
+    if (!name) return setFault({ field: 'name', message: 'Enter your name.' });
+    setBusy(true);
+    try {
+      const known = await membership.know();
+      const joined = await http.json<{ token: string; name: string }>('/class/join', {
+        body: { code, name },
+      });
+      const you = { role: 'student', name: joined.name } as const;
+      membership.enter('student', joined.token, { ...known, you });
+    } catch (error) {
+      const field = error instanceof Refusal ? error.field : null;
+      const shown = field === 'code' || field === 'name' ? field : null;
+      setFault({ field: shown, message: describeFailure(error) });
+      setBusy(false);
+    }
+  }
+
+  const errorOf = (field: string | null) => (fault?.field === field ? fault.message : undefined);
+  return (
+    <form ref={form} class="rs-join" aria-labelledby={`${id}-title`} noValidate onSubmit={submit}>
+      <div>
+        <h3 id={`${id}-title`}>Join {info?.title ?? 'the class'}</h3>
+        <p class="rs-muted">
+          {lapsed === 'student'
+            ? 'The class no longer knows this browser. Please join again.'
+            : 'This browser remembers you, so you join only once.'}
+        </p>
+      </div>
+      <div class="rs-fields">
+        <TextField
+          id={`${id}-code`}
+          name="code"
+          label="Class code"
+          help="Your instructor has it."
+          error={errorOf('code')}
+          input={{ autocomplete: 'off', autocapitalize: 'none', spellcheck: false }}
+        />
+        <TextField
+          id={`${id}-name`}
+          name="name"
+          label="Your name"
+          help="Only your instructor sees it, beside your runs."
+          error={errorOf('name')}
+          input={{ autocomplete: 'name', maxLength: LONGEST_NAME }}
+        />
+      </div>
+      {errorOf(null) && (
+        <p class="rs-field-error" role="alert">
+          {errorOf(null)}
+        </p>
+      )}
+      <div class="rs-actions">
+        <button type="submit" class="rs-button rs-primary" aria-disabled={busy}>
+          {action}
+        </button>
+        <button type="button" class="rs-button" onClick={onDismiss}>
+          Not now
+        </button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,86 @@
+import type { Connection } from '../lab/connection';
+import { briefColumns } from '../lab/params';
+import { isLive, rowNames } from '../lab/run-state';
+import type { Manifest, Params, Run } from '../lab/types';
+import type { Watch } from '../lab/watcher';
+import { LiveNumbers } from '../widget/LiveNumbers';
+import { Failure, Warnings } from '../widget/Notice';
+import { Verdict } from '../widget/parts';
+import { ResultTables } from '../widget/ResultTables';
+import { RunHeader } from '../widget/RunHeader';
+import { formatAge, latestPath, type Latest } from './latest';
+import { Fault } from './parts';
+import { usePolled } from './use-polled';
+
+const PERIOD_MS = 5000;
+
+interface Props {
+  connection: Connection;
+  manifest: Manifest;
+  params: Params;
+  claim: string | undefined;
+  /** The run that the projector started, if it has. */
+  demo: Watch;
+}
+
+function Result({ run, manifest, claim }: Pick<Props, 'manifest' | 'claim'> & { run: Run }) {
+  const judged = run.claims.find(({ id }) => id === claim);
+  return (
+    <>
+      {judged && (
+        <div class="rs-judged">
+          <p>
+            <Verdict verdict={judged.verdict} /> {judged.text}
+          </p>
+          <p class="rs-muted">{judged.evidence}</p>
+        </div>
+      )}
+      {claim && !judged && <p>This run gave no verdict on the question’s claim.</p>}
+      <ResultTables
+        run={{ ...run, columns: briefColumns(manifest, run) }}
+        names={rowNames({ run })}
+        explained={false}
+      />
+      {run.warnings.length > 0 && (
+        <details>
+          <summary>Warnings: {run.warnings.length}</summary>
+          <Warnings warnings={run.warnings} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function LatestResult({ connection, manifest, params, claim }: Props) {
+  const path = latestPath(manifest.id, params);
+  const { value, failure } = usePolled(() => connection.http.json<Latest>(path), PERIOD_MS, path);
+  return (
+    <>
+      <Fault>{failure}</Fault>
+      {value?.run === null && <p>Nobody has run this here yet.</p>}
+      {value?.run && (
+        <>
+          <Result run={value.run} manifest={manifest} claim={claim} />
+          <p class="rs-muted">
+            {manifest.title}, finished {formatAge(value.age_s ?? 0)}.
+          </p>
+        </>
+      )}
+    </>
+  );
+}
+
+/** The projector's own run while it lasts, and otherwise the latest with these parameters. */
+export function Measured(props: Props) {
+  const { manifest, demo } = props;
+  const { state } = demo;
+  const unfinished = state && state.run.status !== 'succeeded';
+  return (
+    <section class="rs-measured" aria-label="Measured result">
+      <h3 class="rs-eyebrow">Measured</h3>
+      {unfinished && <RunHeader {...demo} state={state} manifest={manifest} />}
+      {state?.run.status === 'failed' && state.run.error && <Failure error={state.run.error} />}
+      {state && isLive(state.run) ? <LiveNumbers state={state} /> : <LatestResult {...props} />}
+    </section>
+  );
+}

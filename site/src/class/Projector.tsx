@@ -1,0 +1,169 @@
+// What a lecture hall sees. Nothing here asks for a name, and the class supplies only counts.
+import { useRef, useState } from 'preact/hooks';
+import type { Connection } from '../lab/connection';
+import { presetParams } from '../lab/offer';
+import type { Manifest } from '../lab/types';
+import { classPath } from '../lab/urls';
+import { Notice } from '../widget/Notice';
+import type { InstructorApi } from './instructor-api';
+import { Measured } from './Measured';
+import { Fault, Ticked, counted } from './parts';
+import { tally } from './tally';
+import type { Question } from './types';
+import { useDemo } from './use-demo';
+import { usePolled } from './use-polled';
+
+const PERIOD_MS = 1500;
+
+interface Props {
+  connection: Connection;
+  instructor: InstructorApi;
+  /** Each lab as the pages know it, and as the course offers it. */
+  built: Manifest[];
+  offered: Manifest[];
+}
+
+function Bars(props: { question: Question; counts: number[]; votes: boolean; revealed: boolean }) {
+  const { question, counts, votes, revealed } = props;
+  return (
+    <ol class="rs-bars" aria-label="Predictions" data-revealed={revealed || undefined}>
+      {tally(question, counts).bars.map(({ text, count, percent }, index) => {
+        const right = revealed && index === question.answer;
+        return (
+          <li data-right={right || undefined}>
+            <span>
+              <Ticked text={text} /> {right && <span class="rs-verdict">the answer</span>}
+            </span>
+            {votes && (
+              <span class="rs-votes">
+                <strong>{Math.round(percent)}%</strong> <span class="rs-muted">({count})</span>
+              </span>
+            )}
+            <span class="rs-bar" aria-hidden="true">
+              <span style={{ width: `${votes ? percent : 0}%` }} />
+            </span>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function Slide(props: Props & { question: Question; votes: boolean }) {
+  const { connection, instructor, question, votes } = props;
+  const { value, failure: stale } = usePolled(instructor.predictions, PERIOD_MS);
+  const [revealed, setRevealed] = useState(false);
+  const demo = useDemo(connection.api);
+  const counts = value?.[question.id] ?? [];
+  // The instructor may also run a lab that the course leaves out.
+  const [built, manifest = built] = [props.built, props.offered].map((all) =>
+    all.find(({ id }) => id === question.lab),
+  );
+  const params = built && manifest && presetParams(built, manifest, question.preset ?? 'default');
+  // A result gives the answer away, so it waits for the instructor to reveal it or to run it.
+  const measured = manifest && params && (revealed || demo.watch.state !== null);
+  return (
+    <div class="rs-slide">
+      <div>
+        <p class="rs-eyebrow">
+          Predict · {question.page.title}
+          {value && ` · ${counted(tally(question, counts).total, 'prediction')}`}
+        </p>
+        <h2>
+          <Ticked text={question.text} />
+        </h2>
+      </div>
+      <div class="rs-slide-body">
+        <div class="rs-slide-votes">
+          <Bars {...{ question, counts, votes, revealed }} />
+          <div class="rs-actions">
+            <button
+              type="button"
+              class="rs-button rs-primary"
+              onClick={() => setRevealed(!revealed)}
+            >
+              {revealed ? 'Hide the answer' : 'Reveal the answer'}
+            </button>
+            {manifest && params && (
+              <button
+                type="button"
+                class="rs-button"
+                aria-disabled={demo.underWay}
+                onClick={() => demo.start(manifest.id, params)}
+              >
+                Measure it now
+              </button>
+            )}
+            {!manifest && <p class="rs-muted">No lab measures this question.</p>}
+          </div>
+          <Fault>{demo.failure ?? (stale && `${stale} The counts may be out of date.`)}</Fault>
+        </div>
+        {measured && (
+          <Measured
+            {...{ connection, manifest, params }}
+            claim={question.claim}
+            demo={demo.watch}
+          />
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** `first` is a question's id, or empty for the first of all. */
+export function Projector(props: Props & { questions: Question[]; first: string }) {
+  const { questions, first } = props;
+  const screen = useRef<HTMLDivElement>(null);
+  const [id, setId] = useState(first || questions[0]?.id);
+  const [votes, setVotes] = useState(true);
+  const index = questions.findIndex((question) => question.id === id);
+  const question = questions[index];
+
+  function show(next: Question | undefined) {
+    if (!next) return;
+    history.replaceState(null, '', classPath(next.id));
+    setId(next.id);
+  }
+  const step = (words: string, to: Question | undefined) => (
+    <button type="button" class="rs-button rs-small" aria-disabled={!to} onClick={() => show(to)}>
+      {words}
+    </button>
+  );
+  const toggleFullScreen = () =>
+    document.fullscreenElement ? document.exitFullscreen() : screen.current?.requestFullscreen();
+
+  return (
+    <div ref={screen} class="rs-panel rs-projector">
+      {question ? (
+        <Slide key={question.id} {...props} question={question} votes={votes} />
+      ) : (
+        <Notice tone="warning" title="The pages no longer ask this question">
+          <p>Choose another below.</p>
+        </Notice>
+      )}
+      <div class="rs-actions rs-field rs-remote">
+        {step('Previous', questions[index - 1])}
+        <select
+          aria-label="Question"
+          value={index}
+          onInput={({ currentTarget }) => show(questions[Number(currentTarget.value)])}
+        >
+          {questions.map(({ text }, at) => (
+            <option value={at}>
+              {at + 1}. {text.replaceAll('`', '')}
+            </option>
+          ))}
+        </select>
+        {step('Next', questions[index + 1])}
+        <button type="button" class="rs-button rs-small" onClick={() => setVotes(!votes)}>
+          {votes ? 'Hide the bars' : 'Show the bars'}
+        </button>
+        {document.fullscreenEnabled && (
+          <button type="button" class="rs-button rs-small" onClick={toggleFullScreen}>
+            Full screen
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+import { classPath } from '../lab/urls';
+import type { InstructorApi } from './instructor-api';
+import { Card, Fault, Ticked, counted, focusCard } from './parts';
+import { tally } from './tally';
+import type { Question } from './types';
+import { useAction } from './use-action';
+import { usePolled } from './use-polled';
+
+const PERIOD_MS = 3000;
+const LEAD =
+  'Students answer the “Predict” boxes on the pages. The projector opens in its own tab, and shows no names.';
+
+export function QuestionsCard(props: { instructor: InstructorApi; questions: Question[] }) {
+  const { instructor, questions } = props;
+  const { value: counts, failure: stale, refresh } = usePolled(instructor.predictions, PERIOD_MS);
+  const { act, failure } = useAction(refresh);
+  const totalOf = (question: Question) => tally(question, counts?.[question.id]).total;
+  const answered = questions.filter((question) => totalOf(question) > 0);
+  const others = questions.filter((question) => totalOf(question) === 0);
+
+  function entry(question: Question) {
+    const { id, text, page } = question;
+    const total = totalOf(question);
+    const clear = ({ currentTarget }: { currentTarget: Element }) => {
+      if (!confirm(`Delete ${counted(total, 'prediction')} on this question?`)) return;
+      focusCard(currentTarget);
+      void act(() => instructor.resetPredictions(id));
+    };
+    return (
+      <li key={id}>
+        <div>
+          <p id={`${id}-text`}>
+            <Ticked text={text} />
+          </p>
+          <p class="rs-muted">
+            <a href={page.path}>{page.title}</a>
+            {total > 0 && ` · ${counted(total, 'prediction')}`}
+          </p>
+        </div>
+        <div class="rs-actions">
+          {total > 0 && (
+            <button
+              type="button"
+              class="rs-button rs-small"
+              aria-describedby={`${id}-text`}
+              onClick={clear}
+            >
+              Clear
+            </button>
+          )}
+          <a
+            class="rs-button rs-small"
+            href={classPath(id)}
+            target="_blank"
+            aria-describedby={`${id}-text`}
+          >
+            Project
+          </a>
+        </div>
+      </li>
+    );
+  }
+
+  const open = (
+    <a class="rs-button" href={classPath(answered[0]?.id ?? '')} target="_blank">
+      Open the projector
+    </a>
+  );
+  return (
+    <Card title="Predictions" lead={LEAD} action={open}>
+      <Fault>{failure ?? stale}</Fault>
+      {counts && answered.length === 0 && <p class="rs-empty">No student has predicted yet.</p>}
+      {answered.length > 0 && <ul class="rs-questions">{answered.map(entry)}</ul>}
+      {others.length > 0 && (
+        <details>
+          <summary>{counted(others.length, 'question')} with no predictions</summary>
+          <ul class="rs-questions">{others.map(entry)}</ul>
+        </details>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,127 @@
+import { STATUS_WORDS, formatDuration, formatNumber } from '../lab/format';
+import { describeValue, draftOf, effectiveParams, matchingPreset } from '../lab/params';
+import type { Manifest } from '../lab/types';
+import { runPath } from '../lab/urls';
+import type { InstructorApi } from './instructor-api';
+import { Card, Fault, counted, focusCard } from './parts';
+import type { Queue, QueuedRun } from './types';
+import { useAction } from './use-action';
+import { usePolled } from './use-polled';
+
+const PERIOD_MS = 1500;
+
+/** The preset's title, or else what differs from the defaults. */
+function describeParams({ params }: QueuedRun, manifest: Manifest | undefined): string {
+  const preset = manifest && matchingPreset(manifest, draftOf(manifest, params));
+  if (preset) return preset.title;
+  const changed = Object.entries(effectiveParams(manifest, params)).flatMap(([name, value]) => {
+    const param = manifest?.params[name];
+    return value === param?.default ? [] : `${param?.label ?? name} ${describeValue(param, value)}`;
+  });
+  return changed.join(', ') || 'Defaults';
+}
+
+function summarize({ runs, slots }: Queue): string {
+  const running = runs.filter(({ status }) => status === 'running').length;
+  return `${running} running on ${counted(slots, 'slot')}, ${formatNumber(runs.length - running)} waiting.`;
+}
+
+function Callers({ run: { names, callers } }: { run: QueuedRun }) {
+  if (names.length === 0) return <>{counted(callers, 'caller')}</>;
+  return (
+    <>
+      {names.map((name, index) => (
+        <>
+          {index > 0 && ', '}
+          <bdi>{name}</bdi>
+        </>
+      ))}
+      {callers > names.length && ` and ${formatNumber(callers - names.length)} more`}
+    </>
+  );
+}
+
+export function QueueCard(props: { instructor: InstructorApi; manifests: Manifest[] }) {
+  const { instructor, manifests } = props;
+  const { value: queue, failure: stale, refresh } = usePolled(instructor.queue, PERIOD_MS);
+  const { act, failure } = useAction(refresh);
+
+  function entry(run: QueuedRun) {
+    const { id, status, position, estimate_s: waitS, priority } = run;
+    const asked = describeParams(
+      run,
+      manifests.find(({ id }) => id === run.lab),
+    );
+    const which = (
+      <span class="sr-only">
+        : {run.title}, {asked}
+      </span>
+    );
+    const prioritise = ({ currentTarget }: { currentTarget: Element }) => {
+      focusCard(currentTarget);
+      void act(() => instructor.prioritise(id));
+    };
+    const cancel = ({ currentTarget }: { currentTarget: Element }) => {
+      if (!confirm(`End this run of “${run.title}” for ${counted(run.callers, 'caller')}?`)) return;
+      focusCard(currentTarget);
+      void act(() => instructor.cancel(id));
+    };
+    const waits = status === 'queued' && (priority || !queue?.paused) && Boolean(waitS);
+    return (
+      <li key={id} data-queued-run={id}>
+        <div class="rs-queue-place">
+          <span class="rs-status" data-status={status}>
+            {position === null ? STATUS_WORDS[status] : `Position ${position}`}
+          </span>
+          {waits && <span class="rs-muted">in about {formatDuration(waitS ?? 0)}</span>}
+        </div>
+        <div>
+          <p>
+            <a href={runPath(id)}>{run.title}</a> <span class="rs-muted">{asked}</span>{' '}
+            {priority && <span class="rs-tag">priority</span>}{' '}
+            {run.shared && <span class="rs-tag">shared</span>}
+          </p>
+          <p class="rs-muted">
+            <Callers run={run} />
+          </p>
+        </div>
+        <div class="rs-actions">
+          {status === 'queued' && !priority && (
+            <button type="button" class="rs-button rs-small" onClick={prioritise}>
+              Move to front{which}
+            </button>
+          )}
+          <button type="button" class="rs-button rs-small" onClick={cancel}>
+            Cancel{which}
+          </button>
+        </div>
+      </li>
+    );
+  }
+
+  const toggle = queue && (
+    <button
+      type="button"
+      class={queue.paused ? 'rs-button rs-primary' : 'rs-button'}
+      onClick={() => act(() => instructor.pause(!queue.paused))}
+    >
+      {queue.paused ? 'Resume the queue' : 'Pause the queue'}
+    </button>
+  );
+  return (
+    <Card title="Queue" lead={queue ? summarize(queue) : 'Loading…'} action={toggle}>
+      <Fault>{failure ?? (stale && `${stale} What is shown may be out of date.`)}</Fault>
+      {queue?.paused && (
+        <p class="rs-notice rs-warning" role="status">
+          Paused. Runs are accepted and wait. One under way finishes, and yours still start.
+        </p>
+      )}
+      {queue?.runs.length === 0 && <p class="rs-empty">Nothing is running or waiting.</p>}
+      {queue && queue.runs.length > 0 && (
+        <ul class="rs-queue" aria-label="Runs">
+          {queue.runs.map(entry)}
+        </ul>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,98 @@
+import { useState } from 'preact/hooks';
+import { formatNumber } from '../lab/format';
+import { Table } from '../widget/parts';
+import { saveFile } from '../widget/save-file';
+import type { InstructorApi } from './instructor-api';
+import { Card, Fault, counted, focusCard } from './parts';
+import type { Student } from './types';
+import { useAction } from './use-action';
+import { usePolled } from './use-polled';
+
+const PERIOD_MS = 5000;
+const MOST_ROWS = 250;
+
+const REMOVAL = 'This deletes their predictions, and the ended runs that nobody else asked for.';
+
+const formatJoined = (iso: string) =>
+  new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+
+export function StudentsCard({ instructor }: { instructor: InstructorApi }) {
+  const { value: students, failure: stale, refresh } = usePolled(instructor.students, PERIOD_MS);
+  const { act, failure } = useAction(refresh);
+  const [sought, setSought] = useState('');
+  const found = (students ?? [])
+    .filter(({ name }) => name.toLowerCase().includes(sought.trim().toLowerCase()))
+    .sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
+
+  function row({ id, name, joined_at: joinedAt, runs }: Student) {
+    const remove = ({ currentTarget }: { currentTarget: Element }) => {
+      if (!confirm(`Remove “${name}”? ${REMOVAL}`)) return;
+      focusCard(currentTarget);
+      void act(() => instructor.remove(id));
+    };
+    return (
+      <tr key={id}>
+        <th scope="row">
+          <bdi>{name}</bdi>
+        </th>
+        <td class="rs-muted">{formatJoined(joinedAt)}</td>
+        <td class="rs-number">{formatNumber(runs)}</td>
+        <td class="rs-number">
+          <button type="button" class="rs-text-button" onClick={remove}>
+            Remove<span class="sr-only"> {name}</span>
+          </button>
+        </td>
+      </tr>
+    );
+  }
+
+  const download = (
+    <button
+      type="button"
+      class="rs-button"
+      onClick={() => act(async () => saveFile('ringside-class.csv', await instructor.exportCsv()))}
+    >
+      Download CSV
+    </button>
+  );
+  const lead = students
+    ? `${counted(students.length, 'student')}. The CSV lists who ran what, with links.`
+    : 'Loading…';
+  return (
+    <Card title="Students" lead={lead} action={download}>
+      <Fault>{failure ?? stale}</Fault>
+      {students?.length === 0 && <p class="rs-empty">Nobody has joined yet.</p>}
+      {students && students.length > 0 && (
+        <div class="rs-input rs-search">
+          <input
+            type="search"
+            aria-label="Find a student"
+            placeholder="Find a student"
+            onInput={({ currentTarget }) => setSought(currentTarget.value)}
+          />
+          <span aria-live="polite">{sought && `${formatNumber(found.length)} found`}</span>
+        </div>
+      )}
+      {found.length > 0 && (
+        <Table label="Names" class="rs-students">
+          <thead>
+            <tr>
+              <th scope="col">Name</th>
+              <th scope="col">Joined</th>
+              <th scope="col" class="rs-number">
+                Runs
+              </th>
+              <th scope="col">
+                <span class="sr-only">Action</span>
+              </th>
+            </tr>
+          </thead>
+          <tbody>{found.slice(0, MOST_ROWS).map(row)}</tbody>
+        </Table>
+      )}
+      {found.length > MOST_ROWS && (
+        <p class="rs-muted">These are the first {MOST_ROWS}. Type a name to find another.</p>
+      )}
+    </Card>
+  );
+}

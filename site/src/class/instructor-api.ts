@@ -1,0 +1,47 @@
+// The routes that take the instructor's secret.
+import type { Connection } from '../lab/connection';
+import { Refusal } from '../lab/http';
+import { credential } from './credentials';
+import type { ClassInfo, Queue, Student } from './types';
+
+export type InstructorApi = ReturnType<typeof instructorApi>;
+
+/** Reads the secret from the link that `ringside instructor` prints, or from itself. */
+export function secretFrom(text: string): string {
+  return (/#secret=([^&]*)/.exec(text)?.[1] ?? text).trim();
+}
+
+/** Resolves to whether the backend knows the secret. A wrong one replaces nothing. */
+export async function signIn({ http, membership }: Connection, secret: string): Promise<boolean> {
+  // A header can hold nothing else.
+  if (!/^[!-~]{1,256}$/.test(secret)) return false;
+  const info = await http.json<ClassInfo>('/class', { bearer: secret });
+  if (info.you?.role !== 'instructor') return false;
+  membership.enter('instructor', secret, info);
+  return true;
+}
+
+export function instructorApi({ http, membership }: Connection) {
+  async function signOutIfLapsed(error: unknown): Promise<never> {
+    if (error instanceof Refusal && error.code === 'instructor_only') await membership.refresh();
+    throw error;
+  }
+  const call = (path: string, body?: object) =>
+    http.call(path, { body, bearer: credential('instructor') }).catch(signOutIfLapsed);
+  const get = <T>(path: string) =>
+    http.json<T>(path, { bearer: credential('instructor') }).catch(signOutIfLapsed);
+
+  return {
+    queue: () => get<Queue>('/class/queue'),
+    pause: (paused: boolean) => call('/class/pause', { paused }),
+    cancel: (id: string) => call(`/runs/${id}/cancel`, {}),
+    prioritise: (id: string) => call(`/class/runs/${id}/prioritise`, {}),
+    students: async () => (await get<{ students: Student[] }>('/class/students')).students,
+    remove: (id: number) => call('/class/students/remove', { ids: [id] }),
+    /** For each question's id, the count of each choice up to the highest that was made. */
+    predictions: async () =>
+      (await get<{ questions: Record<string, number[]> }>('/class/predictions')).questions,
+    resetPredictions: (question: string) => call('/class/predictions/reset', { question }),
+    exportCsv: async () => (await call('/class/export.csv')).blob(),
+  };
+}

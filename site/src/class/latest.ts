@@ -1,0 +1,24 @@
+import type { Params, Run } from '../lab/types';
+
+export interface Latest {
+  run: Run | null;
+  age_s: number | null;
+}
+
+/** Where to ask for the last run that succeeded with these parameters. */
+export function latestPath(lab: string, params: Params): string {
+  const query = Object.entries(params).map(([name, value]) => [name, String(value)]);
+  return `/labs/${encodeURIComponent(lab)}/latest?${new URLSearchParams(query)}`;
+}
+
+const UNITS = [
+  ['day', 86_400],
+  ['hour', 3600],
+  ['minute', 60],
+] as const;
+
+export function formatAge(seconds: number): string {
+  const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? [];
+  if (!unit || !size) return 'less than a minute ago';
+  return new Intl.RelativeTimeFormat('en').format(-Math.floor(seconds / size), unit);
+}

@@ -1,0 +1,48 @@
+import type { ComponentChildren } from 'preact';
+import { formatNumber } from '../lab/format';
+
+export function counted(count: number, noun: string): string {
+  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Plain text, in which `backticks` mark code. */
+export function Ticked({ text }: { text: string }) {
+  return <>{text.split('`').map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}</>;
+}
+
+export function Fault({ children }: { children: string | null | undefined }) {
+  if (!children) return null;
+  return (
+    <p class="rs-field-error" role="alert">
+      {children}
+    </p>
+  );
+}
+
+interface CardProps {
+  title: string;
+  lead?: ComponentChildren;
+  /** Beside the title. */
+  action?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Card({ title, lead, action, children }: CardProps) {
+  return (
+    <section class="rs-panel rs-card" aria-label={title} tabIndex={-1}>
+      <div class="rs-card-head">
+        <div>
+          <h2>{title}</h2>
+          {lead && <p class="rs-muted">{lead}</p>}
+        </div>
+        {action}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** For a button whose click removes it, so that the keyboard keeps its place. */
+export function focusCard(button: Element): void {
+  button.closest<HTMLElement>('.rs-card')?.focus({ preventScroll: true });
+}

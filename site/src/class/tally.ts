@@ -1,0 +1,9 @@
+import type { Question } from './types';
+
+/** The backend does not know a question's options, so it counts choices that name none too. */
+export function tally({ options }: Pick<Question, 'options'>, counts: readonly number[] = []) {
+  const votes = options.map((text, index) => ({ text, count: counts[index] ?? 0 }));
+  const total = votes.reduce((sum, { count }) => sum + count, 0);
+  const bars = votes.map((vote) => ({ ...vote, percent: total && (100 * vote.count) / total }));
+  return { total, bars };
+}

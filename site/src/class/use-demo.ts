@@ -1,0 +1,27 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Api } from '../lab/api';
+import { isLive } from '../lab/run-state';
+import type { Params, Run } from '../lab/types';
+import { NOTHING_YET, Watcher } from '../lab/watcher';
+import { useAction } from './use-action';
+
+/** Starts a run of the instructor's, which has priority, and follows it. */
+export function useDemo(api: Api) {
+  const [started, setStarted] = useState<Run>();
+  const [watch, setWatch] = useState(NOTHING_YET);
+  const { act, busy, failure } = useAction();
+
+  useEffect(() => {
+    if (!started) return undefined;
+    const watcher = new Watcher(api, started.id, setWatch);
+    void watcher.follow(started);
+    return () => watcher.stop();
+  }, [started]);
+
+  const run = watch.lost === null ? watch.state?.run : undefined;
+  const underWay = busy || (run !== undefined && isLive(run));
+  async function start(lab: string, params: Params): Promise<void> {
+    if (!underWay) await act(async () => setStarted((await api.start(lab, params)).run));
+  }
+  return { start, underWay, watch, failure: failure ?? watch.lost };
+}

@@ -1,0 +1,96 @@
+// A run's events: from its stream, or by polling where a proxy or the backend allows none.
+import { createParser } from 'eventsource-parser';
+import { Refusal, Unreachable, type Http } from './http';
+import type { RunEvent } from './types';
+
+/** Every stream opens with a comment at once, so a longer wait means that something buffers it. */
+const FIRST_BYTE_MS = 5000;
+/** Keep-alives arrive well within this, so a longer silence is a dead connection. */
+const STREAM_SILENCE_MS = 45_000;
+const POLL_PERIOD_MS = 1000;
+/** The most that one poll gives. After a full answer, more are waiting. */
+const FULL_POLL = 256;
+
+class HeldBack extends Error {}
+
+// EventSource cannot resume from an id of our choosing, gives up on a proxy's 502 and hides
+// keep-alives, so the stream is read with fetch.
+async function* stream(http: Http, id: string, afterId: number, signal: AbortSignal) {
+  const connection = new AbortController();
+  const hangUp = () => connection.abort();
+  signal.addEventListener('abort', hangUp);
+  let heldBack = false;
+  let watchdog = setTimeout(() => {
+    heldBack = true;
+    hangUp();
+  }, FIRST_BYTE_MS);
+  try {
+    const response = await http.send(`/runs/${id}/events`, {
+      signal: connection.signal,
+      headers: afterId > 0 ? { 'Last-Event-ID': String(afterId) } : {},
+    });
+    if (!response.body) throw new Unreachable('The stream was empty.');
+    const batch: RunEvent[] = [];
+    const parser = createParser({
+      onEvent: ({ id, event, data }) =>
+        batch.push({ id: Number(id), type: event, data: JSON.parse(data) } as RunEvent),
+    });
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    for (;;) {
+      const chunk = await reader.read().catch((cause: unknown) => {
+        throw new Unreachable('The connection dropped.', { cause });
+      });
+      if (chunk.done) return;
+      heldBack = false;
+      clearTimeout(watchdog);
+      watchdog = setTimeout(hangUp, STREAM_SILENCE_MS);
+      parser.feed(chunk.value);
+      yield batch.splice(0);
+    }
+  } catch (error) {
+    throw heldBack ? new HeldBack() : error;
+  } finally {
+    clearTimeout(watchdog);
+    signal.removeEventListener('abort', hangUp);
+    hangUp();
+  }
+}
+
+async function* poll(http: Http, id: string, afterId: number, signal: AbortSignal) {
+  for (let first = true; !signal.aborted; first = false) {
+    const { events } = await http.json<{ events: { id: number; event: string; data: unknown }[] }>(
+      `/runs/${id}/poll?after=${afterId}`,
+    );
+    afterId = events.at(-1)?.id ?? afterId;
+    const batch = events.map(({ id, event, data }) => ({ id, type: event, data }) as RunEvent);
+    if (first || batch.length > 0) yield batch;
+    if (batch.at(-1)?.type === 'end') return;
+    if (batch.length < FULL_POLL) await new Promise((done) => setTimeout(done, POLL_PERIOD_MS));
+  }
+}
+
+export function createEvents(http: Http) {
+  let polling = false;
+
+  async function* events(id: string, afterId: number, signal: AbortSignal) {
+    try {
+      if (!polling) return yield* stream(http, id, afterId, signal);
+    } catch (error) {
+      const full = error instanceof Refusal && error.code === 'too_many_streams';
+      if (!(error instanceof HeldBack || full)) throw error;
+    }
+    try {
+      // Such a stream gave no event, so polling starts where it did.
+      for await (const batch of poll(http, id, afterId, signal)) {
+        polling = true;
+        yield batch;
+      }
+    } catch (error) {
+      // The silence may have been the backend's or the network's, so the stream gets another try.
+      polling = false;
+      throw error;
+    }
+  }
+
+  return { events, isPolling: () => polling };
+}

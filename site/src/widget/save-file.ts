@@ -1,0 +1,10 @@
+/** Long enough for any browser to have begun the download. */
+const DOWNLOAD_GRACE_MS = 60_000;
+
+export function saveFile(name: string, content: Blob): void {
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(content);
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_GRACE_MS);
+}
