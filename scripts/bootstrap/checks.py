@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-import os
-import re
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from bootstrap import builds, diagrams, telemetry_stack, tools
-from bootstrap.places import LABS, ROOT, SITE, build_dir
+from bootstrap import builds, diagrams, lanes, telemetry_stack, tidy, tools
+from bootstrap.places import LABS, ROOT, SITE
 from bootstrap.steps import SetupError, say, sources
 from bootstrap.tools import Tools
 
 Results = Iterator[tuple[str, bool]]
+
+RECIPE_TESTS = "scripts/tests/test_recipes.py"
+SERVER_TESTS = ["labs/tests/test_conformance.py", "labs/tests/test_first_server.py"]
 
 
 def _passes(using: Tools, *command: str | Path, cwd: Path = ROOT) -> bool:
     return subprocess.run(command, env=using.env, cwd=cwd, check=False).returncode == 0
 
 
-def _cpp_files(*suffixes: str) -> list[Path]:
+def _cpp_files() -> list[Path]:
+    suffixes = (".cpp", ".hpp", ".proto")
     return [path for path in sources(LABS) + sources(ROOT / "backend") if path.suffix in suffixes]
 
 
@@ -36,49 +36,31 @@ def _lint(using: Tools) -> Results:
     yield "ruff format", _passes(using, "ruff", "format", "--check")
     yield "mypy", _passes(using, "mypy")
     yield "shellcheck", _passes(using, "shellcheck", *shell)
-    cpp = _cpp_files(".cpp", ".hpp", ".proto")
-    yield "clang-format", _passes(using, "clang-format", "--dry-run", "--Werror", *cpp)
+    yield "clang-format", _passes(using, "clang-format", "--dry-run", "--Werror", *_cpp_files())
     yield "eslint", _passes(using, "npm", "run", "-s", "lint", cwd=SITE)
     yield "astro check", _passes(using, "npm", "run", "-s", "check", cwd=SITE)
 
 
-def _commands_for_clang() -> Path:
-    """The build's commands without g++'s precompiled header, which clang cannot read."""
-    commands = (build_dir() / "release" / "compile_commands.json").read_text()
-    folder = build_dir() / "tidy"
-    folder.mkdir(exist_ok=True)
-    (folder / "compile_commands.json").write_text(
-        re.sub(r"-include \S+cmake_pch.hxx", "", commands)
-    )
-    return folder
-
-
 def _tidy(using: Tools) -> Results:
     builds.labs(using)
-    # clang has to read the headers that the pinned g++ reads, and not the host's.
-    target = next(using.toolchain.glob("*-conda-linux-gnu"))
-    gcc = next(using.toolchain.glob(f"lib/gcc/{target.name}/*"))
-    flags = [f"--sysroot={target / 'sysroot'}", f"--target={target.name}", "-nostdinc++"]
-    flags += [f"-isystem{gcc / 'include/c++'}", f"-isystem{gcc / 'include/c++' / target.name}"]
-    flags += [f"-isystem{using.toolchain / 'include'}"]
-    # The analyzer's own budget, over four times this, goes on paths through JSON and gRPC.
-    flags += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
-    options = ["--quiet", f"-p={_commands_for_clang()}", *(f"--extra-arg={f}" for f in flags)]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        clean = pool.map(
-            lambda path: _passes(using, "clang-tidy", *options, path), _cpp_files(".cpp")
-        )
-        yield "clang-tidy", all(list(clean))
+    yield "clang-tidy", tidy.is_clean(using, _cpp_files())
 
 
-def _labs(using: Tools) -> Results:
+def _servers(using: Tools) -> Results:
     builds.labs(using)
     builds.labs(using, variant="sanitize")
     yield (
         "C++ unit tests",
         _passes(using, builds.labs(using, variant="sanitize", target="unit-tests")),
     )
-    yield "lab tests", _passes(using, "pytest", "labs")
+    yield "conformance tests", _passes(using, "pytest", *SERVER_TESTS)
+
+
+def _labs(using: Tools) -> Results:
+    builds.labs(using)
+    builds.labs(using, variant="sanitize")
+    others = [f"--ignore={path}" for path in SERVER_TESTS]
+    yield "lab tests", _passes(using, "pytest", "labs", *others)
 
 
 def _backend(using: Tools) -> Results:
@@ -110,21 +92,29 @@ def _telemetry(using: Tools) -> Results:
 
 
 def _deploy(using: Tools) -> Results:
-    builds.labs(using)
+    builds.image_context(using, builds.labs(using))
+    builds.site(using)
     yield "SELinux tests", _passes(using, "pytest", "deploy/tests/selinux")
+    yield "proxy tests", _passes(using, "pytest", "deploy/tests/proxy")
     yield "Compose tests", _passes(using, "pytest", "deploy/tests/compose")
 
 
 def _setup(using: Tools) -> Results:
     builds.image_context(using, builds.labs(using))
-    yield "set-up and recipe tests", _passes(using, "pytest", "scripts")
+    yield "set-up tests", _passes(using, "pytest", "scripts", f"--ignore={RECIPE_TESTS}")
+
+
+def _recipes(using: Tools) -> Results:
+    builds.image_context(using, builds.labs(using))
+    yield "recipe tests", _passes(using, "pytest", RECIPE_TESTS)
 
 
 def _ahead(using: Tools) -> Results:
     """Builds what the later tiers need. A step that fails raises."""
-    telemetry_stack.install(using)
+    builds.labs(using)
     builds.labs(using, variant="sanitize")
     builds.labs(using, variant="sanitize", target="unit-tests")
+    telemetry_stack.install(using)
     yield from ()
 
 
@@ -135,42 +125,44 @@ TIERS: dict[str, Callable[[Tools], Results]] = {
     "diagrams": _diagrams,
     "deploy": _deploy,
     "setup": _setup,
+    "servers": _servers,
+    "recipes": _recipes,
     "telemetry": _telemetry,
     "labs": _labs,
     "ahead": _ahead,
     "tidy": _tidy,
 }
-# These only compute, and most tests mostly wait, so a whole run has them side by side.
+# A whole run has these three lanes side by side. Only the first writes under site/, and only the
+# second uses the temporary account. The third only computes, and takes what CPU is left over.
+FRONT = ("lint", "site", "diagrams", "setup", "servers")
+BESIDE = ("backend", "deploy")
 BACKGROUND = ("ahead", "tidy")
-# These check that measurements agree with each other, so they get the machine to themselves.
-ALONE = ("setup", "telemetry", "labs")
+# The rest check that measurements agree with each other, so they get the machine to themselves.
+ALONE = tuple(name for name in TIERS if name not in FRONT + BESIDE + BACKGROUND)
 
 
-def _run(using: Tools, names: Sequence[str]) -> list[tuple[str, bool]]:
+def _run(using: Tools, names: Sequence[str]) -> lanes.Verdicts:
     results = []
     for name in names:
         say(f"\n== {name}")
         started = time.monotonic()
-        for check, passed in TIERS[name](using):
-            results.append((f"{check} ({time.monotonic() - started:.0f} s)", passed))
-            started = time.monotonic()
+        try:
+            for check, passed in TIERS[name](using):
+                results.append((f"{check} ({time.monotonic() - started:.0f} s)", passed))
+                started = time.monotonic()
+        except SetupError as error:
+            say(str(error))
+            results.append((f"setting up for {name}", False))
     return results
 
 
-def _run_all(using: Tools) -> list[tuple[str, bool]]:
-    builds.labs(using)
-    command = ["nice", sys.executable, str(ROOT / "scripts" / "setup_main.py"), "test", *BACKGROUND]
-    with tempfile.TemporaryFile("w+") as log:
-        background = subprocess.Popen(command, stdout=log, stderr=log)
-        try:
-            results = _run(using, [name for name in TIERS if name not in BACKGROUND + ALONE])
-            say(f"\n== {' and '.join(BACKGROUND)}, from the background")
-            results.append(("builds and clang-tidy", background.wait() == 0))
-        finally:
-            background.terminate()
-            background.wait()
-        log.seek(0)
-        say(log.read())
+def _run_all(using: Tools) -> lanes.Verdicts:
+    with lanes.lane(BACKGROUND, partial(_run, using), niceness=10) as background:
+        # Both other lanes need these, and neither may replace them under the other.
+        builds.site_packages(using, checks=True)
+        builds.site(using)
+        with lanes.lane(BESIDE, partial(_run, using)) as beside:
+            results = _run(using, FRONT) + beside() + background()
     return results + _run(using, ALONE)
 
 

@@ -1,0 +1,54 @@
+"""Tiers that run in a process of their own, with their output kept until they are done."""
+
+from __future__ import annotations
+
+import json
+import multiprocessing
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from bootstrap.steps import say
+
+Verdicts = list[tuple[str, bool]]
+
+
+@contextmanager
+def lane(
+    names: Sequence[str], run: Callable[[Sequence[str]], Verdicts], niceness: int = 0
+) -> Iterator[Callable[[], Verdicts]]:
+    """Starts `run(names)`, and yields a function that waits for it. Leaving early ends it."""
+    with tempfile.TemporaryFile("a+b") as log, tempfile.TemporaryFile("w+") as answer:
+
+        def work() -> None:
+            for stream in (1, 2):
+                os.dup2(log.fileno(), stream)
+            os.nice(niceness)
+            with suppress(KeyboardInterrupt):
+                json.dump(run(names), answer)
+                answer.flush()
+
+        def show_log() -> None:
+            log.seek(0)
+            if text := log.read().decode(errors="replace"):
+                say(text)
+            log.truncate(0)
+
+        def finish() -> Verdicts:
+            say(f"\n== Waiting for {', '.join(names)}, which ran alongside")
+            process.join()
+            show_log()
+            answer.seek(0)
+            if text := answer.read():
+                return [(check, passed) for check, passed in json.loads(text)]
+            return [(f"{', '.join(names)}: cut short, with exit code {process.exitcode}", False)]
+
+        process = multiprocessing.get_context("fork").Process(target=work)
+        process.start()
+        try:
+            yield finish
+        finally:
+            process.terminate()
+            process.join()
+            show_log()
