@@ -9,16 +9,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ringside import checkout
 from ringside.api.guard import Guard
 from ringside.api.headers import with_security_headers
+from ringside.api.instructor_routes import instructor_routes
 from ringside.api.metrics import Metrics
 from ringside.api.refusals import handle_refusals
+from ringside.api.routers import API_PATH
 from ringside.api.routes import build_routes
 from ringside.api.scraping import build_scraping
 from ringside.api.site import build_site
 from ringside.api.stream_check import build_stream_check
 from ringside.api.watch import record_end, watch_requests
 from ringside.service import Service
-
-API_PATH = "/api/v1"
 
 
 def build_app(service: Service) -> ASGIApp:
@@ -57,10 +57,13 @@ def _build_api(service: Service, metrics: Metrics) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        generate_unique_id_function=lambda route: route.name,
     )
-    api.include_router(build_routes(service), prefix=API_PATH)
-    api.include_router(build_scraping(service, metrics.registry), prefix=API_PATH)
-    api.include_router(build_stream_check(service.settings), prefix=API_PATH)
+    for router in (
+        build_routes(service),
+        instructor_routes(service),
+        build_scraping(service, metrics.registry),
+        build_stream_check(service.settings),
+    ):
+        api.router.routes += router.routes
     handle_refusals(api)
     return api

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from ringside.api.bodies import PauseRequest, QuestionRequest, RemovalRequest, read_body
 from ringside.api.credentials import SCHEME, credentials_of
+from ringside.api.routers import new_router
 from ringside.classroom.export import export_csv
 from ringside.classroom.roster import Student
 from ringside.manifest import Params
@@ -60,7 +61,7 @@ def instructor_routes(service: Service) -> APIRouter:
     async def require_instructor(request: Request) -> None:
         service.access.require_instructor(credentials_of(request, service.settings))
 
-    router = APIRouter(prefix="/class", dependencies=[Depends(SCHEME), Depends(require_instructor)])
+    router = new_router("/class", dependencies=[Depends(SCHEME), Depends(require_instructor)])
 
     @router.get("/queue")
     async def get_queue() -> Queue:

@@ -1,6 +1,6 @@
 """The routes of docs/api.md."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Request
 from pydantic import BaseModel
@@ -10,8 +10,7 @@ from ringside.api.bodies import CancelRequest, RunRequest, read_body
 from ringside.api.class_routes import add_class_routes
 from ringside.api.credentials import BEARER, credentials_of
 from ringside.api.event_routes import add_event_routes
-from ringside.api.instructor_routes import instructor_routes
-from ringside.api.refusals import RefusalBody
+from ringside.api.routers import new_router
 from ringside.errors import Refusal
 from ringside.manifest import Manifest
 from ringside.params import check_params
@@ -19,11 +18,6 @@ from ringside.runs import AcceptedRun, Run, now, request_key
 from ringside.service import Service
 
 Id = Annotated[str, Path(alias="id")]
-
-REFUSALS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": RefusalBody, "description": "Refused. 429 carries Retry-After."},
-    503: {"model": RefusalBody, "description": "Not now. Carries Retry-After."},
-}
 
 
 class Health(BaseModel):
@@ -46,7 +40,7 @@ class Latest(BaseModel):
 
 
 def build_routes(service: Service) -> APIRouter:
-    router = APIRouter(responses=REFUSALS)
+    router = new_router()
 
     @router.get("/health")
     async def health() -> Health:
@@ -108,5 +102,4 @@ def build_routes(service: Service) -> APIRouter:
 
     add_event_routes(router, service)
     add_class_routes(router, service)
-    router.include_router(instructor_routes(service))
     return router

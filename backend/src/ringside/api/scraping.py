@@ -8,6 +8,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
 
+from ringside.api.routers import new_router
 from ringside.errors import Refusal
 from ringside.service import Service
 
@@ -17,7 +18,7 @@ TOKEN_FILE = "metrics-token"
 
 
 def build_scraping(service: Service, registry: CollectorRegistry) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
+    router = new_router(documented=False)
     token = _token(service.settings.data_dir / TOKEN_FILE)
 
     @router.get("/metrics")

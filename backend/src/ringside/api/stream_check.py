@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from ringside.api.event_stream import EventStream
+from ringside.api.routers import new_router
 from ringside.api.sender import sender_of
 from ringside.settings import Settings
 
@@ -24,7 +25,7 @@ class Arrival(BaseModel):
 
 
 def build_stream_check(settings: Settings) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
+    router = new_router(documented=False)
 
     @router.get(PATH)
     async def stream_check(request: Request) -> Response:

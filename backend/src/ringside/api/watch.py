@@ -6,6 +6,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ringside import logs
 from ringside.api.metrics import Metrics
+from ringside.api.routers import API_PATH
 from ringside.runs import Outcome, Run, now
 
 METHODS = ("GET", "HEAD", "POST", "OPTIONS")
@@ -38,7 +39,7 @@ def watch_requests(app: ASGIApp, metrics: Metrics, api_prefix: str) -> ASGIApp:
 def _route(scope: Scope, api_prefix: str) -> str:
     """The template and never the path, which may hold a run's id or anything at all."""
     if route := scope.get("route"):
-        return str(route.path)
+        return str(route.path).removeprefix(API_PATH)
     return "unrouted" if scope["path"].startswith(api_prefix) else "site"
 
 

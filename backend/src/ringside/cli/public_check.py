@@ -8,8 +8,8 @@ import httpx
 from httpx_sse import EventSource
 from pydantic import ValidationError
 
-from ringside.api.app import API_PATH
 from ringside.api.refusals import RefusalBody
+from ringside.api.routers import API_PATH
 from ringside.api.stream_check import HOLD_S, PATH, Arrival
 from ringside.grafana.checkup import Finding
 

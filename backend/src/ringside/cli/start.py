@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import socket
 from collections.abc import Iterator
@@ -11,7 +12,8 @@ import uvicorn
 
 from ringside import logs
 from ringside.api import connections
-from ringside.api.app import API_PATH, build_app
+from ringside.api.app import build_app
+from ringside.api.routers import API_PATH
 from ringside.api.site import NOT_BUILT
 from ringside.catalogue import load_catalogue
 from ringside.cli.exit_codes import ExitCode
@@ -53,6 +55,8 @@ async def start(settings: Settings, grafana: Wish | None = None) -> ExitCode:
             companion(service, installation, grafana),
         ):
             server = _server(service)
+            # What exists by now stays. Collections would walk all of it in the middle of a burst.
+            gc.freeze()
             serving = asyncio.create_task(server.serve([listener]))
             installation.announce(url + API_PATH)
             greeting = asyncio.create_task(_greet(service, url))
