@@ -26,7 +26,7 @@ interface Props {
 function Bars(props: { question: Question; counts: number[]; votes: boolean; revealed: boolean }) {
   const { question, counts, votes, revealed } = props;
   return (
-    <ol class="rs-bars" aria-label="Predictions" data-revealed={revealed || undefined}>
+    <ol class="rs-tally" aria-label="Predictions" data-revealed={revealed || undefined}>
       {tally(question, counts).bars.map(({ text, count, percent }, index) => {
         const right = revealed && index === question.answer;
         return (
@@ -39,7 +39,7 @@ function Bars(props: { question: Question; counts: number[]; votes: boolean; rev
                 <strong>{Math.round(percent)}%</strong> <span class="rs-muted">({count})</span>
               </span>
             )}
-            <span class="rs-bar" aria-hidden="true">
+            <span class="rs-tally-bar" aria-hidden="true">
               <span style={{ width: `${votes ? percent : 0}%` }} />
             </span>
           </li>

@@ -107,6 +107,11 @@ test('predictions reach the projector, and its result those who wait', async ({
   await screen.goto(`${backend.url}class/?projector=${question}#secret=${classroom.secret}`);
   const bars = screen.getByRole('list', { name: 'Predictions' }).getByRole('listitem');
   await expect(bars).toHaveText([/^None 0% \(0\)/, /75% \(3\)/, /^About half 25% \(1\)/]);
+  const filledPercent = (track: Element) => {
+    const [whole, fill] = [track, ...track.children].map((each) => each.getBoundingClientRect());
+    return whole && fill?.top === whole.top && Math.round((100 * fill.width) / whole.width);
+  };
+  await expect.poll(() => bars.nth(1).locator('.rs-tally-bar').evaluate(filledPercent)).toBe(75);
   const measured = screen.getByRole('region', { name: 'Measured result' });
   await expect(measured).toBeHidden();
   await screen.getByRole('button', { name: 'Reveal the answer' }).click();
