@@ -10,7 +10,9 @@ const ID_DIGITS = 16;
 
 export interface Asked {
   question: string;
+  /** Text, in which `backticks` mark code, as they do in the question. */
   options: string[];
+  /** The index of the right option, from 0. */
   answer: number;
   lab?: string;
   preset?: string;
