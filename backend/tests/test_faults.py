@@ -14,7 +14,7 @@ import pytest
 from rig import trial
 from rig.backend import Backend
 from rig.bench import Bench
-from rig.hall import CODE, Person, join, refusal
+from rig.hall import CODE, Instructor, Person, join, refusal
 from rig.relay import Relay
 from rig.waiting import PATIENCE_S, until
 
@@ -155,10 +155,16 @@ def test_a_full_disk_fails_the_run_and_refuses_more_until_there_is_room(podman_b
     bench = podman_bench.with_settings(data_dir=small_disk / "data", class_code=CODE)
     with Backend(bench) as backend:
         student = join(backend)
+        assert runs_again(student)
         filler = fill(small_disk, leave_bytes=2**20)
-        run = ending(backend, student.submit(**SEVEN_MEGABYTES))
-        assert run["error"]["code"] == "storage"
-        assert "check the disk" in run["error"]["message"]
+        instructor = Instructor(backend)
+        instructor.pause()
+        runs = [each.submit(**SEVEN_MEGABYTES, fresh=True) for each in (student, join(backend))]
+        instructor.pause(False)
+        for each in runs:
+            run = ending(backend, each)
+            assert run["error"]["code"] == "storage"
+            assert "check the disk" in run["error"]["message"]
         assert bench.containers() == []
 
         # The database's log may have a little room of its own left.

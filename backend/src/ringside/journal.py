@@ -53,6 +53,7 @@ class Journal:
             self._wake(run.id)
 
     def started(self, run: Run, estimate_s: float) -> None:
+        self._store.keep_room_for_end()
         run.status, run.started_at = "running", now()
         events: dict[EventName, JsonObject] = {"started": {"estimate_s": round(estimate_s, 1)}}
         if self._telemetry.grafana_url:

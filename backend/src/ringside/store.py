@@ -13,16 +13,25 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from ringside.reserve import Reserve
 from ringside.runs import Event, EventName, JsonObject, Outcome, Run, Status, now
 from ringside.schema import connect
 
 EVENTS_PER_READ = 256
 # What one slow reader can make the backend hold, give or take an event.
 CHARS_PER_READ = 64 * 1024
+# The second is how SQLite reports a quota.
+NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
 
 
 class StoreError(Exception):
     """The database cannot be written just now. A full disk is the usual cause."""
+
+    def __init__(self, cause: object, *, no_room: bool = False) -> None:
+        super().__init__(
+            f"Ringside cannot write its database ({cause}): check the disk of its data folder."
+        )
+        self.no_room = no_room
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,7 @@ class Unfinished:
 class Store:
     def __init__(self, path: Path, *, patience_s: float = 1) -> None:
         self.db = connect(path, patience_s=patience_s)
+        self._reserve = Reserve(path.with_name("reserve"))
 
     def close(self) -> None:
         self.db.close()
@@ -183,6 +193,12 @@ class Store:
             for run_id, data in data_by_run.items():
                 self._append(run_id, name, data)
 
+    def keep_room_for_end(self) -> None:
+        try:
+            self._reserve.refill()
+        except OSError as error:
+            raise StoreError(error.strerror) from error
+
     def end(
         self,
         run: Run,
@@ -200,7 +216,13 @@ class Store:
             "end": {"status": outcome.status, "error": error},
         }
         ended = Run.model_validate(dict(run) | changes | (outcome.summary or {}))
-        self.save_with_events(ended, {name: data for name, data in events.items() if data})
+        while True:
+            try:
+                self.save_with_events(ended, {name: data for name, data in events.items() if data})
+                return
+            except StoreError as error:
+                if not (error.no_room and self._reserve.give_up_piece()):
+                    raise
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -208,9 +230,7 @@ class Store:
             with self.db:
                 yield
         except sqlite3.OperationalError as error:
-            raise StoreError(
-                f"Ringside cannot write its database ({error}): check the disk of its data folder."
-            ) from error
+            raise StoreError(error, no_room=error.sqlite_errorcode in NO_ROOM) from error
 
     def _save(self, run: Run) -> None:
         self.db.execute(
