@@ -17,6 +17,7 @@ from ringside.errors import HostProblem, Refusal, unknown_run
 from ringside.execution import BUG, Execution, deadline_for
 from ringside.journal import Journal
 from ringside.live_run import LiveRun
+from ringside.lull import wait_for_lull
 from ringside.manifest import Manifest
 from ringside.params import check_params
 from ringside.readiness import Readiness
@@ -274,6 +275,7 @@ class Scheduler:
 
     async def _perform(self, execution: Execution, slot: Slot) -> Outcome:
         try:
+            await wait_for_lull()
             runner = await self._readiness.runner_for(execution.lab)
             grace_s, forwarder = self._settings.deadline_grace_s, self._telemetry.forwarder()
             return await execution.perform(runner, slot, grace_s, forwarder)
