@@ -89,8 +89,11 @@ def test_tokens_are_not_stored(backend, blocker):
     assert blocker["cancel_token"].encode() not in stored
 
 
-def test_cancel_straight_after_submit_ends_once_and_leaves_nothing(backend):
-    run = backend.cancel(backend.submit(act="deaf"))
+@pytest.mark.parametrize("moment", ["queued", "started"])
+def test_a_cancel_before_the_lab_is_up_ends_once_and_leaves_nothing(backend, moment):
+    run = backend.submit(act="deaf")
+    backend.wait_for(run, moment)
+    run = backend.cancel(run)
     assert run["status"] == "cancelled"
     assert [event.event for event in backend.events(run)].count("end") == 1
     assert backend.bench.containers() == []
