@@ -99,3 +99,13 @@ find_package(Catch2 CONFIG REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
 add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources})
 target_link_libraries(unit-tests PRIVATE ringside Catch2::Catch2WithMain)
+
+# Most of a sanitized build goes on the same headers, so it takes a folder as one unit.
+if(RINGSIDE_SANITIZE)
+  foreach(source IN LISTS shared_sources cli_sources unit_sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(ringside ringside-lab unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endif()

@@ -1,4 +1,4 @@
-"""Disk space that is held back, so that a run can still be given its `end` once the disk is full."""
+"""Disk space that is held back, so that a run can still get its `end` once the disk is full."""
 
 import os
 from pathlib import Path

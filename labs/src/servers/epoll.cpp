@@ -10,7 +10,7 @@
 namespace ringside {
 namespace {
 
-constexpr std::size_t kBufferBytes = std::size_t{256} * 1024;
+constexpr std::size_t kSharedBufferBytes = std::size_t{256} * 1024;
 constexpr std::size_t kEventsPerWait = 1024;
 constexpr int kReadsPerTurn = 4;  // So that one fast sender cannot starve the rest.
 // TCP reports EPOLLOUT only after a send found no room, so asking for it all the time is free.
@@ -30,7 +30,7 @@ EpollEcho::EpollEcho(const ServerContext& context)
     : context_(context),
       listener_(listen_on(context.endpoint, SOCK_NONBLOCK)),
       epoll_(check(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")),
-      buffer_(kBufferBytes),
+      buffer_(kSharedBufferBytes),
       events_(kEventsPerWait) {
   watch(EPOLL_CTL_ADD, listener_.get(), EPOLLIN | EPOLLET);
   watch(EPOLL_CTL_ADD, context.stop.fd(), EPOLLIN | EPOLLONESHOT);
