@@ -13,6 +13,7 @@ class Reserve:
         self._path = path
 
     def refill(self) -> None:
+        self._path.touch(mode=0o600)
         with self._path.open("ab") as file:
             os.posix_fallocate(file.fileno(), 0, RESERVE_BYTES)
 
