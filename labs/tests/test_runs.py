@@ -5,6 +5,7 @@ import errno
 import itertools
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -194,6 +195,18 @@ def test_syscall_counts_agree_with_the_kernels(conns):
     servers = ["epoll", "asio", "uring", "uring-naive", "uring-sqpoll"]
     for name, (ours, kernels) in perf.count_syscalls(servers, conns=conns, duration_s=2).items():
         assert perf.agree(ours, kernels), (name, ours, kernels)
+
+
+@TWO_CPUS
+def test_context_switches_include_those_of_threads_that_have_ended():
+    def of_children():
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_nvcsw + usage.ru_nivcsw
+
+    before = of_children()
+    row = lab.run("compare", "grpc-sync", duration_s=3).rows["grpc-sync"]
+    # The kernel's total also has the warm-up, and the generator's few.
+    assert 0.7 < row["ctx_switches_per_req"] * row["requests"] / (of_children() - before) <= 1
 
 
 def test_server_cpu_includes_the_sqpoll_thread():

@@ -60,9 +60,11 @@ ServerProcess::ServerProcess(const ServerKind& kind, const ServerSetup& setup)
         "socketpair");
   spans_.reset(ends[0]);
   const Fd spans(ends[1]);
+  if (kind.protocol == Protocol::grpc) switch_count_.emplace();
   const pid_t parent = ::getpid();
   pid_ = check(::fork(), "fork");
   if (pid_ == 0) be_server(setup, parent, report, spans);
+  if (switch_count_) switch_count_->ask_from_parent();
   ::clock_getcpuclockid(pid_, &cpu_clock_);
 }
 
@@ -89,6 +91,7 @@ void ServerProcess::be_server(const ServerSetup& setup, pid_t parent, const Fd& 
     ::dup2(STDERR_FILENO, STDOUT_FILENO);  // Only the parent may write the run's output.
     pin_to(setup.cpus);
     use_small_stacks();
+    if (switch_count_) switch_count_->answer_in_child();
     count_calls_into(shared_->calls);
     meter::target = metered_ ? &shared_->meters : nullptr;
     const StopEvent stop;
@@ -198,6 +201,7 @@ ServerUsage ServerProcess::take_usage() {
     running = threads.running;
     if (running) ::sched_yield();
   }
+  if (switch_count_) usage.context_switches = switch_count_->take();
   const Nanos cpu = cpu_time(cpu_clock_);
   // An SQPOLL thread spins on after its last work. Under steady load that moment never comes, so
   // charging it once per slice would bill the server for our way of measuring.

@@ -3,10 +3,12 @@
 #include <sys/types.h>
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "base/mapping.hpp"
 #include "measure/call_counts.hpp"
+#include "measure/switch_count.hpp"
 #include "servers/server.hpp"
 #include "telemetry/service.hpp"
 
@@ -87,6 +89,9 @@ class ServerProcess : Pinned {
   Nanos last_cpu_{};
   CallCounts last_calls_;
   std::map<std::string, std::uint64_t> switches_by_thread_;
+  // For gRPC, which ends threads under load. The other servers keep theirs, and one more would make
+  // their file table a shared one, which costs them in every syscall.
+  std::optional<SwitchCount> switch_count_;
 };
 
 }  // namespace ringside
