@@ -1,12 +1,12 @@
 #include "lab/lab.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <cmath>
 
 #include "base/host.hpp"
+#include "base/readable.hpp"
 #include "group.hpp"
 #include "measure/environment.hpp"
 #include "measure/report.hpp"
@@ -27,8 +27,7 @@ struct Closing {
 
 // Waits for the byte that a served client is sent. False if the connection was reset instead.
 bool is_greeted(const Fd& client) {
-  pollfd readable{.fd = client.get(), .events = POLLIN, .revents = 0};
-  if (check(::poll(&readable, 1, static_cast<int>(kPatience / 1ms)), "poll") == 0)
+  if (!is_readable(client.get(), static_cast<int>(kPatience / 1ms)))
     throw std::runtime_error("A client was neither served nor reset.");
   char byte = 0;
   const ssize_t received = ::read(client.get(), &byte, 1);

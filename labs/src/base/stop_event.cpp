@@ -1,12 +1,12 @@
 #include "base/stop_event.hpp"
 
-#include <poll.h>
 #include <sys/eventfd.h>
 
 #include <atomic>
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/readable.hpp"
 
 namespace ringside {
 namespace {
@@ -17,14 +17,6 @@ void on_signal(int /*signal*/) {
   const int saved = errno;
   ::eventfd_write(signalled_fd, 1);
   errno = saved;
-}
-
-bool is_readable(int fd, int timeout_ms) {
-  pollfd watch{.fd = fd, .events = POLLIN, .revents = 0};
-  while (::poll(&watch, 1, timeout_ms) < 0) {
-    if (errno != EINTR) throw_errno(errno, "poll");
-  }
-  return watch.revents != 0;
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "measure/switch_count.hpp"
 
-#include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -9,6 +8,7 @@
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/readable.hpp"
 
 namespace ringside {
 namespace {
@@ -48,9 +48,7 @@ void SwitchCount::read_answers() {
 std::uint64_t SwitchCount::take() {
   read_answers();  // One that came late must not pass for the answer to this question.
   ::send(parent_end_.get(), "?", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
-  pollfd watch{.fd = parent_end_.get(), .events = POLLIN, .revents = 0};
-  ::poll(&watch, 1, kLongestWaitMs);
-  read_answers();
+  if (is_readable(parent_end_.get(), kLongestWaitMs)) read_answers();
   return total_ - std::exchange(taken_, total_);
 }
 
