@@ -55,6 +55,9 @@ def test_the_real_catalogue_loads():
         ("containers", setting([3000, 2000], PORTS), "must be in rising order"),
         ("containers", setting([2000, {"param": "samples", "plus": 65000}], PORTS), "plus 65000"),
         ("containers", [{"name": "a", "only_when": {"act": "nope"}}], "a.only_when.act: must be"),
+        ("allows", {"syscalls": ["ptrace"]}, 'allows.syscalls: "ptrace" is not allowed'),
+        ("allows", {"syscalls": ["bpf"]}, "bpf needs CAP_BPF"),
+        ("allows", {"capabilities": ["CAP_SYS_ADMIN"]}, "allows.capabilities.0"),
         ("columns.0.only_when", {"act": "succeed"}, "the first names the row"),
         ("columns.1.only_when", {"nope": 1}, '"nope" is not a parameter'),
         ("companions", [{"name": "a", "network": "container:other"}], "companions.0.network"),
@@ -77,6 +80,13 @@ def test_a_lab_may_have_no_chart_and_judge_its_own_claims(tmp_path):
     del lab["chart"], lab["claims"][0]["test"]
     loaded = load_catalogue(trial.write_catalogue(tmp_path, lab)).find("trial")
     assert Run.new(loaded, {}).model_dump()["chart"] is None
+
+
+def test_nothing_is_added_to_the_engines_own_profile(tmp_path):
+    containers = [{"name": "a", "seccomp": "engine-default"}]
+    lab = trial.manifest(containers=containers, allows={"capabilities": ["CAP_BPF"]})
+    with pytest.raises(StartError, match="cannot go with the engine's default"):
+        load_catalogue(trial.write_catalogue(tmp_path, lab))
 
 
 def test_a_lab_is_named_after_its_folder(tmp_path):

@@ -101,6 +101,25 @@ def test_an_old_kernel_rules_out_only_the_labs_that_need_a_newer_one(bench, tmp_
         assert backend.api.get("/health").status_code == 200
 
 
+def test_a_lab_that_needs_ebpf_is_off_until_the_operator_turns_it_on(bench, tmp_path):
+    lab = trial.manifest(id="kernel", allows={"syscalls": ["bpf"], "capabilities": ["CAP_BPF"]})
+    labs_dir = trial.write_catalogue(tmp_path / "labs", lab, trial.manifest())
+    bench = bench.with_settings(labs_dir=labs_dir, enable_bpf="")
+    with Backend(bench) as backend:
+        listed, ordinary = backend.api.get("/labs").json()["labs"]
+        assert (listed["available"], ordinary["available"]) == (False, True)
+        assert "RINGSIDE_ENABLE_BPF=1" in listed["reason"]
+        refusal = backend.api.post("/runs", json={"lab": "kernel"})
+        assert (refusal.status_code, refusal.json()["error"]["message"]) == (503, listed["reason"])
+        rootless = backend.finish()["environment"]["rootless"]
+    doctor = bench.ringside("doctor")
+    assert doctor.returncode == 0
+    assert f"note Labs      kernel: {listed['reason']}" in doctor.stdout
+    with Backend(bench.with_settings(enable_bpf="1")) as backend:
+        listed = backend.api.get("/labs").json()["labs"][0]
+        assert "rootless" in listed["reason"] if rootless else listed["available"]
+
+
 def test_a_host_that_is_fixed_is_noticed_without_a_restart(bench, tmp_path):
     with Backend(bench.with_settings(build_dir=tmp_path / "build")) as backend:
         assert "npm start" in backend.api.get("/health").json()["error"]["message"]

@@ -1,6 +1,7 @@
 """Each limit of the hardened container, beside a control that lacks that one flag."""
 
 import asyncio
+import contextlib
 import dataclasses
 import json
 import os
@@ -13,15 +14,18 @@ import pytest
 from rig.trial import TRIAL
 from ringside.lab_lines import Environment
 from ringside.lab_output import LabOutput
+from ringside.manifest import Allowances
 from ringside.runner import container, hardening
 from ringside.runner.base import Job
 from ringside.runner.container import ContainerRunner
+from ringside.runner.engine import EngineError
 from ringside.runner.selection import examine_host
 from ringside.slots import Slot
 
 # One CPU, so that a cpuset shows on a host with two.
 SLOT = Slot(3, (min(os.sched_getaffinity(0)),))
 SECCOMP_MODE_FILTER = 2
+CAP_BPF = 39
 
 # Flags that a control must leave out together.
 COMPANIONS = {
@@ -107,10 +111,34 @@ def test_the_engines_own_profile_replaces_ours_and_nothing_else(sandbox, hardene
     assert (hardened["netlink"], seen["netlink"]) == (0, 1)
     assert seen["seccomp_mode"] == SECCOMP_MODE_FILTER
     # What the profile allows is up to the engine, and each thing allowed takes a file or a process.
-    free = dict.fromkeys(["netlink", "user_namespace", "files", "forks"])
+    free = dict.fromkeys(["netlink", "aio", "user_namespace", "files", "forks"])
     assert seen | free == hardened | free
     assert seen["forks"] < TRIAL.limits.pids
     assert seen["files"] < TRIAL.limits.nofile
+
+
+def test_an_extra_call_is_allowed_for_its_job_alone(sandbox, hardened):
+    seen = run(sandbox, allows=Allowances(syscalls=["io_setup"]))[1]
+    assert hardened["aio"] == 0
+    assert seen | {"forks": 0} == hardened | {"aio": 1, "forks": 0}
+    assert run(sandbox)[1]["aio"] == 0
+
+
+def test_ebpf_takes_the_call_and_the_capability_and_gets_nothing_more(sandbox, hardened):
+    both = Allowances(syscalls=["bpf"], capabilities=["CAP_BPF"])
+    if reason := hardening.why_no_bpf(sandbox):
+        # The reason must be true.
+        with contextlib.suppress(EngineError):
+            assert run(sandbox, allows=both)[1]["bpf"] == 0
+        pytest.skip(reason)
+    seen = run(sandbox, allows=both)[1]
+    uid = 0 if sandbox.engine.kind == "docker" else hardened["uid"]
+    granted = {"bpf": 1, "capabilities": 1 << CAP_BPF, "uid": uid}
+    # The map takes a descriptor.
+    free = {"forks": 0, "files": 0}
+    assert seen | free == hardened | granted | free
+    for half in ({"syscalls": []}, {"capabilities": []}):
+        assert run(sandbox, allows=both.model_copy(update=half))[1]["bpf"] == 0
 
 
 def test_the_lab_cannot_make_a_user_namespace(hardened):

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from ringside.allowances import EXTRA_SYSCALLS
 from ringside.errors import Refusal, StartError, clip, first_fault
-from ringside.manifest import IntParam, Manifest, Number, Range, Value, numbers_in
+from ringside.manifest import Allowances, IntParam, Manifest, Number, Range, Value, numbers_in
 from ringside.params import check_params
 from ringside.sysctls import ALLOWED_SYSCTLS
 
@@ -90,6 +91,19 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
         for name, value in container.sysctls.items():
             for fault in _sysctl_faults(lab, name, numbers_in(value)):
                 yield f"{where}.sysctls: {fault}"
+
+    yield from _allowance_faults(lab)
+
+
+def _allowance_faults(lab: Manifest) -> Iterator[str]:
+    where, known = "allows.syscalls", ", ".join(EXTRA_SYSCALLS)
+    for name in lab.allows.syscalls:
+        if name not in EXTRA_SYSCALLS:
+            yield f'{where}: "{clip(name)}" is not allowed. A lab may add {known}'
+        if (needed := EXTRA_SYSCALLS[name]) and needed not in lab.allows.capabilities:
+            yield f"{where}: {name} needs {needed} in allows.capabilities"
+    if lab.allows != Allowances() and any(each.seccomp != "ringside" for each in lab.containers):
+        yield "allows: it cannot go with the engine's default seccomp profile"
 
 
 def _sysctl_faults(lab: Manifest, name: str, numbers: list[Number]) -> Iterator[str]:

@@ -141,6 +141,7 @@ class Execution:
             slot,
             deadline_s,
             companions=self.lab.companions,
+            allows=self.lab.allows,
         )
         if container is None:
             return job
@@ -159,6 +160,8 @@ class Execution:
             chosen = {"seccomp": container.seccomp, **container.sysctls_at(self.run.params)}
             text = ", ".join(f"{name}={value}" for name, value in chosen.items())
             self.run.environment[fact_name("container", container)] = text
+        if granted := [*job.allows.capabilities, *job.allows.syscalls]:
+            self.run.environment["also_allowed"] = ", ".join(granted)
         self._own_facts = frozenset(self.run.environment)
         self._journal.started(self.run, self.estimate_s)
         for warning in conditions.warnings:

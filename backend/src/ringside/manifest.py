@@ -98,6 +98,13 @@ class Requirements(Part):
     io_uring: bool
 
 
+class Allowances(Part):
+    """What this lab's containers get and no others do."""
+
+    syscalls: list[str] = []
+    capabilities: list[Literal["CAP_BPF"]] = []
+
+
 class Limits(Part):
     memory_mib: int = Field(ge=16)
     pids: int = Field(ge=16)
@@ -179,6 +186,7 @@ class Manifest(Part):
     columns: list[Column] = Field(min_length=1)
     chart: Chart | None = None
     requires: Requirements
+    allows: Allowances = Allowances()
     limits: Limits
     estimates: Estimates
     claims: list[DeclaredClaim]

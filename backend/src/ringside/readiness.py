@@ -25,6 +25,8 @@ class Examine(Protocol):
 
 def obstacle(host: Host, lab: Manifest) -> str | None:
     """One sentence on why a working engine still cannot run this lab, with the fix."""
+    if "CAP_BPF" in lab.allows.capabilities and host.bpf_problem:
+        return host.bpf_problem
     if _kernel_version(host.kernel) < _kernel_version(lab.requires.kernel):
         return (
             f"This lab needs Linux {lab.requires.kernel} or later and the host runs {host.kernel}: "

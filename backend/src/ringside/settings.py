@@ -101,6 +101,7 @@ class Settings(BaseSettings):
     runner: Literal["auto", "podman", "docker"] = "auto"
     engine_socket: Path | None = None
     allow_host_network: bool = False
+    enable_bpf: bool = False
     max_queued: int = Field(default=100, ge=1, le=10_000)
     deadline_grace_s: float = Field(default=30, ge=1, le=3600)
     keepalive_s: float = Field(default=15, ge=0.1, le=3600)

@@ -1,6 +1,7 @@
 // Stands in for ringside-lab, and misbehaves on request. Every misdeed is bounded, so that it is
 // also safe in a container that lacks the limit under test.
 #include <fcntl.h>
+#include <linux/bpf.h>
 #include <linux/io_uring.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -150,6 +151,19 @@ long can_make_user_namespace() {
   return pid > 0;
 }
 
+long can_set_up_aio() {
+  unsigned long context = 0;
+  return syscall(SYS_io_setup, 1, &context) == 0;
+}
+
+// No kernel lets a process without CAP_BPF make a queue map.
+long can_use_bpf() {
+  bpf_attr map{};
+  map.map_type = BPF_MAP_TYPE_QUEUE;
+  map.value_size = map.max_entries = 1;
+  return syscall(SYS_bpf, BPF_MAP_CREATE, &map, sizeof map) >= 0;
+}
+
 void report(const char* name, long value) {
   std::printf(R"({"type":"environment","values":{"%s":%ld}})"
               "\n",
@@ -168,6 +182,8 @@ int inspect() {
   report("writes_shm", can_create("/dev/shm/file"));
   report("interfaces", count_interfaces());
   report("netlink", socket(AF_NETLINK, SOCK_RAW, 0) >= 0);
+  report("aio", can_set_up_aio());
+  report("bpf", can_use_bpf());
   report("user_namespace", can_make_user_namespace());
   report("core_dumps", core.rlim_max != 0);
   report("sees_proxy", std::getenv("ftp_proxy") != nullptr);

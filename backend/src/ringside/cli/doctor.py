@@ -5,6 +5,7 @@ import shutil
 from datetime import timedelta
 from pathlib import Path
 
+from ringside.allowances import BPF_SWITCHED_OFF
 from ringside.api.connections import HALL_CONNECTIONS, connection_limit
 from ringside.catalogue import Catalogue, load_catalogue
 from ringside.cli.exit_codes import ExitCode
@@ -91,8 +92,9 @@ async def _check_host(settings: Settings, catalogue: Catalogue) -> ExitCode:
         labs_by_reason.setdefault(obstacle(host, lab), []).append(lab.id)
     for reason, labs in labs_by_reason.items():
         names = ", ".join(labs)
-        _say("FAIL" if reason else "ok", "Labs", f"{names}: {reason}" if reason else names)
-    if any(labs_by_reason):
+        verdict = "note" if reason == BPF_SWITCHED_OFF else "FAIL" if reason else "ok"
+        _say(verdict, "Labs", f"{names}: {reason}" if reason else names)
+    if labs_by_reason.keys() - {None, BPF_SWITCHED_OFF}:
         return ExitCode.UNSUPPORTED_HOST
     return ExitCode.OK if data_is_usable else ExitCode.RINGSIDE_FAILED
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from ringside import logs
+from ringside.allowances import BPF_SWITCHED_OFF
 from ringside.api import connections
 from ringside.api.app import build_app
 from ringside.api.routers import API_PATH
@@ -120,7 +121,8 @@ async def _greet(service: Service, url: str) -> None:
         for warning in host.warnings:
             log.warning("%s", warning.message)
     for reason in service.readiness.reasons():
-        log.warning("%s", reason)
+        if reason != BPF_SWITCHED_OFF:
+            log.warning("%s", reason)
     settings = service.settings
     if not settings.site_dir.is_dir():
         log.warning(NOT_BUILT)

@@ -1,4 +1,7 @@
-"""For set-up, which cannot read TOML: checks the settings, and prints the site's base path."""
+"""For set-up, which cannot read TOML: checks the settings, and prints the site's base path.
+
+With --bpf it prints whether the eBPF lab is on instead, as 1 or 0.
+"""
 
 import sys
 
@@ -13,4 +16,4 @@ if __name__ == "__main__":
         offered(load_catalogue(settings.labs_dir), settings)
     except StartError as error:
         sys.exit(str(error))
-    print(settings.base_path)
+    print(int(settings.enable_bpf) if "--bpf" in sys.argv else settings.base_path)

@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ringside.manifest import Companion, Limits, Network, Seccomp
+from ringside.allowances import BPF_SWITCHED_OFF
+from ringside.manifest import Allowances, Companion, Limits, Network, Seccomp
 from ringside.runs import Fact, RunWarning
 from ringside.slots import Slot
 
@@ -26,6 +27,7 @@ class Job:
     seccomp: Seccomp = "ringside"
     sysctls: dict[str, str] = field(default_factory=dict)
     companions: list[Companion] = field(default_factory=list)
+    allows: Allowances = field(default_factory=Allowances)
     # A runner sets these two as it starts companions. Only a companion has a network.
     network: Network | None = None
     shares_pids_with: str | None = None
@@ -72,3 +74,4 @@ class Host:
     io_uring_problem: str | None
     warnings: list[RunWarning]
     passed_over: dict[str, str]
+    bpf_problem: str | None = BPF_SWITCHED_OFF

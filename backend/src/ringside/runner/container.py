@@ -83,10 +83,11 @@ class ContainerRunner:
 
     async def _supervise(self, job: Job, output: Output, stop: asyncio.Event, folder: str) -> Exit:
         engine, name = self._engine, container_name(job)
+        profile = await self.sandbox.profiles.allowing(job.allows.syscalls)
         # Nothing is written to stdin. It is the lifeline, and closes when this process dies.
         client = await engine.spawn(
             engine.program,
-            *run_arguments(self.sandbox, job),
+            *run_arguments(self.sandbox, job, profile),
             cwd=folder,
             # A network's helper process is the client's child, and so stays on the run's cores.
             preexec_fn=partial(os.sched_setaffinity, 0, job.slot.cpus) if job.network else None,

@@ -9,6 +9,7 @@ from ringside.manifest import MIB
 from ringside.runner.base import Job
 from ringside.runner.engine import Engine
 from ringside.runner.facts import EngineFacts
+from ringside.runner.seccomp import Profiles
 from ringside.runs import RunWarning
 
 RUN_LABEL = "ringside.run"
@@ -23,6 +24,7 @@ LOOSE_NPROC = 4096
 UNTOUCHED_DATA_MIB = 128
 # The backend's deadline comes first, so that the reader is told of a timeout and not of a kill.
 ENGINE_TIMEOUT_MARGIN_S = 5
+FIRST_DOCKER_WITH_BPF = 23
 
 # Each helper's gateway, 10.0.2.2, stands for the host's loopback. It forwards no port inwards, and
 # its sockets on the host are bound to loopback, from which no packet can leave the machine.
@@ -41,7 +43,7 @@ class Sandbox:
     facts: EngineFacts
     installation_id: str
     image_id: str
-    seccomp_profile: Path
+    profiles: Profiles
     allow_host_network: bool = False
 
 
@@ -63,10 +65,12 @@ def bridge_arguments(sandbox: Sandbox, job: Job) -> list[str]:
     return ["network", "create", *flags, bridge_name(job)]
 
 
-def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
+def run_arguments(sandbox: Sandbox, job: Job, seccomp_profile: Path) -> list[str]:
     """The engine's arguments for one job. docs/security.md explains each."""
     limits, controllers = job.limits, sandbox.facts.controllers
-    uid = FIRST_UID + job.slot.index
+    # Podman passes a capability on to any user. Docker sets no ambient ones, so only root keeps it.
+    needs_root = job.allows.capabilities and sandbox.engine.kind == "docker"
+    uid = 0 if needs_root else FIRST_UID + job.slot.index
     nproc = max(LOOSE_NPROC, limits.pids) if "pids" in controllers else limits.pids
     flags = [
         f"--name={container_name(job)}",
@@ -77,6 +81,7 @@ def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
         "--stop-timeout=0",
         f"--user={uid}:{uid}",
         "--cap-drop=ALL",
+        *(f"--cap-add={capability}" for capability in job.allows.capabilities),
         "--security-opt=no-new-privileges",
         "--read-only",
         "--ipc=none",
@@ -86,7 +91,7 @@ def run_arguments(sandbox: Sandbox, job: Job) -> list[str]:
         _ulimit("nproc", _within_hard_limit(resource.RLIMIT_NPROC, nproc)),
     ]
     if job.seccomp != "engine-default":
-        flags.append(f"--security-opt=seccomp={sandbox.seccomp_profile}")
+        flags.append(f"--security-opt=seccomp={seccomp_profile}")
     if job.network:
         flags.append("--tmpfs=/lend:size=4k,mode=1777,noexec")
     if job.shares_pids_with:
@@ -133,6 +138,20 @@ def shortfalls(facts: EngineFacts, job: Job) -> list[RunWarning]:
         )
         warnings.append(RunWarning(code="low_file_limit", message=message))
     return warnings
+
+
+def why_no_bpf(sandbox: Sandbox) -> str | None:
+    """Why this engine cannot give a container CAP_BPF, with the fix."""
+    facts = sandbox.facts
+    if facts.rootless:
+        return "A rootless container cannot load eBPF programs: use an engine that runs as root."
+    major = facts.version.partition(".")[0]
+    if sandbox.engine.kind == "docker" and major.isdigit() and int(major) < FIRST_DOCKER_WITH_BPF:
+        return (
+            f"Docker {facts.version} cannot grant CAP_BPF: upgrade to {FIRST_DOCKER_WITH_BPF} or "
+            "later, or use Podman as root."
+        )
+    return None
 
 
 def _labels(sandbox: Sandbox, job: Job) -> list[str]:

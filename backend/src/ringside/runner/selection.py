@@ -8,16 +8,18 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ringside.allowances import BPF_SWITCHED_OFF
 from ringside.errors import HostProblem
 from ringside.runner import rootless
 from ringside.runner.base import Host, RunnerFault
 from ringside.runner.container import ContainerRunner, remove_leftovers
 from ringside.runner.engine import Engine, EngineError
 from ringside.runner.facts import read_facts
-from ringside.runner.hardening import FIRST_UID, Sandbox
+from ringside.runner.hardening import FIRST_UID, Sandbox, why_no_bpf
 from ringside.runner.image import Image, ensure_image, staged_image
 from ringside.runner.probe import io_uring_problem, probe_job
-from ringside.runner.service_engine import engine_behind, profile_for
+from ringside.runner.seccomp import Profiles
+from ringside.runner.service_engine import engine_behind
 from ringside.runner.toolchain_podman import toolchain_podman
 from ringside.settings import Settings
 from ringside.slots import Slot
@@ -69,6 +71,7 @@ async def examine_host(
             io_uring_problem=blocked,
             warnings=runner.conditions(job).warnings,
             passed_over=passed_over,
+            bpf_problem=why_no_bpf(runner.sandbox) if settings.enable_bpf else BPF_SWITCHED_OFF,
         )
     raise HostProblem(problem)
 
@@ -110,9 +113,9 @@ async def _prepare(
     if sweep and (count := await remove_leftovers(engine, installation_id)):
         log.info("Removed %d leftover container(s).", count)
     image_id = await ensure_image(engine, image, drop_outdated=sweep)
-    profile = await profile_for(engine, settings.seccomp_profile, settings.data_dir)
+    profiles = Profiles(engine, settings.seccomp_profile, settings.data_dir / "seccomp")
     return ContainerRunner(
-        Sandbox(engine, facts, installation_id, image_id, profile, settings.allow_host_network)
+        Sandbox(engine, facts, installation_id, image_id, profiles, settings.allow_host_network)
     )
 
 

@@ -1,17 +1,13 @@
 """An engine that is reached through its service's socket, as it is from inside a container."""
 
-import hashlib
 import os
 import shutil
-import tempfile
 from pathlib import Path
 
 import httpx
 
 from ringside.errors import HostProblem
-from ringside.runner.base import RunnerFault
 from ringside.runner.engine import Engine
-from ringside.runner.own_container import path_on_host
 
 PING_TIMEOUT_S = 10
 FIX = "start the engine's service, and set RINGSIDE_ENGINE_SOCKET to its socket"
@@ -65,29 +61,3 @@ def _why(socket: Path, error: httpx.HTTPError) -> str:
     if isinstance(error, httpx.TimeoutException):
         return f"nothing came in {PING_TIMEOUT_S} s"
     return "it refused the connection" if isinstance(error, httpx.ConnectError) else str(error)
-
-
-async def profile_for(engine: Engine, profile: Path, data_dir: Path) -> Path:
-    """The name under which this engine finds the seccomp profile.
-
-    Docker's client sends the file's content. Podman's sends its name, which the service opens on
-    the host, so a copy goes in the data folder: that is the one place which both can see.
-    """
-    if engine.kind != "podman" or not engine.socket:
-        return profile
-    try:
-        copy = _keep_copy(profile, data_dir / "seccomp")
-    except OSError as error:
-        raise RunnerFault(f"{error.filename or data_dir}: {error.strerror}") from None
-    return await path_on_host(engine, copy)
-
-
-def _keep_copy(profile: Path, folder: Path) -> Path:
-    content = profile.read_bytes()
-    # Named by its content, so that the service can open this profile or none, and never another.
-    copy = folder / f"{hashlib.sha256(content).hexdigest()}.json"
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-        file.write(content)
-    os.replace(file.name, copy)
-    return copy
