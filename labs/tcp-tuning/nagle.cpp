@@ -7,8 +7,9 @@
 #include <deque>
 
 #include "experiments.hpp"
+#include "link.hpp"
 #include "load/pattern.hpp"
-#include "turns.hpp"
+#include "measure/turns.hpp"
 
 namespace ringside::labs {
 namespace {

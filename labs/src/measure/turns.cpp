@@ -1,0 +1,44 @@
+#include "measure/turns.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/host.hpp"
+#include "measure/cores.hpp"
+
+namespace ringside {
+
+void take_turns(std::span<Contestant> rows, unsigned rounds, const Placement& placement) {
+  pin_to(std::array{placement.generator_cpu});
+  emit("environment", {{"values", {{"pinning", describe(placement)}}}});
+  warn_about(placement);
+  const Clock::time_point start = Clock::now();
+  const CoreWatch cores(placement, [] { return cpu_time(CLOCK_PROCESS_CPUTIME_ID); });
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random{std::random_device{}()};
+  for (unsigned round = 0; round <= rounds; ++round) {
+    std::ranges::shuffle(order, random);
+    for (const std::size_t i : order) {
+      const double figure = rows[i].slice(round > 0);
+      if (round > 0) rows[i].figures.push_back(figure);
+    }
+    emit("sample", {{"name", rows.front().name},
+                    {"t_s", rounded(to_seconds(Clock::now() - start))},
+                    {"progress", static_cast<double>(round) / rounds},
+                    {"phase", round > 0 ? "measure" : "warmup"}});
+  }
+  report(cores.shares());
+}
+
+Json against_first(std::span<const Contestant> rows, std::string_view metric, Better better) {
+  Json comparisons = Json::array();
+  for (const Contestant& row : rows.subspan(1)) {
+    if (const auto ratio = paired_ratio(row.figures, rows.front().figures))
+      comparisons.push_back(comparison_of(row.name, rows.front().name, metric, *ratio, better));
+  }
+  return comparisons;
+}
+
+}  // namespace ringside
