@@ -17,9 +17,11 @@ namespace {
 
 // A sweep spends a third of its time finding each row's capacity, then offers these shares of it.
 constexpr std::array kSweepShares{0.1, 0.3, 0.5, 0.7, 0.8, 0.9};
+// To plan the telemetry of a run that ends by count.
+constexpr Nanos kTypicalEcho = 30us;
 
 void warn_about_sqpoll(const Placement& placement, std::span<const RowSpec> rows) {
-  const auto polls = [](const RowSpec& row) { return row.server->name == "uring-sqpoll"; };
+  const auto polls = [](const RowSpec& row) { return row.server->name.ends_with("sqpoll"); };
   if (placement.spare_cpu < 0 && std::ranges::any_of(rows, polls)) {
     warn("sqpoll_shares_core",
          "The SQPOLL thread has no core of its own and spins on its server's, so that row shows "
@@ -81,7 +83,10 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
       .conns = run.params.at("conns"),
       .depth = run.params.value("depth", Workload{}.depth),
       .payload_bytes = run.params.value("payload_bytes", Workload{}.payload_bytes)};
-  const Nanos duration = std::chrono::seconds(run.params.at("duration_s").get<int>());
+  const std::uint64_t messages = run.params.value("messages", 0);
+  const Nanos duration = messages > 0
+                             ? kTypicalEcho * static_cast<std::int64_t>(messages)
+                             : std::chrono::seconds(run.params.at("duration_s").get<int>());
   const std::string mode = run.params.value("mode", "closed");
   const Placement placement = place(run.cpus);
 
@@ -99,7 +104,8 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
   const CoreWatch cores(placement, [&] { return cpu_time() + conductor.server_cpu(); });
   Stage stage{.phase = "measure",
               .time_per_row = mode == "sweep" ? duration / 3 : duration,
-              .rates_per_s = {}};
+              .rates_per_s = {},
+              .requests_per_row = messages};
   if (mode == "open")
     stage.rates_per_s.assign(conductor.running_rows(), run.params.at("rate_per_s"));
   const std::vector<Series> measured = conductor.measure(stage);

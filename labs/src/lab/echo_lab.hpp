@@ -17,8 +17,9 @@ inline RowSpec row_named(std::string_view server, bool optional = false) {
   return {std::string(server), &find_server(server), optional};
 }
 
-// Measures echo servers against each other and writes the whole run. The parameters are conns and
-// duration_s and, where the lab has them, payload_bytes, depth, mode and rate_per_s.
+// Measures echo servers against each other and writes the whole run. The parameters are conns,
+// either duration_s or messages and, where the lab has them, payload_bytes, depth, mode and
+// rate_per_s.
 void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
                   std::span<const Pairing> pairings,
                   Placement (*place)(std::span<const int>) = Placement::on);

@@ -102,15 +102,15 @@ LoadTally Generator::run(const SlicePlan& plan, Histogram& latencies) {
   Nanos spun{};
 
   while (live_ > 0) {
-    const bool sending =
-        closed_loop ? now_ < end : schedule.left() > 0 && now_ < end + plan.catch_up;
+    const bool sending = closed_loop ? now_ < end && begun_ < plan.most_requests
+                                     : schedule.left() > 0 && now_ < end + plan.catch_up;
     const Clock::time_point give_up =
         std::min(std::max(end, last_answer_) + plan.answer_timeout, end + plan.longest_overrun);
     if (!sending && (in_flight_ == 0 || now_ >= give_up)) break;
 
     Clock::time_point wake = give_up;
     if (sending && closed_loop) {
-      while (begin_request(now_)) {
+      while (begun_ < plan.most_requests && begin_request(now_)) {
       }
     } else if (sending) {
       // Latency counts from when a request was due, so time spent waiting for a lane is in it.
@@ -141,11 +141,12 @@ bool Generator::begin_request(Clock::time_point began) {
     const std::uint32_t slot = free_lanes_.take();
     Connection& connection = connections_[slot];
     if (connection.lost) continue;
-    if (trace_ != nullptr && begun_++ == trace_->after_calls) {
+    if (trace_ != nullptr && begun_ == trace_->after_calls) {
       connection.codec->begin(began, trace_->on_begin(began));
     } else {
       connection.codec->begin(began, {});
     }
+    ++begun_;
     ++connection.in_flight;
     ++in_flight_;
     want_flush(slot);

@@ -42,6 +42,7 @@ struct SlicePlan {
   Nanos catch_up = 250ms;     // How long after `length` an open loop may still work off its queue.
   Nanos longest_overrun = 24h;  // This long after `length`, even a trickle of answers is given up.
   std::optional<TraceRequest> trace;
+  std::uint64_t most_requests = UINT64_MAX;  // A closed loop also ends when so many have begun.
 };
 
 struct LoadTally {

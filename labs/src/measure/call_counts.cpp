@@ -50,37 +50,42 @@ CallCounts read_counts(CallCounts& counts) {
           std::atomic_ref(counts.completions).load()};
 }
 
+void count_call() { add(&CallCounts::syscalls); }
+
+void count_wakeup(long ready) {
+  add(&CallCounts::wakeups);
+  if (ready <= 0) return;
+  add(&CallCounts::completions, ready);
+  meter::batch(ready);
+}
+
 // The linker chooses these names.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
 
 decltype(::recv) __real_recv;
 ssize_t __wrap_recv(int fd, void* bytes, size_t size, int flags) {
-  add(&CallCounts::syscalls);
+  count_call();
   return __real_recv(fd, bytes, size, flags);
 }
 
 decltype(::send) __real_send;
 ssize_t __wrap_send(int fd, const void* bytes, size_t size, int flags) {
-  add(&CallCounts::syscalls);
+  count_call();
   return __real_send(fd, bytes, size, flags);
 }
 
 decltype(::epoll_ctl) __real_epoll_ctl;
 int __wrap_epoll_ctl(int epoll, int operation, int fd, epoll_event* event) {
-  add(&CallCounts::syscalls);
+  count_call();
   return __real_epoll_ctl(epoll, operation, fd, event);
 }
 
 decltype(::epoll_wait) __real_epoll_wait;
 int __wrap_epoll_wait(int epoll, epoll_event* events, int room, int timeout_ms) {
-  add(&CallCounts::syscalls);
-  add(&CallCounts::wakeups);
+  count_call();
   const int ready = __real_epoll_wait(epoll, events, room, timeout_ms);
-  if (ready > 0) {
-    add(&CallCounts::completions, ready);
-    meter::batch(ready);
-  }
+  count_wakeup(ready);
   return ready;
 }
 
@@ -116,7 +121,7 @@ int __wrap___io_uring_get_cqe(io_uring* ring, io_uring_cqe** first, unsigned sub
 // What the inline io_uring_sqring_wait calls under SQPOLL, when the queue is full.
 decltype(::__io_uring_sqring_wait) __real___io_uring_sqring_wait;
 int __wrap___io_uring_sqring_wait(io_uring* ring) {
-  add(&CallCounts::syscalls);
+  count_call();
   return __real___io_uring_sqring_wait(ring);
 }
 }

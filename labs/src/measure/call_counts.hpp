@@ -19,4 +19,8 @@ struct CallCounts {
 void count_calls_into(CallCounts& counts);
 CallCounts read_counts(CallCounts& counts);
 
+// For a call that has no wrapper. After one that waits, count its wake-up too.
+void count_call();
+void count_wakeup(long ready);
+
 }  // namespace ringside

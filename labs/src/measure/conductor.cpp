@@ -21,6 +21,8 @@ constexpr Nanos kWarmUpSlice = 40ms;
 constexpr Nanos kRunUp = 8ms;             // Unrecorded, while a new connection opens its windows.
 constexpr Nanos kBetweenSamples = 600ms;  // Whoever draws them may be sharing our cores.
 constexpr std::uint64_t kRequestsPerOpenSlice = 20;
+constexpr std::uint64_t kFewestCounted = 500;  // In a slice that ends by count.
+constexpr Nanos kLongestCounted = 10s;
 constexpr Nanos kStall = 2s;  // A slice that overruns by this much, in a row that may stall.
 constexpr Nanos kLongestStop = 2s;
 constexpr double kSpansPerCall = 2;  // The call, and its handler.
@@ -31,6 +33,35 @@ bool counts_calls(const RowSpec& row) { return row.server->protocol == Protocol:
 
 // A collector, or a route's helper, must be able to use the generator's core.
 bool needs_third_process(const RowSpec& row) { return row.needs_collector() || row.route; }
+
+unsigned longest_stride(unsigned rounds) {
+  return std::max(1U, std::bit_floor(rounds / kFewestSlices));
+}
+
+unsigned rounds_of(const Stage& stage, const Workload& workload) {
+  if (stage.requests_per_row > 0) {
+    // In a closed loop, a slice of n requests for each one in flight lasts n mean latencies or
+    // more.
+    const std::uint64_t per_slice = std::max<std::uint64_t>(
+        kFewestCounted, std::uint64_t{workload.in_flight()} * kLatenciesPerSlice);
+    return std::max<unsigned>(stage.requests_per_row / per_slice, kFewestSlices);
+  }
+  // A multiple of every stride that leaves kFewestSlices, so all rows get the same time.
+  const auto wanted = static_cast<unsigned>(
+      std::max<std::int64_t>(stage.time_per_row / kRoundSlice, kFewestSlices));
+  const unsigned stride = longest_stride(wanted);
+  return (wanted + stride / 2) / stride * stride;
+}
+
+SlicePlan slice_of(const Stage& stage, const Series& series, unsigned round, unsigned rounds) {
+  if (const std::uint64_t all = stage.requests_per_row; all > 0) {
+    return {.length = kLongestCounted,
+            .most_requests = all * (round + 1) / rounds - all * round / rounds};
+  }
+  return {.length = series.slice_length,
+          .rate_per_s = series.rate_per_s,
+          .catch_up = series.slice_length};
+}
 
 }  // namespace
 
@@ -116,14 +147,9 @@ void Conductor::warm_up() {
   }
 }
 
-std::vector<Series> Conductor::measure(const Stage& stage) {
-  // A multiple of every stride that leaves kFewestSlices, so all rows get the same time.
-  const auto wanted = static_cast<unsigned>(
-      std::max<std::int64_t>(stage.time_per_row / kRoundSlice, kFewestSlices));
-  const unsigned longest_stride = std::max(1U, std::bit_floor(wanted / kFewestSlices));
-  const unsigned rounds = (wanted + longest_stride / 2) / longest_stride * longest_stride;
+std::vector<Series> Conductor::plan_series(const Stage& stage, unsigned rounds) const {
   const Nanos round_slice = stage.time_per_row / rounds;
-
+  const unsigned longest = stage.requests_per_row > 0 ? 1 : longest_stride(rounds);
   std::vector<Series> results(rows_.size());
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     Series& series = results[i];
@@ -134,11 +160,15 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
     const Nanos needed = series.rate_per_s == 0
                              ? rows_[i].mean_latency * kLatenciesPerSlice * 3 / 2
                              : from_seconds(kRequestsPerOpenSlice / series.rate_per_s);
-    while (series.stride < longest_stride && round_slice * series.stride < needed)
-      series.stride *= 2;
+    while (series.stride < longest && round_slice * series.stride < needed) series.stride *= 2;
     series.slice_length = round_slice * series.stride;
   }
+  return results;
+}
 
+std::vector<Series> Conductor::measure(const Stage& stage) {
+  const unsigned rounds = rounds_of(stage, workload_);
+  std::vector<Series> results = plan_series(stage, rounds);
   if (telemetry_) telemetry_->begin_phase(stage.phase);
   std::vector<std::size_t> order(rows_.size());
   std::iota(order.begin(), order.end(), 0);
@@ -153,14 +183,14 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
         connect(rows_[i]);
         rows_[i].generator->run({.length = kRunUp}, slice_latencies_);
       }
-      series.slices.push_back(run_slice(i, {.length = series.slice_length,
-                                            .rate_per_s = series.rate_per_s,
-                                            .catch_up = series.slice_length}));
+      series.slices.push_back(run_slice(i, slice_of(stage, series, round, rounds)));
+      if (stage.requests_per_row > 0)
+        series.slice_length = series.total().load.elapsed / (round + 1);
       series.latencies.add(slice_latencies_);
       series.stalled = rows_[i].stalled;
       if (series.stalled) rows_[i].process->kill();  // Its backlog would run in others' slices.
     }
-    done_ += round_slice;
+    done_ += stage.time_per_row / rounds;
     if (round + 1 == rounds || Clock::now() - last_samples >= kBetweenSamples) {
       for (Row& row : rows_) emit_sample(row, stage.phase);
       last_samples = Clock::now();

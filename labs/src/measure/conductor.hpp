@@ -64,6 +64,8 @@ struct Stage {
   // Connects anew for each slice. One bulk stream can be lucky or unlucky in its congestion window
   // for as long as it lives, and its slices would then not be independent.
   bool reconnect = false;
+  // If set, every row's closed loop sends this many, and `time_per_row` only paces the progress.
+  std::uint64_t requests_per_row = 0;
 };
 
 // Runs the servers side by side and gives them the load in turns: in each round every row gets a
@@ -110,6 +112,8 @@ class Conductor : Pinned {
     bool stalled = false;  // In its latest slice.
   };
 
+  // A series for each row, with no slices yet.
+  [[nodiscard]] std::vector<Series> plan_series(const Stage& stage, unsigned rounds) const;
   Row start(const RowSpec& spec, const RunTelemetry* telemetry) const;
   void connect(Row& row) const;
   Slice run_slice(std::size_t index, SlicePlan plan);

@@ -120,6 +120,7 @@ Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
     row["notes"] = notes;
   }
   row["server_busy"] = rounded(to_seconds(total.server.cpu) / to_seconds(total.load.elapsed));
+  if (series.counts_calls) row["syscalls"] = total.server.calls.syscalls;
   row["slices"] = series.slices.size();
   row["slice_ms"] = rounded(to_seconds(series.slice_length) * 1e3);
   return row;
