@@ -5,9 +5,12 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+from cluster import node
+from cluster.deployed import deployed_cluster
 from rig import dockerd, trial
 from rig.backend import Backend
 from rig.bench import Bench
+from rig.cluster_bench import ClusterBench, way_in
 from rig.podman import release_cache
 from ringside import checkout
 from ringside.runner.engine import Engine
@@ -68,6 +71,37 @@ def docker_bench(podman_bench):
 @pytest.fixture(scope="module", params=["podman", "docker"])
 def engine_bench(request, tmp_path_factory) -> Bench:
     """An installation for a whole module, on each engine in turn."""
+    bench = request.getfixturevalue(f"{request.param}_bench")
+    return bench.with_settings(data_dir=tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="session")
+def cluster(toolchain, podman_bench):
+    if reason := node.why_unavailable():
+        pytest.skip(reason)
+    with deployed_cluster(toolchain, podman_bench.engine) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def kubernetes_bench(cluster, podman_bench):
+    """With one slot of one CPU, so that two installations fit on a node with two."""
+    with way_in(cluster) as (_, port):
+        bench = ClusterBench(podman_bench.engine, podman_bench.environment, cluster=cluster)
+        yield bench.with_environment(KUBECONFIG=cluster.kubeconfig(port)).with_settings(
+            runner="kubernetes",
+            kubernetes_slots=1,
+            kubernetes_cpus=1,
+            build_dir=podman_bench.settings.build_dir,
+        )
+
+
+@pytest.fixture(
+    scope="module",
+    params=["podman", "docker", pytest.param("kubernetes", marks=pytest.mark.kubernetes)],
+)
+def runner_bench(request, tmp_path_factory) -> Bench:
+    """As `engine_bench`, and on a cluster too."""
     bench = request.getfixturevalue(f"{request.param}_bench")
     return bench.with_settings(data_dir=tmp_path_factory.mktemp("data"))
 

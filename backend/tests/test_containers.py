@@ -1,4 +1,4 @@
-"""Runs of several containers, on each engine."""
+"""Runs of several containers, on each runner."""
 
 import asyncio
 import json
@@ -22,25 +22,21 @@ from ringside.store import Store
 from ringside.summaries import join_summaries
 from ringside.telemetry.destinations import Destinations
 
-MIGRATE = "net.ipv4.tcp_migrate_req"
-HOSTS_SYSCTL = Path("/proc/sys", *MIGRATE.split("."))
+# The one sysctl that every runner allows.
+PORTS = "net.ipv4.ip_local_port_range"
+HOSTS_SYSCTL = Path("/proc/sys", *PORTS.split("."))
+CHOSEN_PORTS = {PORTS: [40000, {"param": "extra", "plus": 40099}]}
 LABS = [
     trial.of_containers(
         "pair",
-        {"name": "first", "sysctls": {MIGRATE: 0}},
-        {"name": "actor", "seccomp": "engine-default", "sysctls": {MIGRATE: {"param": "migrate"}}},
+        {"name": "first", "sysctls": {PORTS: [40000, 40099]}},
+        {"name": "actor", "seccomp": "engine-default", "sysctls": CHOSEN_PORTS},
     ),
     trial.of_containers("actor-first", {"name": "actor"}, {"name": "never"}),
     trial.of_containers(
         "optional",
         {"name": "plain"},
-        {
-            "name": "ranged",
-            "only_when": {"migrate": 1},
-            "sysctls": {
-                "net.ipv4.ip_local_port_range": [40000, {"param": "migrate", "plus": 40099}]
-            },
-        },
+        {"name": "ranged", "only_when": {"extra": 1}, "sysctls": CHOSEN_PORTS},
     ),
 ]
 
@@ -51,8 +47,8 @@ def labs_dir(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def several(engine_bench, labs_dir):
-    with Backend(engine_bench.with_settings(labs_dir=labs_dir)) as running:
+def several(runner_bench, labs_dir):
+    with Backend(runner_bench.with_settings(labs_dir=labs_dir)) as running:
         yield running
 
 
@@ -88,13 +84,13 @@ def test_progress_and_time_run_on_from_one_container_to_the_next(several, joined
 
 def test_each_container_gets_its_own_sysctl_and_profile(several, joined):
     facts = joined["environment"]
-    assert (facts["migrates"], facts["migrates (actor)"]) == (0, 1)
+    assert (facts["last_port"], facts["last_port (actor)"]) == (40099, 40100)
     assert (facts["netlink"], facts["netlink (actor)"]) == (0, 1)
-    assert facts["container (actor)"] == f"seccomp=engine-default, {MIGRATE}=1"
+    assert facts["container (actor)"] == f"seccomp=engine-default, {PORTS}=40000 40100"
     assert "uid (actor)" not in facts
 
-    control = several.finish("pair", migrate=0)["environment"]
-    assert (control["migrates"], control.get("migrates (actor)")) == (0, None)
+    control = several.finish("pair", extra=0)["environment"]
+    assert (control["last_port"], control.get("last_port (actor)")) == (40099, None)
 
 
 def test_a_container_that_fails_ends_the_run_and_is_named(several):
@@ -170,6 +166,6 @@ def test_one_deadline_covers_every_container(tmp_path):
 
 
 def test_a_port_range_follows_its_parameter_in_the_containers_that_apply(several):
-    assert [row["name"] for row in several.finish("optional", migrate=0)["rows"]] == ["plain"]
-    facts = several.finish("optional", migrate=1)["environment"]
+    assert [row["name"] for row in several.finish("optional", extra=0)["rows"]] == ["plain"]
+    facts = several.finish("optional", extra=1)["environment"]
     assert facts["last_port (ranged)"] == 40100 != facts["last_port"]

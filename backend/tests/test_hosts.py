@@ -68,12 +68,12 @@ def test_podman_as_the_choice_ignores_a_docker_that_works(docker_bench, tmp_path
 
 
 def test_blocked_io_uring_gives_one_sentence_everywhere_and_the_site_still_serves(
-    engine_bench, tmp_path
+    runner_bench, tmp_path
 ):
     sentence = "A ring was refused: allow it."
     (tmp_path / "index.html").write_text("the site")
     labs_dir = trial.write_catalogue(tmp_path / "labs", allow_io_uring=False)
-    bench = engine_bench.with_settings(labs_dir=labs_dir, site_dir=tmp_path)
+    bench = runner_bench.with_settings(labs_dir=labs_dir, site_dir=tmp_path)
     with Backend(bench) as backend:
         assert backend.output.splitlines().count(sentence) == 1
         (lab,) = backend.api.get("/labs").json()["labs"]

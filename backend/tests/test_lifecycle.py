@@ -1,5 +1,6 @@
 """No container outlives its run, and no run is lost, however the backend ends."""
 
+import dataclasses
 import os
 import signal
 from pathlib import Path
@@ -15,6 +16,11 @@ from rig.waiting import PATIENCE_S, until
 @pytest.fixture
 def bench(engine_bench, one_slot):
     return Bench(engine_bench.engine, engine_bench.environment, one_slot)
+
+
+@pytest.fixture
+def any_bench(runner_bench, one_slot):
+    return dataclasses.replace(runner_bench, launcher=one_slot)
 
 
 def command_line(pid: int | str) -> str:
@@ -38,23 +44,23 @@ def kill_with_janitor(backend) -> None:
     backend.stop(signal.SIGKILL)
 
 
-def test_a_lab_that_hangs_is_stopped_at_its_deadline(bench):
-    with Backend(bench.with_settings(deadline_grace_s=1)) as backend:
+def test_a_lab_that_hangs_is_stopped_at_its_deadline(any_bench):
+    with Backend(any_bench.with_settings(deadline_grace_s=1)) as backend:
         error = backend.finish(act="deaf")["error"]
         assert (error["kind"], error["code"]) == ("timeout", "deadline")
-        assert bench.containers() == []
+        assert any_bench.containers() == []
 
 
-def test_ctrl_c_ends_the_run_closes_open_streams_and_keeps_the_queue(bench):
-    with Backend(bench) as backend:
+def test_ctrl_c_ends_the_run_closes_open_streams_and_keeps_the_queue(any_bench):
+    with Backend(any_bench) as backend:
         running, waiting = backend.hold("deaf"), backend.submit()
         with backend.stream(running) as live, backend.stream(waiting) as idle:
             os.killpg(backend.process.pid, signal.SIGINT)
             assert backend.process.wait(PATIENCE_S) == 0
             assert list(live)[-1].json()["error"]["code"] == "interrupted"
             assert [event.event for event in idle] == ["queued"]
-    assert bench.containers() == []
-    with Backend(bench) as backend:
+    assert any_bench.containers() == []
+    with Backend(any_bench) as backend:
         assert backend.wait_for(waiting, "end")["status"] == "succeeded"
 
 

@@ -1,4 +1,4 @@
-"""The real labs, in the real image, on each engine."""
+"""The real labs, in the real image, on each runner."""
 
 import asyncio
 import os
@@ -15,9 +15,8 @@ from ringside.catalogue import load_catalogue
 from ringside.execution import Execution
 from ringside.journal import Journal
 from ringside.params import check_params
-from ringside.runner.selection import examine_host
+from ringside.runner.selection import examine_host, slots_for
 from ringside.runs import Run
-from ringside.slots import host_slots
 from ringside.store import Store
 from ringside.sysctls import ALLOWED_SYSCTLS
 from ringside.telemetry.destinations import Destinations
@@ -27,7 +26,13 @@ SMALL = {"conns": 4, "duration_s": 1}
 
 
 @pytest.fixture(scope="module")
-def bench(engine_bench):
+def bench(runner_bench):
+    return runner_bench.with_settings(labs_dir=LABS_DIR, build_dir=os.environ["RINGSIDE_BUILD_DIR"])
+
+
+@pytest.fixture(scope="module")
+def with_sysctls(engine_bench):
+    """On an engine: a cluster's Pod Security forbids them."""
     return engine_bench.with_settings(labs_dir=LABS_DIR, build_dir=os.environ["RINGSIDE_BUILD_DIR"])
 
 
@@ -52,7 +57,7 @@ def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(be
     """Some engines allow io_uring by default, so only this shows that our profile is in force."""
     blocked = bench.with_settings(labs_dir=trial.write_catalogue(tmp_path, allow_io_uring=False))
     lab = load_catalogue(LABS_DIR).find("three-servers")
-    run, slot = Run.new(lab, check_params(lab, SMALL)), host_slots()[0]
+    run, slot = Run.new(lab, check_params(lab, SMALL)), slots_for(bench.settings)[0]
 
     # Below the scheduler, which would refuse the run on the probe's word alone.
     async def scenario(store):
@@ -71,9 +76,17 @@ def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(be
     assert "seccomp" in outcome.error.message
 
 
-def test_the_labs_of_two_containers_show_the_difference_between_them(bench):
+def test_the_poll_matrix_gets_the_calls_that_no_other_lab_has(bench):
     with Backend(bench) as backend:
-        gate, ports = backend.finish("seccomp-gate"), backend.finish("reuseport")
+        run = backend.finish("poll-matrix", conns=8, messages=2000)
+    assert run["status"] == "succeeded", run["error"]
+    assert {(row.get("requests"), row.get("errors")) for row in run["rows"]} == {(2000, 0)}
+    assert "splice" in run["environment"]["also_allowed"]
+
+
+def test_seccomp_gate_shows_the_difference_between_its_containers(bench):
+    with Backend(bench) as backend:
+        gate = backend.finish("seccomp-gate")
     default, ours = gate["rows"]
     assert (ours["setup"], ours["by_syscall"], ours["by_ring"]) == ("works", "EPERM", "works")
     assert default["by_syscall"] == "works"
@@ -82,17 +95,20 @@ def test_the_labs_of_two_containers_show_the_difference_between_them(bench):
     verdicts = [claim["verdict"] for claim in gate["claims"]]
     assert verdicts == ["did_not_hold" if default["setup"] == "works" else "held", "held", "held"]
 
-    off, on = ports["rows"]
+
+def test_reuseport_shows_the_difference_between_its_containers(with_sysctls):
+    with Backend(with_sysctls) as backend:
+        off, on = backend.finish("reuseport")["rows"]
     assert (off["name"], on["name"], on["reset"]) == ("migrate-off", "migrate-on", 0)
     assert off["reset"] == off["queued"] > 0
 
 
-def test_each_container_gets_its_own_settings_and_each_experiment_its_own_table(bench):
+def test_each_container_gets_its_own_settings_and_each_experiment_its_own_table(with_sysctls):
     def hosts():
         return [Path("/proc/sys", *name.split(".")).read_text() for name in ALLOWED_SYSCTLS]
 
     before = hosts()
-    with Backend(bench) as backend:
+    with Backend(with_sysctls) as backend:
         burst = backend.finish("accept-backlog", somaxconn=48, conns=80, accept_ms=10)
         scope = backend.finish("tcp-tuning", experiment="scope")
     assert hosts() == before

@@ -66,7 +66,15 @@ def _labs(using: Tools) -> Results:
 def _backend(using: Tools) -> Results:
     builds.image_context(using, builds.labs(using))
     builds.site(using)
-    yield "backend tests", _passes(using, "pytest", "backend")
+    yield "backend tests", _passes(using, "pytest", "backend", "-m", "not kubernetes")
+
+
+def _kubernetes(using: Tools) -> Results:
+    builds.image_context(using, builds.labs(using))
+    builds.site_packages(using, checks=True)
+    builds.site(using)
+    cluster = tools.with_kubernetes(tools.with_browser(using))
+    yield "Kubernetes tests", _passes(cluster, "pytest", "backend", "-m", "kubernetes")
 
 
 def _site(using: Tools) -> Results:
@@ -124,6 +132,7 @@ TIERS: dict[str, Callable[[Tools], Results]] = {
     "site": _site,
     "diagrams": _diagrams,
     "deploy": _deploy,
+    "kubernetes": _kubernetes,
     "setup": _setup,
     "servers": _servers,
     "recipes": _recipes,

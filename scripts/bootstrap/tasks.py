@@ -42,6 +42,8 @@ def _cli(args: list[str]) -> int:
     command = args[0] if args else ""
     if command == "lab":
         labs(using)
+    elif args[:2] == ["export", "image"]:
+        builds.image_context(using, labs(using))
     elif command in ("start", "run", "doctor") and not {"-h", "--help"}.intersection(args):
         # First, so that a mistake shows before minutes of compiling.
         for_site = _for_site(using)
@@ -83,7 +85,7 @@ def _env(args: list[str]) -> int:
 
 
 def _pin(_args: list[str]) -> int:
-    for name in ("toolchain", "checks", "runtime"):
+    for name in ("toolchain", "checks", "runtime", "cluster"):
         conda.write_lock(name)
     return 0
 

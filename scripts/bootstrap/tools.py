@@ -99,3 +99,11 @@ def with_browser(tools: Tools) -> Tools:
     inputs = fingerprint((SITE / "node_modules/playwright-core/browsers.json").read_text())
     step("No Chromium on PATH: installing one", folder, inputs, download)
     return Tools(tools.toolchain, env)
+
+
+def with_kubernetes(tools: Tools) -> Tools:
+    """Adds the test cluster's programs, where it can run: its tests say why it cannot."""
+    if os.geteuid() != 0:
+        return tools
+    programs = conda.environment("cluster", "Installing Kubernetes (about 700 MB)")
+    return Tools(tools.toolchain, _with_path(tools.env, programs / "bin"))

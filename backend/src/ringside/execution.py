@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ringside import checkout
+from ringside.deadline import Deadline
 from ringside.journal import Journal
 from ringside.lab_lines import (
     BadLine,
@@ -22,7 +24,7 @@ from ringside.lab_lines import (
 )
 from ringside.lab_output import LabOutput, OutputLimit
 from ringside.manifest import Container, Manifest
-from ringside.runner.base import Job, Runner, RunnerFault
+from ringside.runner.base import Job, Runner, RunnerFault, Witness
 from ringside.runs import Fact, Outcome, Run, RunWarning, Trace, failure
 from ringside.slots import Slot
 from ringside.stage import Stage, fact_name
@@ -45,7 +47,9 @@ def deadline_for(estimate_s: float, grace_s: float) -> float:
     return DEADLINE_FACTOR * estimate_s + grace_s
 
 
-class Execution:
+class Execution(Witness):
+    _deadline: Deadline
+
     def __init__(self, run: Run, lab: Manifest, journal: Journal) -> None:
         self.run = run
         self.lab = lab
@@ -81,18 +85,18 @@ class Execution:
         self._telemetry.forwarder = forwarder
         self.run.exported = forwarder is not None
         deadline_s = deadline_for(self.estimate_s, grace_s)
-        self._begin(runner, self._job(None, slot, deadline_s))
         message = (
             f"The lab was stopped at its deadline of {deadline_s:.0f} s. "
             "Try smaller values, or run it again when the host is less busy."
         )
-        deadline = asyncio.get_running_loop().call_later(
-            deadline_s, self.stop, failure("timeout", "deadline", message)
-        )
+        timed_out = failure("timeout", "deadline", message)
+        self._deadline = Deadline(deadline_s, partial(self.stop, timed_out))
+        self._begin(runner, self._job(None, slot))
+        self._deadline.resume()
         try:
-            cut_short = await self._run_containers(runner, slot, deadline_s)
+            cut_short = await self._run_containers(runner, slot)
         finally:
-            deadline.cancel()
+            self._deadline.pause()
             await self._telemetry.close()
         rows = row_names(self._summary, self._columns) if self._summary else []
         traces, self.run.trace_id = self._telemetry.traces(rows)
@@ -104,9 +108,19 @@ class Execution:
     def stderr(self, chunk: bytes) -> None:
         self._guarded(lambda: self._output.stderr(chunk))
 
-    async def _run_containers(
-        self, runner: Runner, slot: Slot, deadline_s: float
-    ) -> Outcome | None:
+    def starting(self) -> None:
+        self._deadline.pause()
+
+    def waiting(self, message: str) -> None:
+        self._guarded(lambda: self._journal.waiting(self.run, message))
+
+    def started(self, facts: dict[str, Fact]) -> None:
+        self._deadline.resume()
+        named = self._stage.name_facts(facts, self._earlier_facts)
+        self._own_facts |= frozenset(named)
+        self._guarded(lambda: self._journal.described(self.run, named))
+
+    async def _run_containers(self, runner: Runner, slot: Slot) -> Outcome | None:
         """Runs them in turn. Returns None if all succeed, or else what ended the run."""
         containers: list[Container | None] = [*self._containers] or [None]
         began_s = time.monotonic()
@@ -114,8 +128,7 @@ class Execution:
             elapsed_s = time.monotonic() - began_s if index else 0
             self._stage = Stage(container, index, len(containers), max(elapsed_s, self._latest_t_s))
             self._earlier_facts = dict(self.run.environment)
-            job = self._job(container, slot, max(deadline_s - elapsed_s, 0))
-            if outcome := await self._run_container(runner, job):
+            if outcome := await self._run_container(runner, self._job(container, slot)):
                 return outcome
         return None
 
@@ -124,24 +137,27 @@ class Execution:
             ending = await runner.run(job, self, self._stop)
         except RunnerFault as fault:
             self._guarded(self._output.finish)
-            return self._stopped_as or failure("internal", "engine", str(fault))
+            return self._stopped_as or failure("internal", fault.code, str(fault))
         self._guarded(self._output.finish)
         last_fault = next(reversed(self._output.faults), None)
         return self._stopped_as or self._stage.failure(ending, job.limits.memory_mib, last_fault)
 
-    def _job(self, container: Container | None, slot: Slot, deadline_s: float) -> Job:
+    def _job(self, container: Container | None, slot: Slot) -> Job:
         arguments = ["run", self.lab.id]
         for name, value in self.run.params.items():
             arguments += ["--set", f"{name}={value}"]
-        arguments += ["--cpus", slot.cpu_list, "--lifeline", "--run-id", self.run.id]
+        arguments += ["--run-id", self.run.id]
+        if slot.cpus:  # Otherwise it runs on another machine, with no pipe to this process.
+            arguments += ["--cpus", slot.cpu_list, "--lifeline"]
         job = Job(
             self.run.id,
             arguments,
             self.lab.limits,
             slot,
-            deadline_s,
+            self._deadline.left_s,
             companions=self.lab.companions,
             allows=self.lab.allows,
+            witness=self,
         )
         if container is None:
             return job

@@ -61,6 +61,10 @@ class Journal:
         self._store.save_with_events(run, events)
         self._wake(run.id)
 
+    def waiting(self, run: Run, message: str) -> None:
+        self._store.append("waiting", {run.id: {"message": message}})
+        self._wake(run.id)
+
     def described(self, run: Run, facts: JsonObject) -> None:
         run.environment |= facts
         self._store.save(run)

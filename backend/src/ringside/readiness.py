@@ -9,7 +9,7 @@ from typing import Protocol
 
 from ringside.catalogue import Catalogue
 from ringside.errors import HostProblem, Refusal
-from ringside.manifest import Manifest
+from ringside.manifest import Manifest, Params
 from ringside.runner.base import Host, Runner
 
 log = logging.getLogger(__name__)
@@ -23,8 +23,13 @@ class Examine(Protocol):
     async def __call__(self, *, sweep: bool) -> Host: ...
 
 
-def obstacle(host: Host, lab: Manifest) -> str | None:
-    """One sentence on why a working engine still cannot run this lab, with the fix."""
+def obstacle(host: Host, lab: Manifest, params: Params | None = None) -> str | None:
+    """One sentence on why a working engine still cannot run this lab, with the fix.
+
+    Without `params`, it speaks of the lab's defaults.
+    """
+    if reason := host.rules_out(lab, params or lab.with_defaults({})):
+        return reason
     if "CAP_BPF" in lab.allows.capabilities and host.bpf_problem:
         return host.bpf_problem
     if _kernel_version(host.kernel) < _kernel_version(lab.requires.kernel):
@@ -62,17 +67,17 @@ class Readiness:
         if self._check.done():
             self._check = asyncio.create_task(self._run_check())
 
-    def reason(self, lab: Manifest) -> str | None:
+    def reason(self, lab: Manifest, params: Params | None = None) -> str | None:
         """None if the lab is available."""
-        return self._found if isinstance(self._found, str) else obstacle(self._found, lab)
+        return self._found if isinstance(self._found, str) else obstacle(self._found, lab, params)
 
     def reasons(self) -> list[str]:
         """Each distinct reason once."""
         return list(dict.fromkeys(filter(None, map(self.reason, self._catalogue))))
 
-    def require(self, *labs: Manifest) -> None:
+    def require(self, *labs: Manifest, params: Params | None = None) -> None:
         """Refuses unless one of these labs is available."""
-        reasons = [reason for lab in labs if (reason := self.reason(lab))]
+        reasons = [reason for lab in labs if (reason := self.reason(lab, params))]
         if len(reasons) < len(labs):
             return
         if self._found is STARTING:
@@ -87,9 +92,9 @@ class Readiness:
         if stale and (blocks_io_uring or all(map(self.reason, self._catalogue))):
             self.doubt()
 
-    async def runner_for(self, lab: Manifest) -> Runner:
+    async def runner_for(self, lab: Manifest, params: Params) -> Runner:
         await self.settled()
-        if reason := self.reason(lab):
+        if reason := self.reason(lab, params):
             raise HostProblem(reason)
         assert self.host
         return self.host.runner

@@ -13,7 +13,7 @@ from ringside.manifest import Manifest, Params
 type Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"]
 type EventName = Literal[
-    "queued", "shared", "started", "sample", "warning", "summary", "links", "end"
+    "queued", "shared", "started", "waiting", "sample", "warning", "summary", "links", "end"
 ]
 type SpanKind = Literal["client", "server", "internal"]
 type Fact = bool | int | float | str

@@ -34,6 +34,8 @@ CANCEL_WAIT_S = 10
 STORE_RETRY_S = 1
 RESTART_RETRY_AFTER_S = 5
 PAUSED = "paused"
+# After these errors, the next run would probably fail too.
+HOST_IN_DOUBT = ("engine", "no_image", "no_profile")
 
 CANCELLED = Outcome("cancelled")
 INTERRUPTED = failure(
@@ -114,7 +116,7 @@ class Scheduler:
         lab = (self._catalogue if caller.role == "instructor" else self._offered).find(lab_id)
         params = check_params(lab, given)
         self.require_open()
-        self._readiness.require(lab)
+        self._readiness.require(lab, params=params)
         token, request = secrets.token_urlsafe(32), request_key(lab, params)
         live = next((each for each in self._live.values() if each.can_be_joined_by(request)), None)
         if live and not fresh:
@@ -268,7 +270,7 @@ class Scheduler:
 
     async def _see_through(self, live: LiveRun, slot: Slot) -> None:
         outcome = await self._perform(live.execution, slot)
-        if outcome.error and outcome.error.code == "engine":
+        if outcome.error and outcome.error.code in HOST_IN_DOUBT:
             self._readiness.doubt()
         await self._record_end(live.run, outcome)
         self._release(live)
@@ -276,7 +278,7 @@ class Scheduler:
     async def _perform(self, execution: Execution, slot: Slot) -> Outcome:
         try:
             await wait_for_lull()
-            runner = await self._readiness.runner_for(execution.lab)
+            runner = await self._readiness.runner_for(execution.lab, execution.run.params)
             grace_s, forwarder = self._settings.deadline_grace_s, self._telemetry.forwarder()
             return await execution.perform(runner, slot, grace_s, forwarder)
         except HostProblem as problem:

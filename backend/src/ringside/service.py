@@ -14,10 +14,9 @@ from ringside.installation import Installation
 from ringside.journal import Journal
 from ringside.readiness import Readiness
 from ringside.retention import Janitor
-from ringside.runner.selection import examine_host
+from ringside.runner.selection import examine_host, slots_for
 from ringside.scheduler import Scheduler
 from ringside.settings import Settings
-from ringside.slots import host_slots
 from ringside.store import Store
 from ringside.telemetry.destinations import Destinations
 
@@ -53,7 +52,7 @@ async def open_service(
     if installation.instructor_secret() is None:
         installation.new_instructor_secret()
     with closing(Store(installation.database)) as store:
-        slots = host_slots()
+        slots = slots_for(settings)
         telemetry = Destinations(settings)
         journal = Journal(store, telemetry)
         examine = partial(examine_host, settings, installation.id, slots[-1])

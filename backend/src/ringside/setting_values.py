@@ -14,6 +14,10 @@ HEADER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 # A proxy passes these on as the browser sent them, or fills them with something other than a user.
 NOT_USER_HEADERS = {"authorization", "cookie", "host", "origin", "user-agent", "x-forwarded-for"}
 MAX_CLASS_CODE_CHARS = 100
+IMAGE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:/@-]*")
+NAMESPACE = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
+LABEL_PART = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
+NODE_LABEL = re.compile(rf"([a-z0-9]([a-z0-9.-]{{0,251}}[a-z0-9])?/)?{LABEL_PART}={LABEL_PART}")
 
 
 def is_ip_address(host: str) -> bool:
@@ -146,3 +150,23 @@ def user_header(value: str) -> str:
             "such as X-Remote-User"
         )
     return name
+
+
+def _matching(pattern: re.Pattern[str], value: str, what: str) -> str:
+    if not pattern.fullmatch(value.strip()):
+        raise ValueError(f"it should be {what}")
+    return value.strip()
+
+
+def image(value: str) -> str:
+    url = "://" in value
+    what = "the name of an image, such as registry.example.edu/ringside-lab:1"
+    return _matching(IMAGE, "" if url else value, what)
+
+
+def namespace(value: str) -> str:
+    return _matching(NAMESPACE, value, "lower-case letters, digits and hyphens, such as my-labs")
+
+
+def node_label(value: str) -> str:
+    return _matching(NODE_LABEL, value, "one label and its value, such as ringside=labs")

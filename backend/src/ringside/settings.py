@@ -98,8 +98,14 @@ class Settings(BaseSettings):
     base_path: str = ""
     allowed_hosts: Annotated[tuple[str, ...], NoDecode, _each(values.host_name)] = ()
     allowed_origins: Annotated[tuple[str, ...], NoDecode, _each(values.origin)] = ()
-    runner: Literal["auto", "podman", "docker"] = "auto"
+    runner: Literal["auto", "podman", "docker", "kubernetes"] = "auto"
     engine_socket: Path | None = None
+    kubernetes_image: Annotated[str, AfterValidator(values.image)] | None = None
+    kubernetes_namespace: Annotated[str, AfterValidator(values.namespace)] = "ringside-labs"
+    kubernetes_node_label: Annotated[str, AfterValidator(values.node_label)] | None = None
+    kubernetes_slots: int = Field(default=4, ge=1, le=1000)
+    kubernetes_cpus: int = Field(default=2, ge=1, le=16)
+    kubernetes_start_timeout_s: int = Field(default=120, ge=1, le=3600)
     allow_host_network: bool = False
     enable_bpf: bool = False
     max_queued: int = Field(default=100, ge=1, le=10_000)
@@ -173,11 +179,17 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     try:
-        return Settings()
+        settings = Settings()
     except SettingsError:
         raise StartError(f"Unset {PREFIX}COURSE: a course goes in {PREFIX}CONFIG's file.") from None
     except ValidationError as error:
         raise _explain(error) from None
+    if settings.runner == "kubernetes" and not settings.kubernetes_image:
+        raise StartError(
+            f"The runner is kubernetes, so set {PREFIX}KUBERNETES_IMAGE to the lab's image in a "
+            "registry that the nodes can reach."
+        )
+    return settings
 
 
 def _explain(error: ValidationError) -> StartError:

@@ -12,6 +12,8 @@ CPUS_PER_SLOT = 2
 
 @dataclass(frozen=True)
 class Slot:
+    """On a cluster it has no CPUs: the node picks them."""
+
     index: int
     cpus: tuple[int, ...]
 

@@ -20,6 +20,10 @@ class Bench:
     environment: dict[str, str]
     launcher: tuple[str, ...] = ()
 
+    @property
+    def kind(self) -> str:
+        return self.engine.kind
+
     def with_settings(self, **settings: object) -> Self:
         return self.with_environment(**{PREFIX + k.upper(): v for k, v in settings.items()})
 
@@ -71,3 +75,9 @@ class Bench:
         """This installation's, by id."""
         label = f"--filter=label={INSTALLATION_LABEL}={self.installation.id}"
         return self.ask_engine("ps", "--quiet", label, *([] if running else ["--all"])).split()
+
+    def kill_containers(self) -> None:
+        self.ask_engine("kill", *self.containers())
+
+    def image_ids(self) -> str:
+        return self.ask_engine("images", "--no-trunc")

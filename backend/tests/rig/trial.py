@@ -18,10 +18,10 @@ def manifest(**changes) -> dict:
 
 
 def of_containers(lab_id: str, *containers: dict) -> dict:
-    """Only a container named `actor` follows `act`. `migrate` is there for a sysctl to take."""
+    """Only a container named `actor` follows `act`. `extra` is there for a sysctl to take."""
     lab = manifest(id=lab_id, containers=list(containers))
-    migrate = {"label": "Migrate", "help": "", "type": "int", "min": 0, "max": 1, "default": 1}
-    lab["params"]["migrate"] = migrate
+    extra = {"label": "Extra", "help": "", "type": "int", "min": 0, "max": 1, "default": 1}
+    lab["params"]["extra"] = extra
     del lab["chart"]
     return lab
 

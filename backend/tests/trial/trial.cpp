@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,6 +27,7 @@ constexpr int kMaxFiles = 500;
 constexpr int kMaxMib = 256;
 constexpr int kFloodKib = 12 * 1024;
 constexpr int kDeafSeconds = 90;
+constexpr useconds_t kDripUs = 20'000;
 
 struct Options {
   std::string act = "succeed";
@@ -54,6 +56,11 @@ Options parse(int argc, char** argv) {
 }
 
 int probe() {
+  utsname system{};
+  uname(&system);
+  std::printf(R"({"type":"environment","values":{"kernel":"%s"}})"
+              "\n",
+              system.release);
   io_uring_params params{};
   if (syscall(SYS_io_uring_setup, 4, &params) >= 0) {
     std::puts(R"({"type":"probe","io_uring":true})");
@@ -63,13 +70,14 @@ int probe() {
   return 3;
 }
 
-void write_samples(int count, int padding_bytes = 0) {
+void write_samples(int count, int padding_bytes = 0, useconds_t pause_us = 0) {
   const std::string padding(padding_bytes, 'x');
   for (int i = 1; i <= count; ++i) {
     std::printf(R"({"type":"sample","name":"fast","t_s":%d,"progress":%f,"phase":"measure",)"
                 R"("req_per_s":%d,"padding":"%s"})"
                 "\n",
                 i, 1.0 * i / count, 1000 * i, padding.c_str());
+    if (pause_us > 0) usleep(pause_us);
   }
 }
 
@@ -262,7 +270,7 @@ int succeed(const Options& options) {
               "\n",
               options.cpus.c_str());
   std::puts(R"({"type":"warning","code":"trial","message":"These numbers are made up."})");
-  write_samples(options.samples, options.padding_bytes);
+  write_samples(options.samples, options.padding_bytes, options.act == "drip" ? kDripUs : 0);
   write_summary();
   otlp::write_root_span(options.run_id);
   return 0;
@@ -280,7 +288,8 @@ int main(int argc, char** argv) {
   if (!options.container.empty() && is_extra) return take_part(options);
   if (act == "traced" || act == "hold") otlp::write_call(options.run_id);
   if (act == "forge") otlp::write_call("another run");
-  if (act == "succeed" || act == "traced" || act == "forge") return succeed(options);
+  if (act == "succeed" || act == "traced" || act == "forge" || act == "drip")
+    return succeed(options);
   if (act == "inspect") return inspect();
   if (act == "hold") return hold(options.lifeline);
   if (act == "deaf") return hold(false);

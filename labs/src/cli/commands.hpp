@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "load/workload.hpp"
+#include "measure/grant.hpp"
 
 namespace ringside {
 
@@ -38,6 +39,7 @@ struct RunOptions {
   std::vector<std::string> servers;
   std::vector<std::string> settings;
   std::vector<int> cpus;
+  Grant grant;
   bool lifeline = false;
   std::string run_id;  // Empty for a run with no telemetry.
   std::string container;
@@ -50,7 +52,7 @@ ExitCode serve_demo(const ServeOptions& options);
 ExitCode load(const LoadOptions& options);
 ExitCode run_lab(const RunOptions& options);
 ExitCode compare_servers(const RunOptions& options);
-ExitCode probe();
+ExitCode probe(const Grant& grant);
 [[noreturn]] void lend();
 
 // The line that tells a person, or a test, where a server can be reached.

@@ -75,6 +75,18 @@ CLI::App* add_load(CLI::App& app, LoadOptions& options) {
   return command;
 }
 
+void add_grant_options(CLI::App& command, Grant& grant) {
+  CLI::Option* cpus =
+      command
+          .add_option("--granted-cpus", grant.cpus,
+                      "In a pod: the CPUs asked for. Reports whether they are exclusive")
+          ->check(between(1, 1024))
+          ->default_str("");
+  command.add_option("--slot", grant.slot, "Which pair of cores to take, if they are shared")
+      ->check(between(0, 65535))
+      ->needs(cpus);
+}
+
 void add_run_options(CLI::App& command, RunOptions& options) {
   command.add_option("--set", options.settings, "A parameter, as NAME=VALUE")
       ->allow_extra_args(false)
@@ -110,6 +122,8 @@ int dispatch(int argc, char** argv) {
   CLI::App* run_command = app.add_subcommand("run", "Run a lab, writing JSON lines");
   run_command->add_option("lab", run_options.lab, "The lab's id")->required();
   add_run_options(*run_command, run_options);
+  add_grant_options(*run_command, run_options.grant);
+  run_command->get_option("--granted-cpus")->excludes("--cpus");
   run_command
       ->add_option("--companion", run_options.companions, "A companion's name and process id")
       ->allow_extra_args(false)
@@ -126,7 +140,9 @@ int dispatch(int argc, char** argv) {
       ->expected(1, 12)
       ->default_str("");
   add_run_options(*compare_command, run_options);
-  app.add_subcommand("probe", "Say whether io_uring works here, and if not, what blocks it");
+  CLI::App* probe_command =
+      app.add_subcommand("probe", "Say whether io_uring works here, and if not, what blocks it");
+  add_grant_options(*probe_command, run_options.grant);
   const CLI::App* lend_command = app.add_subcommand(
       "lend", "In a companion container: lend sockets to a lab, until standard input closes");
 
@@ -145,7 +161,7 @@ int dispatch(int argc, char** argv) {
   if (*run_command) return run_lab(run_options);
   if (*compare_command) return compare_servers(run_options);
   if (*lend_command) lend();
-  return probe();
+  return probe(run_options.grant);
 }
 
 int fail(const std::exception& error, ExitCode code) noexcept {

@@ -86,6 +86,7 @@ ExitCode conduct(const Lab& lab, const RunOptions& options, Body body) {
              .absent = options.absent};
   check_container(run.manifest, run.container);
   run.params = resolve_params(run.manifest.at("params"), options.settings);
+  if (options.grant.cpus > 0) run.cpus = take_up(options.grant);
   exit_on_signals();
   if (options.lifeline) hold_lifeline();
   if (options.run_id.empty()) return attempt(run, body);
@@ -133,7 +134,8 @@ void lend() {
   lend_sockets([] { emit("ready", {{"pid", ::getpid()}}); });
 }
 
-ExitCode probe() {
+ExitCode probe(const Grant& grant) {
+  if (grant.cpus > 0) take_up(grant);
   const auto blocked = probe_io_uring();
   if (!blocked) {
     emit("probe", {{"io_uring", true}});

@@ -56,7 +56,7 @@ export function announceWatch({ state, reconnecting, lost }: Watch): string {
       if (!queue) return 'Starting the run.';
       return `Queued at position ${queue.position}.${queue.paused ? ` ${PAUSED}` : ''}`;
     case 'running':
-      return 'Running.';
+      return state.waiting ?? 'Running.';
     case 'succeeded':
       return describeResult(run);
     case 'cancelled':

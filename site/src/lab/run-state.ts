@@ -6,6 +6,8 @@ export interface RunState {
   lastEventId: number;
   queue: Place | null;
   estimateS: number | null;
+  /** Why a run that has its slot is not measuring yet. */
+  waiting: string | null;
   samples: Sample[];
 }
 
@@ -22,7 +24,7 @@ export function isLive(run: Run): boolean {
 }
 
 export function initialState(run: Run): RunState {
-  return { run, lastEventId: 0, queue: null, estimateS: null, samples: [] };
+  return { run, lastEventId: 0, queue: null, estimateS: null, waiting: null, samples: [] };
 }
 
 /** Requests race with the stream, so a snapshot may be older than what is already known. */
@@ -54,7 +56,11 @@ export function withEvents(state: RunState, events: readonly RunEvent[]): RunSta
         next.estimateS = event.data.estimate_s;
         if (next.run.status === 'queued') next.run.status = 'running';
         break;
+      case 'waiting':
+        next.waiting = event.data.message;
+        break;
       case 'sample':
+        next.waiting = null;
         next.samples.push(event.data);
         break;
       case 'warning': {

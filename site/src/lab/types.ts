@@ -200,6 +200,7 @@ interface EventData {
   queued: Place;
   shared: Record<string, never>;
   started: { estimate_s: number };
+  waiting: { message: string };
   sample: Sample;
   warning: Warning;
   summary: Summary;

@@ -22,7 +22,7 @@ export interface RunProps {
   children?: ComponentChildren;
 }
 
-function detail({ run, queue, samples, estimateS }: RunState): string {
+function detail({ run, queue, samples, estimateS, waiting }: RunState): string {
   if (run.status === 'queued') {
     if (!queue) return 'Asking for a slot';
     if (queue.paused) return `Position ${queue.position}. ${PAUSED}`;
@@ -30,6 +30,7 @@ function detail({ run, queue, samples, estimateS }: RunState): string {
     return `Position ${queue.position} in the queue${wait}`;
   }
   if (run.status !== 'running') return run.ended_at ? formatTime(run.ended_at) : '';
+  if (waiting) return waiting;
   const last = samples.at(-1);
   if (!last) return run.chart ? 'Starting the container' : '';
   const left = estimateS ? ` · about ${formatDuration(estimateS * (1 - last.progress))} left` : '';

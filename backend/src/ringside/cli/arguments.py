@@ -10,6 +10,7 @@ from pathlib import Path
 from ringside import checkout
 from ringside.cli.rehearse_options import add_options
 from ringside.errors import clip
+from ringside.setting_values import IMAGE
 
 GRAFANA_PORT = 3000
 
@@ -51,6 +52,13 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--json", action="store_true", help="print the run as JSON")
     commands.add_parser("doctor", help="check this installation, and name the smallest fix")
     commands.add_parser("lab", help="run ringside-lab on the host, with the arguments that follow")
+    export = commands.add_parser("export", help="write what a Kubernetes cluster needs")
+    export.add_argument(
+        "what",
+        choices=["image", "profiles"],
+        help="the build context of the lab's image, or the seccomp profiles in OCI form",
+    )
+    export.add_argument("folder", metavar="FOLDER", type=Path, help="a new or empty folder")
     _add_class_commands(commands.add_parser)
     return parser
 
@@ -94,6 +102,6 @@ def _port(text: str) -> int:
 
 
 def _image(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._:/@-]*", text):
+    if not IMAGE.fullmatch(text):
         raise argparse.ArgumentTypeError(f'"{clip(text)}" is not the name of an image')
     return text

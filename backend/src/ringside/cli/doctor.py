@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import AsyncIterator
 from datetime import timedelta
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ringside.cli.exposure import describe_access, exposure_warnings
 from ringside.cli.public_check import check_public_url
 from ringside.course.offer import offered
 from ringside.errors import HostProblem, StartError
+from ringside.finding import Finding
 from ringside.grafana.checkup import check_grafana
 from ringside.grafana.latest_run import latest_linked_run
 from ringside.installation import Installation
@@ -20,9 +22,9 @@ from ringside.lab_lines import SIGNALS
 from ringside.manifest import MIB
 from ringside.readiness import obstacle
 from ringside.runner.base import Host
-from ringside.runner.selection import examine_host
+from ringside.runner.selection import examine_host, slots_for
 from ringside.settings import Settings
-from ringside.slots import CPUS_PER_SLOT, host_slots
+from ringside.slots import CPUS_PER_SLOT
 from ringside.telemetry.collector import Collector, ExportFailed
 
 # Below this, SQLite may have no room for its write-ahead log.
@@ -65,22 +67,9 @@ async def _check_host(settings: Settings, catalogue: Catalogue) -> ExitCode:
         _say("ok", "Site", str(settings.site_dir))
     else:
         _say("warn", "Site", "It has not been built: `ringside start` builds it.")
-    slots = host_slots()
-    if len(slots[0].cpus) < CPUS_PER_SLOT:
-        _say("warn", "CPUs", "A server and its load must share one CPU: give Ringside two.")
-    else:
-        _say("ok", "CPUs", f"{len(slots)} slot(s): " + " | ".join(slot.cpu_list for slot in slots))
-
-    installation = Installation(settings.data_dir)
-    try:
-        host = await examine_host(settings, installation.id, slots[-1], sweep=False)
-    except HostProblem as problem:
-        _say("FAIL", "Engine", str(problem))
+    check = _check_cluster if settings.runner == "kubernetes" else _check_engine
+    if (host := await check(settings, catalogue)) is None:
         return ExitCode.UNSUPPORTED_HOST
-    for title, complaint in host.passed_over.items():
-        _say("note", "Engine", f"{title} does not work here: {complaint}")
-    _say("ok", "Engine", host.description)
-    _check_limits(host)
     if host.io_uring_problem is None:
         _say("ok", "io_uring", f"works in the hardened container, on Linux {host.kernel}")
     elif not any(obstacle(host, lab) == host.io_uring_problem for lab in catalogue):
@@ -90,13 +79,56 @@ async def _check_host(settings: Settings, catalogue: Catalogue) -> ExitCode:
     labs_by_reason: dict[str | None, list[str]] = {}
     for lab in catalogue:
         labs_by_reason.setdefault(obstacle(host, lab), []).append(lab.id)
+    # There is nothing to repair in these.
+    by_design = {BPF_SWITCHED_OFF, *(host.rules_out(x, x.with_defaults({})) for x in catalogue)}
     for reason, labs in labs_by_reason.items():
         names = ", ".join(labs)
-        verdict = "note" if reason == BPF_SWITCHED_OFF else "FAIL" if reason else "ok"
+        verdict = "ok" if not reason else "note" if reason in by_design else "FAIL"
         _say(verdict, "Labs", f"{names}: {reason}" if reason else names)
-    if labs_by_reason.keys() - {None, BPF_SWITCHED_OFF}:
+    if labs_by_reason.keys() - {None, *by_design}:
         return ExitCode.UNSUPPORTED_HOST
     return ExitCode.OK if data_is_usable else ExitCode.RINGSIDE_FAILED
+
+
+async def _examine(settings: Settings) -> Host | None:
+    installation = Installation(settings.data_dir)
+    try:
+        host = await examine_host(settings, installation.id, slots_for(settings)[-1], sweep=False)
+    except HostProblem as problem:
+        _say("FAIL", "Engine", str(problem))
+        return None
+    for title, complaint in host.passed_over.items():
+        _say("note", "Engine", f"{title} does not work here: {complaint}")
+    _say("ok", "Engine", host.description)
+    return host
+
+
+async def _check_engine(settings: Settings, _catalogue: Catalogue) -> Host | None:
+    slots = slots_for(settings)
+    if len(slots[0].cpus) < CPUS_PER_SLOT:
+        _say("warn", "CPUs", "A server and its load must share one CPU: give Ringside two.")
+    else:
+        _say("ok", "CPUs", f"{len(slots)} slot(s): " + " | ".join(slot.cpu_list for slot in slots))
+    if host := await _examine(settings):
+        _check_limits(host)
+    return host
+
+
+async def _check_cluster(settings: Settings, catalogue: Catalogue) -> Host | None:
+    from ringside.cli.cluster_check import check_namespace, check_pods
+
+    if not await _report("Cluster", check_namespace(settings, catalogue)):
+        return None
+    host = await _examine(settings)
+    return host if host and await _report("Pods", check_pods(settings, catalogue, host)) else None
+
+
+async def _report(subject: str, findings: AsyncIterator[Finding]) -> bool:
+    passed = True
+    async for finding in findings:
+        _say(finding.verdict, subject, finding.text)
+        passed &= finding.verdict != "FAIL"
+    return passed
 
 
 def _check_limits(host: Host) -> None:
@@ -150,11 +182,7 @@ async def _check_grafana(settings: Settings) -> bool:
         return True
     retention = timedelta(days=settings.grafana_retention_days)
     run = latest_linked_run(Installation(settings.data_dir).database, retention)
-    passed = True
-    async for finding in check_grafana(settings.grafana_url, run):
-        _say(finding.verdict, "Grafana", finding.text)
-        passed &= finding.verdict != "FAIL"
-    return passed
+    return await _report("Grafana", check_grafana(settings.grafana_url, run))
 
 
 def _check_data_folder(settings: Settings) -> bool:

@@ -51,6 +51,10 @@ def _dispatch(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
         from ringside.cli.doctor import doctor
 
         return asyncio.run(doctor(settings))
+    if arguments.command == "export":
+        from ringside.cli.export import export
+
+        return export(settings, arguments.what, arguments.folder)
     if arguments.command == "rehearse":
         from ringside.cli.rehearse import rehearse
 

@@ -45,6 +45,8 @@ class RunProgress:
             self._console.print(f"Waiting at position {data['position']}: {wait}.")
         elif event == "started":
             self._console.print(f"Running {self._lab.id}: about {data['estimate_s']:.0f} s.")
+        elif event == "waiting":
+            self._console.print(plain(data["message"]))
         elif event == "links" and not self._has_shown_links:
             # The fixed ones that follow are part of the report.
             self._has_shown_links = True

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from ringside.api.refusals import RefusalBody
 from ringside.api.routers import API_PATH
 from ringside.api.stream_check import HOLD_S, PATH, Arrival
-from ringside.grafana.checkup import Finding
+from ringside.finding import Finding
 
 PATIENCE_S = 45
 MAX_REFUSAL_BYTES = 4096

@@ -3,13 +3,13 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Any
 
 import httpx
 
 from ringside.errors import clip
+from ringside.finding import Finding
 from ringside.grafana.links import DASHBOARD_UID, final_links
 from ringside.grafana.queries import TEXT_KEYS, Query, View, queries
 from ringside.runs import JsonObject, Run, now
@@ -22,12 +22,6 @@ ARRIVAL_POLL_S = 2
 REFUSED = (401, 403)
 
 PROVISION = "provision deploy/grafana/container as docs/grafana.md shows"
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: Literal["ok", "note", "warn", "FAIL"]
-    text: str
 
 
 class DeadEnd(Exception):

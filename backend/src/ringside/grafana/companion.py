@@ -77,6 +77,8 @@ async def _serve(service: Service, installation: Installation, wanted: Wish) -> 
     # The first look at the host also removes a container that a crash left behind.
     await service.readiness.settled()
     host = service.readiness.host
+    if settings.runner == "kubernetes":
+        raise GrafanaProblem("--grafana needs Podman or Docker: use the one in deploy/kubernetes")
     if host is None or not isinstance(host.runner, ContainerRunner):
         raise GrafanaProblem("no container engine works here: run `ringside doctor`")
     engine = host.runner.sandbox.engine

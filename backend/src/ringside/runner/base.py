@@ -1,17 +1,33 @@
 """What the rest of the backend knows about running a container."""
 
 import asyncio
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from ringside.allowances import BPF_SWITCHED_OFF
-from ringside.manifest import Allowances, Companion, Limits, Network, Seccomp
+from ringside.manifest import Allowances, Companion, Limits, Manifest, Network, Params, Seccomp
 from ringside.runs import Fact, RunWarning
 from ringside.slots import Slot
 
 
 class RunnerFault(Exception):
-    """The engine failed, not the lab."""
+    """The engine failed, not the lab. `code` becomes that of the run's error."""
+
+    def __init__(self, message: str, code: str = "engine") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Witness:
+    """Hears how a container comes to start, from a runner that may have to wait for a place."""
+
+    def starting(self) -> None:
+        """The time from here to `started` is not the lab's."""
+
+    def waiting(self, message: str) -> None: ...
+
+    def started(self, facts: dict[str, Fact]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,7 @@ class Job:
     sysctls: dict[str, str] = field(default_factory=dict)
     companions: list[Companion] = field(default_factory=list)
     allows: Allowances = field(default_factory=Allowances)
+    witness: Witness = field(default_factory=Witness)
     # A runner sets these two as it starts companions. Only a companion has a network.
     network: Network | None = None
     shares_pids_with: str | None = None
@@ -61,11 +78,23 @@ class Runner(Protocol):
         ...
 
 
+async def see_through(work: Coroutine[None, None, Exit], stop: asyncio.Event) -> Exit:
+    """Turns a cancellation into a stop, so that it cannot cut a runner's clean-up short."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        stop.set()
+        await asyncio.gather(task, return_exceptions=True)
+        raise
+
+
 @dataclass(frozen=True)
 class Host:
     """A runner that has started a container, and what that showed.
 
-    `passed_over` holds each engine that was tried first, and why it did not work.
+    `passed_over` holds each engine that was tried first, and why it did not work. `rules_out`
+    gives the reason why this kind of runner can never run a lab at some values.
     """
 
     runner: Runner
@@ -75,3 +104,4 @@ class Host:
     warnings: list[RunWarning]
     passed_over: dict[str, str]
     bpf_problem: str | None = BPF_SWITCHED_OFF
+    rules_out: Callable[[Manifest, Params], str | None] = lambda _lab, _params: None

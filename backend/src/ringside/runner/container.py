@@ -9,7 +9,7 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
 from functools import partial
 
-from ringside.runner.base import Conditions, Exit, Job, Output
+from ringside.runner.base import Conditions, Exit, Job, Output, see_through
 from ringside.runner.bridges import remove_leftover_bridges
 from ringside.runner.companions import Company
 from ringside.runner.engine import Engine, EngineError, complaint_in, end_process
@@ -63,15 +63,8 @@ class ContainerRunner:
         )
 
     async def run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
-        # Shielded, because a cancellation must not cut the clean-up short.
         run = Company(self.sandbox, self._run).run if job.companions else self._run
-        task = asyncio.create_task(run(job, output, stop))
-        try:
-            return await asyncio.shield(task)
-        except asyncio.CancelledError:
-            stop.set()
-            await asyncio.gather(task, return_exceptions=True)
-            raise
+        return await see_through(run(job, output, stop), stop)
 
     async def _run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
         # Podman 4 does not report an out-of-memory kill. Its monitor marks one with a file named

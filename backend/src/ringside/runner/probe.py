@@ -13,21 +13,30 @@ PROBE_LIMITS = Limits(memory_mib=256, pids=64, nofile=256)
 PROBE_DEADLINE_S = 30
 
 
+class ProbeFailed(RunnerFault):
+    """The message is a clause."""
+
+
 def probe_job(slot: Slot) -> Job:
     return Job(f"probe-{secrets.token_hex(8)}", ["probe"], PROBE_LIMITS, slot, PROBE_DEADLINE_S)
 
 
-async def io_uring_problem(runner: Runner, job: Job) -> str | None:
-    """The lab's sentence on what blocks io_uring and how to fix it, or None if nothing does."""
+async def run_probe(runner: Runner, job: Job, start_s: float = 0) -> list[Shape]:
+    """Returns what it wrote, its answer included. `start_s` is the time that it may wait first."""
     lines: list[Shape] = []
-    output = LabOutput(lines.append)
+    output, patience_s = LabOutput(lines.append), start_s + job.deadline_s
     try:
-        ending = await asyncio.wait_for(runner.run(job, output, asyncio.Event()), job.deadline_s)
+        ending = await asyncio.wait_for(runner.run(job, output, asyncio.Event()), patience_s)
     except TimeoutError:
-        raise RunnerFault(f"the probe gave no answer in {job.deadline_s} s") from None
+        raise ProbeFailed(f"the probe gave no answer in {patience_s} s") from None
     output.finish()
-    for line in lines:
-        if isinstance(line, Probe):
-            return None if line.io_uring else line.message
+    if any(isinstance(line, Probe) for line in lines):
+        return lines
     last_words = output.diagnostics[-1] if output.diagnostics else "no output"
-    raise RunnerFault(f"the probe exited with code {ending.code}: {last_words}")
+    raise ProbeFailed(f"the probe exited with code {ending.code}: {last_words}")
+
+
+def io_uring_problem(lines: list[Shape]) -> str | None:
+    """The lab's sentence on what blocks io_uring and how to fix it, or None if nothing does."""
+    answer = next(line for line in lines if isinstance(line, Probe))
+    return None if answer.io_uring else answer.message

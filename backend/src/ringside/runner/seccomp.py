@@ -29,7 +29,7 @@ class Profiles:
         if not (extra_syscalls or self._opened_by_service):
             return self._shared
         try:
-            name = self._keep(_widened(self._shared.read_bytes(), extra_syscalls))
+            name = self._keep(widened(self._shared.read_bytes(), extra_syscalls))
         except OSError as error:
             raise RunnerFault(f"{error.filename or self._copies}: {error.strerror}") from None
         if not self._opened_by_service:
@@ -49,7 +49,7 @@ class Profiles:
         return copy.name
 
 
-def _widened(profile: bytes, extra_syscalls: Sequence[str]) -> bytes:
+def widened(profile: bytes, extra_syscalls: Sequence[str]) -> bytes:
     if not extra_syscalls:
         return profile
     rule = {"names": sorted(extra_syscalls), "action": "SCMP_ACT_ALLOW"}

@@ -17,16 +17,22 @@ from ringside.runner.engine import Engine, EngineError
 from ringside.runner.facts import read_facts
 from ringside.runner.hardening import FIRST_UID, Sandbox, why_no_bpf
 from ringside.runner.image import Image, ensure_image, staged_image
-from ringside.runner.probe import io_uring_problem, probe_job
+from ringside.runner.probe import io_uring_problem, probe_job, run_probe
 from ringside.runner.seccomp import Profiles
 from ringside.runner.service_engine import engine_behind
 from ringside.runner.toolchain_podman import toolchain_podman
 from ringside.settings import Settings
-from ringside.slots import Slot
+from ringside.slots import Slot, host_slots
 
 log = logging.getLogger(__name__)
 
 NO_OVERLAY = re.compile(r"configure storage|graph driver|overlay mount|support overlay")
+
+
+def slots_for(settings: Settings) -> list[Slot]:
+    if settings.runner == "kubernetes":
+        return [Slot(index, ()) for index in range(settings.kubernetes_slots)]
+    return host_slots()
 
 
 async def examine_host(
@@ -37,6 +43,11 @@ async def examine_host(
     `sweep` removes the installation's containers and outdated images. It is for the holder of
     the lock, while no run is live.
     """
+    if settings.runner == "kubernetes":
+        # Its client library takes a second to import.
+        from ringside.runner.kubernetes.cluster import examine_cluster
+
+        return await examine_cluster(settings, installation_id, slot, sweep=sweep)
     if sys.platform != "linux":
         raise HostProblem("Labs need Linux: run Ringside in a Linux virtual machine.")
     image = staged_image(settings.build_dir, installation_id)
@@ -56,7 +67,7 @@ async def examine_host(
         try:
             runner = await _prepare(engine, settings, installation_id, image, sweep)
             job = probe_job(slot)
-            blocked = await io_uring_problem(runner, job)
+            blocked = io_uring_problem(await run_probe(runner, job))
         except RunnerFault as fault:
             complaint = fault.complaint if isinstance(fault, EngineError) else str(fault)
             problem = _explain(engine, complaint)
