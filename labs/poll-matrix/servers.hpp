@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+#include "servers/server.hpp"
+
+// These servers are for ping-pong alone, and run until they are killed. A client has one message
+// in flight, so a blocking send always finds room, and none of them needs to wait for it.
+namespace ringside::labs {
+
+inline constexpr std::size_t kMessageBytes = 16384;  // The largest.
+inline constexpr unsigned kMostInFlight = 512;       // A request for each connection, and accept.
+
+enum class Move : std::uint8_t { recv_send, splice };
+
+// Asks one of three interfaces which sockets are ready, and moves their bytes by plain syscalls.
+void serve_epoll_ready(const ServerContext& context, Move move);
+void serve_aio_ready(const ServerContext& context, Move move);
+void serve_ring_ready(const ServerContext& context, Move move);
+
+// Polls, reads and writes are all AIO requests.
+void serve_aio_batched(const ServerContext& context);
+
+struct RingStyle {
+  Move move = Move::recv_send;
+  bool poll_first = false;
+  bool fixed_files = false;
+  bool sqpoll = false;
+  bool linked = false;  // The two splices of an echo are submitted together.
+};
+
+// The ring moves the bytes.
+void serve_ring(const ServerContext& context, const RingStyle& style);
+
+// Reports the port.
+Fd listen_for(const ServerContext& context);
+Fd accept_from(const Fd& listener);
+
+// splice needs a pipe at one end, so an echo goes from the socket into one, and back out.
+struct Pipe {
+  Pipe();
+
+  Fd out;
+  Fd in;
+};
+
+}  // namespace ringside::labs

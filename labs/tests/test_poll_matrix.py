@@ -1,0 +1,24 @@
+"""The poll matrix: every cell echoes every message, and counts its syscalls as the kernel does."""
+
+import pytest
+
+from bench import lab, perf, poll_matrix
+
+
+def test_every_cell_echoes_exactly_the_messages_asked_for_even_the_largest():
+    run = lab.run(
+        "run", "poll-matrix", variant="sanitize", conns=7, messages=2003, payload_bytes=16384
+    )
+    assert list(run.rows) == poll_matrix.CELLS
+    assert {(row["requests"], row["errors"]) for row in run.rows.values()} == {(2003, 0)}
+
+
+@pytest.mark.skipif(bool(perf.why_unavailable()), reason=perf.why_unavailable() or "")
+@pytest.mark.parametrize(("conns", "messages"), [(1, 2000), (100, 10_000)])
+def test_syscall_counts_agree_with_the_kernels(conns, messages):
+    counts = poll_matrix.count_syscalls(conns=conns, messages=messages)
+    for name, (ours, kernels) in counts.items():
+        assert perf.agree(ours, kernels), (name, ours, kernels)
+    if conns == 1:
+        # A wait and two moves. AIO's wait is two calls.
+        assert [round(counts[name][0]) for name in ("epoll", "poll-splice", "aio")] == [3, 3, 4]
