@@ -33,6 +33,8 @@ find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(opentelemetry-cpp CONFIG REQUIRED)
 
+add_subdirectory(coro)
+
 add_library(echo-proto STATIC proto/ringside/v1/echo.proto proto/grpc/health/v1/health.proto)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
@@ -62,8 +64,8 @@ endforeach()
 configure_file(src/lab/catalogue.cpp.in catalogue.cpp @ONLY)
 
 file(GLOB shared_sources CONFIGURE_DEPENDS
-  src/base/*.cpp src/lab/*.cpp src/load/*.cpp src/measure/*.cpp src/servers/*.cpp
-  src/telemetry/*.cpp src/uring/*.cpp)
+  src/base/*.cpp src/coro_demos/*.cpp src/lab/*.cpp src/load/*.cpp src/measure/*.cpp
+  src/servers/*.cpp src/telemetry/*.cpp src/uring/*.cpp)
 add_library(ringside OBJECT ${shared_sources} ${lab_sources} ${CMAKE_CURRENT_BINARY_DIR}/catalogue.cpp)
 target_include_directories(ringside PUBLIC src)
 target_precompile_headers(ringside PRIVATE
@@ -72,6 +74,7 @@ target_precompile_headers(ringside PRIVATE
 target_compile_definitions(ringside PUBLIC
   ASIO_HAS_IO_URING ASIO_DISABLE_EPOLL RINGSIDE_VERSION="${version}")
 target_link_libraries(ringside PUBLIC echo-proto PkgConfig::system fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(ringside PUBLIC ringside::coro)
 set(otel_parts trace logs metrics otlp_recordable proto_grpc
   otlp_http_exporter otlp_http_metric_exporter otlp_http_log_record_exporter
   otlp_grpc_exporter otlp_grpc_metrics_exporter otlp_grpc_log_record_exporter)

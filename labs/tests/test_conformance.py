@@ -19,6 +19,7 @@ from harness import connect, echo, eventually, is_refused, read, stream
 SERVERS = [
     *("epoll", "asio", "uring", "uring-naive", "uring-batched", "uring-multishot"),
     *("uring-registered", "uring-defer", "uring-sqpoll", "uring-cramped"),
+    *("uring-callback", "coro", "coro-ring", "coro-cramped"),
 ]
 MIB = 1 << 20
 PIDFD_OPEN, PIDFD_GETFD = 434, 438

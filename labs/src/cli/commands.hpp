@@ -53,6 +53,7 @@ ExitCode load(const LoadOptions& options);
 ExitCode run_lab(const RunOptions& options);
 ExitCode compare_servers(const RunOptions& options);
 ExitCode probe(const Grant& grant);
+ExitCode count(const std::string& path);
 [[noreturn]] void lend();
 
 // The line that tells a person, or a test, where a server can be reached.

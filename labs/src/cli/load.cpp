@@ -10,7 +10,9 @@ namespace ringside {
 
 ExitCode load(const LoadOptions& options) {
   require_io_uring();
-  const Protocol protocol = options.protocol == "grpc" ? Protocol::grpc : Protocol::tcp;
+  const std::map<std::string, Protocol> protocols{
+      {"tcp", Protocol::tcp}, {"grpc", Protocol::grpc}, {"http", Protocol::http}};
+  const Protocol protocol = protocols.at(options.protocol);
   const Nanos timeout = from_seconds(options.timeout_s);
   // Spinning is safe only on a core that the user has set aside, as with `taskset -c 0`.
   const bool pinned = allowed_cpus().size() == 1 && ::sysconf(_SC_NPROCESSORS_ONLN) > 1;

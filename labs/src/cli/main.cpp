@@ -53,7 +53,7 @@ CLI::App* add_load(CLI::App& app, LoadOptions& options) {
       ->required()
       ->check(between(1, 65535))
       ->default_str("");
-  command->add_option("--protocol", options.protocol)->check(CLI::IsMember({"tcp", "grpc"}));
+  command->add_option("--protocol", options.protocol)->check(CLI::IsMember({"tcp", "grpc", "http"}));
   command->add_option("--conns", workload.conns, "Connections; for gRPC, calls in flight")
       ->check(between(1, 10'000));
   command->add_option("--depth", workload.depth, "Requests in flight per connection")
@@ -143,6 +143,10 @@ int dispatch(int argc, char** argv) {
   CLI::App* probe_command =
       app.add_subcommand("probe", "Say whether io_uring works here, and if not, what blocks it");
   add_grant_options(*probe_command, run_options.grant);
+  std::string count_path;
+  CLI::App* count_command = app.add_subcommand(
+      "count", "Print a file's lines, UTF-8 characters and bytes, as `wc -l -m -c` counts them");
+  count_command->add_option("file", count_path, "A path, or - for standard input")->required();
   const CLI::App* lend_command = app.add_subcommand(
       "lend", "In a companion container: lend sockets to a lab, until standard input closes");
 
@@ -160,6 +164,7 @@ int dispatch(int argc, char** argv) {
   if (*load_command) return load(load_options);
   if (*run_command) return run_lab(run_options);
   if (*compare_command) return compare_servers(run_options);
+  if (*count_command) return count(count_path);
   if (*lend_command) lend();
   return probe(run_options.grant);
 }

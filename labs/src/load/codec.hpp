@@ -41,5 +41,6 @@ class Codec : Pinned {
 
 std::unique_ptr<Codec> make_tcp_codec(CodecSetup setup);
 std::unique_ptr<Codec> make_grpc_codec(CodecSetup setup);
+std::unique_ptr<Codec> make_http_codec(CodecSetup setup);
 
 }  // namespace ringside

@@ -22,6 +22,11 @@ RingOptions generator_ring(unsigned sockets) {
           .flags = task_run | IORING_SETUP_TASKRUN_FLAG};
 }
 
+auto codec_for(Protocol protocol) {
+  if (protocol == Protocol::http) return &make_http_codec;
+  return protocol == Protocol::tcp ? &make_tcp_codec : &make_grpc_codec;
+}
+
 unsigned buffer_bytes(Protocol protocol, const Workload& workload) {
   constexpr std::size_t kLargest = 65536;
   if (protocol == Protocol::grpc) return kLargest;
@@ -72,7 +77,7 @@ Generator::Generator(const Endpoint& server, Protocol protocol, const Workload& 
   const unsigned sockets = workload.sockets(protocol);
   require_files_for(sockets, 1);
   ring_.register_file_table(sockets);
-  const auto make_codec = protocol == Protocol::tcp ? make_tcp_codec : make_grpc_codec;
+  const auto make_codec = codec_for(protocol);
   for (std::uint32_t slot = 0; slot < sockets; ++slot) {
     ring_.install_file(slot, connect_to(server, connect_timeout).get());
     connections_[slot].codec = make_codec({

@@ -22,7 +22,7 @@ struct Workload {
 
   // gRPC multiplexes its calls over as few channels as will carry them.
   [[nodiscard]] unsigned sockets(Protocol protocol) const {
-    if (protocol == Protocol::tcp) return conns;
+    if (protocol != Protocol::grpc) return conns;
     return (in_flight() + kCallsPerChannel - 1) / kCallsPerChannel;
   }
 };

@@ -29,7 +29,7 @@ constexpr double kSpansPerCall = 2;  // The call, and its handler.
 
 constexpr ServerKind kCollector{"collector", Protocol::grpc, serve_span_counter};
 
-bool counts_calls(const RowSpec& row) { return row.server->protocol == Protocol::tcp; }
+bool counts_calls(const RowSpec& row) { return row.server->protocol != Protocol::grpc; }
 
 // A collector, or a route's helper, must be able to use the generator's core.
 bool needs_third_process(const RowSpec& row) { return row.needs_collector() || row.route; }

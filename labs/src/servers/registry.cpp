@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "coro_demos/servers.hpp"
 #include "servers/grpc.hpp"
 #include "servers/server.hpp"
 #include "servers/uring_multishot.hpp"
@@ -52,6 +53,11 @@ constexpr std::array kServers{
     ServerKind{"uring-registered", Protocol::tcp, multishot<kRegistered>},
     ServerKind{"uring-defer", Protocol::tcp, multishot<kDeferred>},
     ServerKind{"uring-sqpoll", Protocol::tcp, multishot<kPolled>},
+    ServerKind{"uring-callback", Protocol::tcp, coro_demos::serve_callback_echo},
+    ServerKind{"coro", Protocol::tcp, coro_demos::serve_echo},
+    ServerKind{"coro-ring", Protocol::tcp, coro_demos::serve_ring_echo},
+    ServerKind{"coro-http", Protocol::http, coro_demos::serve_http},
+    ServerKind{"coro-cramped", Protocol::tcp, coro_demos::serve_cramped_echo},
     ServerKind{"uring-cramped", Protocol::tcp, multishot<kCramped>},
     ServerKind{"epoll-slowed", Protocol::tcp, serve_epoll_slowed},
 };

@@ -31,7 +31,7 @@ struct ServerContext {
   Service* telemetry = nullptr;
 };
 
-enum class Protocol : std::uint8_t { tcp, grpc };
+enum class Protocol : std::uint8_t { tcp, grpc, http };
 
 struct ServerKind {
   std::string_view name;

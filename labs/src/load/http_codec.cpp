@@ -1,0 +1,65 @@
+// HTTP/1.1 with keep-alive: a request is one GET, and its answer must be 200 with the greeting.
+#include <vector>
+
+#include "coro_demos/http_message.hpp"
+#include "load/codec.hpp"
+
+namespace ringside {
+namespace {
+
+class HttpCodec final : public Codec {
+ public:
+  explicit HttpCodec(CodecSetup setup) : setup_(std::move(setup)), began_(setup_.most_in_flight) {
+    const std::string request = "GET / HTTP/1.1\r\nHost: " + setup_.authority + "\r\n\r\n";
+    request_bytes_ = request.size();
+    for (unsigned i = 0; i < setup_.most_in_flight; ++i) requests_ += request;
+  }
+
+  void begin(Clock::time_point began, std::string_view /*traceparent*/) override {
+    began_[begun_++ % began_.size()] = began;
+  }
+
+  std::span<const char> output() override {
+    const auto rest = std::span(requests_).subspan(sent_bytes_ % request_bytes_);
+    return rest.first(std::min<std::size_t>(rest.size(), (begun_ * request_bytes_) - sent_bytes_));
+  }
+
+  void sent(std::size_t bytes) override { sent_bytes_ += bytes; }
+
+  bool receive(std::span<const char> bytes) override {
+    constexpr std::string_view kBlankLine = "\r\n\r\n";
+    using coro_demos::kGreeting;
+    std::string_view rest = unread_.append(bytes.data(), bytes.size());
+    while (!rest.empty()) {
+      if (answered_ == begun_) return false;
+      const std::size_t head = rest.find(kBlankLine);
+      if (head == std::string_view::npos) break;
+      if (!rest.starts_with("HTTP/1.1 200 ")) return false;
+      const std::string_view body = rest.substr(head + kBlankLine.size(), kGreeting.size());
+      if (!kGreeting.starts_with(body)) return false;
+      if (body.size() < kGreeting.size()) break;
+      rest.remove_prefix(head + kBlankLine.size() + body.size());
+      setup_.on_answer(began_[answered_++ % began_.size()], true);
+    }
+    unread_.erase(0, unread_.size() - rest.size());
+    return unread_.size() <= coro_demos::kLongestHeadBytes;
+  }
+
+ private:
+  CodecSetup setup_;
+  std::vector<Clock::time_point> began_;
+  std::string requests_;  // As many as can be in flight. They are all alike.
+  std::size_t request_bytes_ = 0;
+  std::string unread_;
+  std::uint64_t begun_ = 0;
+  std::uint64_t answered_ = 0;
+  std::uint64_t sent_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Codec> make_http_codec(CodecSetup setup) {
+  return std::make_unique<HttpCodec>(std::move(setup));
+}
+
+}  // namespace ringside
