@@ -6,7 +6,7 @@ import argparse
 import os
 from collections.abc import Callable, Iterator
 
-from bench import kills, lab, lecture, stored, streams, targets
+from bench import coroutines, kills, lab, lecture, stored, streams, targets
 from bench.finding import Finding
 
 SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
@@ -17,6 +17,9 @@ SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
     "trials": targets.trials,
     "stall": targets.stall,
     "scale": targets.scale,
+    "coro-echo": coroutines.echo,
+    "coro-http": coroutines.http,
+    "coro-count": coroutines.count,
     "class": lecture.measure,
     "streams": streams.measure,
     "stored": stored.measure,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
 import signal
 import statistics
 import subprocess
@@ -14,24 +13,11 @@ from functools import partial
 
 from bench import lab, perf
 from bench.finding import Finding
+from bench.ratios import in_pairs, interval, mean_ratio, on_cpu, paired_ratio, shown
 
 TRIALS = 20
 T_FOR_TRIALS = 2.093
-PAIRS = 10
-T_FOR_PAIRS = 2.262
 TCP_SERVERS = ["epoll", "uring-naive", "uring-batched", "uring-sqpoll", "uring", "asio"]
-
-
-def _on_cpu(index: int) -> list[str]:
-    return ["taskset", "--cpu-list", str(sorted(os.sched_getaffinity(0))[index])]
-
-
-def _interval(ratio: float, low: float, high: float) -> str:
-    return f"{ratio:.2f}x ({low:.2f} to {high:.2f})"
-
-
-def _shown(comparison: lab.Json) -> str:
-    return _interval(comparison["ratio"], comparison["low"], comparison["high"])
 
 
 def _inverse(comparison: lab.Json) -> lab.Json:
@@ -45,52 +31,42 @@ def servers() -> Iterator[Finding]:
         what = f"`uring` against `epoll` at {conns}"
         if conns > 1:
             rate = run.comparison("uring", "epoll", "req_per_s")
-            yield Finding(f"{what}: req/s", "never slower", _shown(rate), rate["ratio"] >= 1)
+            yield Finding(f"{what}: req/s", "never slower", shown(rate), rate["ratio"] >= 1)
             thrift = _inverse(run.comparison("uring", "epoll", "cpu_us_per_req"))
             met = thrift["ratio"] >= 1.15
-            yield Finding(f"{what}: requests per CPU-second", "1.15x or more", _shown(thrift), met)
+            yield Finding(f"{what}: requests per CPU-second", "1.15x or more", shown(thrift), met)
             calls = run.rows["uring"]["syscalls_per_req"]
             what_calls = f"`uring` at {conns}: syscalls per echo"
             yield Finding(what_calls, "0.05 or fewer", f"{calls:.3f}", calls <= 0.05)
         if conns < 500:
             tail = run.comparison("uring", "epoll", "p99_us")
-            yield Finding(f"{what}: p99", "no worse", _shown(tail), tail["verdict"] != "worse")
+            yield Finding(f"{what}: p99", "no worse", shown(tail), tail["verdict"] != "worse")
     run = lab.run("compare", "uring-naive", "uring", duration_s=10)
     rate = run.comparison("uring", "uring-naive", "req_per_s")
     what = "`uring` against `uring-naive` at 64: req/s"
-    yield Finding(what, "1.25x or more", _shown(rate), rate["ratio"] >= 1.25)
-
-
-def _mean_ratio(logs: list[float], t: float) -> tuple[float, float, float]:
-    mean = statistics.mean(logs)
-    margin = t * statistics.stdev(logs) / math.sqrt(len(logs))
-    return math.exp(mean), math.exp(mean - margin), math.exp(mean + margin)
+    yield Finding(what, "1.25x or more", shown(rate), rate["ratio"] >= 1.25)
 
 
 def _race(what: str, ours: Callable[[], float], theirs: Callable[[], float]) -> Finding:
-    logs = []
-    for pair in range(PAIRS):
-        rates = {client: client() for client in ((ours, theirs) if pair % 2 else (theirs, ours))}
-        logs.append(math.log(rates[ours] / rates[theirs]))
-    lead = _mean_ratio(logs, T_FOR_PAIRS)
-    return Finding(what, "at least as fast", _interval(*lead), lead[0] >= 1)
+    lead = paired_ratio(in_pairs(ours, theirs))
+    return Finding(what, "at least as fast", interval(*lead), lead[0] >= 1)
 
 
 def _our_rate(port: int, protocol: str) -> float:
     command = lab.load_command(port, protocol=protocol, duration_s=0.5)
-    return float(json.loads(lab.output_of(*_on_cpu(0), *command))["req_per_s"])
+    return float(json.loads(lab.output_of(*on_cpu(0), *command))["req_per_s"])
 
 
 def _reference_rate(port: int) -> float:
     client = lab.program("reference-client")
-    return float(lab.output_of(*_on_cpu(0), client, str(port), "64", "0.5"))
+    return float(lab.output_of(*on_cpu(0), client, str(port), "64", "0.5"))
 
 
 def _ghz_rate(port: int) -> float:
     data = json.dumps({"payload": "A" * 86 + "=="})  # 64 bytes.
     call = ["--insecure", "--call=ringside.v1.Echo/Echo", f"--data={data}", "--format=json"]
     load = ["--concurrency=64", "--duration=1s", "--duration-stop=wait", f"127.0.0.1:{port}"]
-    return float(json.loads(lab.output_of(*_on_cpu(0), "ghz", *call, *load))["rps"])
+    return float(json.loads(lab.output_of(*on_cpu(0), "ghz", *call, *load))["rps"])
 
 
 def generator() -> Iterator[Finding]:
@@ -98,7 +74,7 @@ def generator() -> Iterator[Finding]:
         ("uring", "tcp", "a minimal epoll client", _reference_rate),
         ("grpc", "grpc", "`ghz`", _ghz_rate),
     ):
-        with lab.serving(f"--server={name}", under=_on_cpu(1)) as server:
+        with lab.serving(f"--server={name}", under=on_cpu(1)) as server:
             ours = partial(_our_rate, server.port, protocol)
             yield _race(f"The generator against {rival}", ours, partial(rate, server.port))
 
@@ -121,11 +97,11 @@ def telemetry() -> Iterator[Finding]:
             lab.run("compare", bare, name, "--run-id=bench", duration_s=1) for _ in range(TRIALS)
         ]
         rates = [run.comparison(name, bare, "req_per_s") for run in runs]
-        kept = _mean_ratio([math.log(rate["ratio"]) for rate in rates], T_FOR_TRIALS)
+        kept = mean_ratio([math.log(rate["ratio"]) for rate in rates], T_FOR_TRIALS)
         ties = sum(rate["verdict"] == "too_close" for rate in rates)
-        shown = f"{_interval(*kept)}, a tie in {ties} runs of {TRIALS}"
+        text = f"{interval(*kept)}, a tie in {ties} runs of {TRIALS}"
         what = f"`{name}` with its telemetry, against without: req/s"
-        yield Finding(what, "0.95x or more", shown, kept[0] >= 0.95)
+        yield Finding(what, "0.95x or more", text, kept[0] >= 0.95)
 
 
 def _tally(what: str, verdicts: list[str], wanted: str, note: str = "") -> Finding:
@@ -150,9 +126,9 @@ def trials() -> Iterator[Finding]:
 
 def stall() -> Iterator[Finding]:
     stall_s, duration_s = 0.2, 2
-    with lab.serving("--server=epoll", under=_on_cpu(1)) as server:
+    with lab.serving("--server=epoll", under=on_cpu(1)) as server:
         command = lab.load_command(server.port, rate_per_s=5000, duration_s=duration_s, warmup_s=0)
-        with subprocess.Popen([*_on_cpu(0), *command], stdout=subprocess.PIPE) as load:
+        with subprocess.Popen([*on_cpu(0), *command], stdout=subprocess.PIPE) as load:
             time.sleep(duration_s / 2)
             server.process.send_signal(signal.SIGSTOP)
             time.sleep(stall_s)

@@ -124,6 +124,7 @@ void Connection::return_buffer() {
 }
 
 Task<> Connection::close() {
+  if (reader_ != nullptr) detail::fail("a handler ended while another task was receiving");
   return_buffer();
   stop_input();
   if (input_ != Input::idle) co_await Park{{}, &closer_};

@@ -77,6 +77,7 @@ class OneshotEcho {
   }
 
   void queue_next(std::uint32_t slot) {
+    // region: queue-next
     auto& [socket, buffer, unsent] = connections_[slot];
     io_uring_sqe* sqe = ring_.next_sqe();
     if (unsent.empty()) {
@@ -86,6 +87,7 @@ class OneshotEcho {
       ::io_uring_prep_send(sqe, socket.get(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
       EchoTag{EchoOp::send, slot}.mark(sqe);
     }
+    // endregion: queue-next
   }
 
   // region: members

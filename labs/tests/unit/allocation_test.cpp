@@ -24,8 +24,10 @@ void __sanitizer_malloc_hook(const volatile void* /*block*/, std::size_t /*bytes
 namespace ringside {
 namespace {
 
-TEST_CASE("uring and epoll allocate nothing per request, telemetry included") {
-  for (const char* name : {"uring", "epoll"}) {
+TEST_CASE("uring, epoll and the coroutine servers allocate nothing per request, telemetry too") {
+  for (const char* name : {"uring", "epoll", "coro", "coro-ring", "coro-http", "uring-callback"}) {
+    CAPTURE(name);
+    const ServerKind& kind = find_server(name);
     const StopEvent stop;
     std::atomic<std::uint64_t> count = 0;
     const auto meters = std::make_unique<ServerMeters>();
@@ -33,12 +35,12 @@ TEST_CASE("uring and epoll allocate nothing per request, telemetry included") {
     const std::jthread server([&] {
       allocations = &count;
       meter::target = meters.get();
-      find_server(name).serve(
+      kind.serve(
           {.stop = stop, .drain_timeout = 0s, .on_listening = [&](std::uint16_t bound) {
              port.set_value(bound);
            }});
     });
-    Generator generator({.port = port.get_future().get()}, Protocol::tcp, {}, Idle::sleep);
+    Generator generator({.port = port.get_future().get()}, kind.protocol, {}, Idle::sleep);
     Histogram latencies;
     generator.run({.length = 20ms}, latencies);
 

@@ -15,10 +15,12 @@ namespace ringside::coro {
 // As an offset: use the file's own position, and advance it.
 inline constexpr std::uint64_t kFilePosition = ~std::uint64_t{0};
 
-// Gives Result<Descriptor>. It adds O_CLOEXEC.
+// Gives Result<Descriptor>. It adds O_CLOEXEC. Without O_NONBLOCK it runs on a worker thread.
 inline auto open(std::string path, int flags, mode_t mode = 0666) {
   return operation<Descriptor>([path = std::move(path), flags, mode](io_uring_sqe* sqe) {
     ::io_uring_prep_openat(sqe, AT_FDCWD, path.c_str(), flags | O_CLOEXEC, mode);
+    // The kernel's first try adds O_NONBLOCK, so a FIFO would open with no writer, and seem empty.
+    if ((flags & O_NONBLOCK) == 0) sqe->flags |= IOSQE_ASYNC;
   });
 }
 

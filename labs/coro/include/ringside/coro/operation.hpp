@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <coroutine>
 #include <cstddef>
 #include <type_traits>
@@ -45,7 +46,9 @@ class [[nodiscard]] Operation final : Request, detail::Wait {
 
   Result<T> await_resume() const {
     // The kernel cancels a worker thread's blocking call by interrupting it.
-    if (result_ == -EINTR && frame_->strand->cancelled) return std::errc::operation_canceled;
+    constexpr int kRestartSys = 512;  // Its private spelling of EINTR, which an open lets out.
+    const bool interrupted = result_ == -EINTR || result_ == -kRestartSys;
+    if (interrupted && frame_->strand->cancelled) return std::errc::operation_canceled;
     if (result_ < 0 && result_ != success_) return detail::os_error(-result_);
     if constexpr (std::is_void_v<T>) {
       return {};
