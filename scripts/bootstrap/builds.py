@@ -9,11 +9,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from bootstrap.places import LABS, ROOT, SITE, SOURCES, build_dir
-from bootstrap.steps import SetupError, fingerprint, is_current, remove, run, sources, step
+from bootstrap import conda
+from bootstrap.places import LABS, PLATFORM, ROOT, SITE, SOURCES, build_dir
+from bootstrap.steps import STAMP, SetupError, fingerprint, is_current, remove, run, sources, step
 from bootstrap.tools import Tools
 
 OWNER = "checkout"
+# The same under a build folder and in the image: ringside-lab looks for it beside its own folder.
+BPF_LIBRARY = "bpf/libringside-bpf.so"
+BPF_SOURCES = LABS / "bpf-coroutines"
 
 
 def claim_build_dir() -> None:
@@ -32,13 +36,22 @@ def labs_inputs(tools: Tools, target: str = "ringside-lab") -> str:
     return fingerprint(str(tools.toolchain), version, *code, within=LABS)
 
 
+def _compiler(tools: Tools) -> Path:
+    # From the full name CMake finds the toolchain's own ar. The host may have none.
+    return next(tools.toolchain.glob("bin/*-conda-linux-gnu-g++"))
+
+
+def _compile(tools: Tools, tree: Path, target: str) -> None:
+    jobs = str(len(os.sched_getaffinity(0)))
+    run(["cmake", "--build", tree, "--target", target, "--parallel", jobs], env=tools.env)
+
+
 def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab") -> Path:
     """Builds a CMake target. Ninja recompiles only what a change touches."""
     tree = build_dir() / variant
     configured = build_dir() / "stamps" / variant
     built = configured / target
-    # From the full name CMake finds the toolchain's own ar. The host may have none.
-    compiler = next(tools.toolchain.glob("bin/*-conda-linux-gnu-g++"))
+    compiler = _compiler(tools)
 
     def configure() -> None:
         claim_build_dir()
@@ -51,8 +64,7 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
         configured.mkdir(parents=True)
 
     def compile_target() -> None:
-        jobs = str(len(os.sched_getaffinity(0)))
-        run(["cmake", "--build", tree, "--target", target, "--parallel", jobs], env=tools.env)
+        _compile(tools, tree, target)
         built.mkdir(exist_ok=True)
 
     if not (tree / "build.ninja").exists():
@@ -62,6 +74,46 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
     step(f"Configuring the labs ({variant})", configured, str(compiler), configure)
     step(f"Compiling {target} ({variant})", built, labs_inputs(tools, target), compile_target)
     return tree / target
+
+
+def bpf_clang() -> Path:
+    return conda.environment("bpf", "Installing Clang for the eBPF lab") / "bin" / "clang-22"
+
+
+def _bpf_inputs(tools: Tools) -> str:
+    code = [path for part in ("program", "lowering") for path in sources(BPF_SOURCES / part)]
+    shared = [LABS / "src/base/error.hpp", LABS / "src/base/fd.hpp"]
+    return fingerprint(str(tools.toolchain), *sorted(conda.PINS.glob("bpf.*")), *code, *shared)
+
+
+def bpf(tools: Tools) -> None:
+    """Builds the part of bpf-coroutines that needs Clang. Off x86-64 the lab says why it cannot."""
+    if PLATFORM != "linux-64":
+        return
+    tree = build_dir() / "bpf"
+
+    def build() -> None:
+        options = {
+            "CMAKE_CXX_COMPILER": _compiler(tools),
+            "CMAKE_PREFIX_PATH": tools.toolchain,
+            "CLANG": bpf_clang(),
+            "CLANG_HOST_FLAGS": ";".join(tools.clang_flags()),
+            "PYTHON": tools.toolchain / "bin" / "python",
+        }
+        claim_build_dir()
+        remove(tree)
+        configure = ["cmake", "-S", str(BPF_SOURCES / "program"), "-B", str(tree), "-G", "Ninja"]
+        run([*configure, *(f"-D{name}={value}" for name, value in options.items())], env=tools.env)
+        _compile(tools, tree, "all")
+
+    step("Compiling the eBPF lab", tree, _bpf_inputs(tools), build)
+
+
+def drop_outdated_bpf(tools: Tools) -> None:
+    """While that lab is off nothing rebuilds its library, which must match ringside-lab."""
+    tree = build_dir() / "bpf"
+    if (tree / STAMP).exists() and not is_current(tree, _bpf_inputs(tools)):
+        remove(tree)
 
 
 def _libraries(tools: Tools, binary: Path) -> dict[str, Path]:
@@ -82,11 +134,16 @@ def image_context(tools: Tools, binary: Path) -> None:
     """Stages the image's files. The backend builds the image when `digest` is new to its engine."""
     folder = build_dir() / "image"
     recipe = LABS / "image" / "Containerfile"
-    digest = fingerprint(str(tools.toolchain), recipe, binary)
+    ours = {"bin/ringside-lab": binary}
+    # It stays while its lab is off, so that the image does not change with the setting.
+    library = build_dir() / BPF_LIBRARY
+    if is_current(library.parent, _bpf_inputs(tools)):
+        ours[BPF_LIBRARY] = library
+    digest = fingerprint(str(tools.toolchain), recipe, *ours.values())
 
     def stage() -> None:
         remove(folder)
-        for place, source in {**_libraries(tools, binary), "bin/ringside-lab": binary}.items():
+        for place, source in {**_libraries(tools, binary), **ours}.items():
             target = folder / "rootfs" / place
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)

@@ -23,15 +23,29 @@ def _become(using: Tools, *command: str) -> NoReturn:
     os.execvpe(command[0], command, using.env)
 
 
-def _for_site(using: Tools) -> Tools:
-    """Adds the base path that the course file or the public URL gives. Exits on a mistake there."""
-    if not (using.env.get("RINGSIDE_CONFIG") or using.env.get("RINGSIDE_PUBLIC_URL")):
-        return using
-    command = [*PYTHON, "ringside.course.preflight"]
+def _preflight(using: Tools, *args: str) -> str:
+    """Asks the backend about its settings. Exits on a mistake in them."""
+    command = [*PYTHON, "ringside.course.preflight", *args]
     asked = subprocess.run(command, env=using.env, stdout=subprocess.PIPE, text=True, check=False)
     if asked.returncode != 0:
         raise SystemExit(BAD_SETTING)
-    return Tools(using.toolchain, {**using.env, "RINGSIDE_BASE_PATH": asked.stdout.strip()})
+    return asked.stdout.strip()
+
+
+def _for_site(using: Tools) -> Tools:
+    """Adds the base path that the course file or the public URL gives."""
+    if not (using.env.get("RINGSIDE_CONFIG") or using.env.get("RINGSIDE_PUBLIC_URL")):
+        return using
+    return Tools(using.toolchain, {**using.env, "RINGSIDE_BASE_PATH": _preflight(using)})
+
+
+def build_bpf_if_on(using: Tools) -> None:
+    """Only the eBPF lab needs Clang, so nobody else waits for it."""
+    may_be_on = using.env.get("RINGSIDE_ENABLE_BPF") or using.env.get("RINGSIDE_CONFIG")
+    if may_be_on and _preflight(using, "--bpf") == "1":
+        builds.bpf(using)
+    else:
+        builds.drop_outdated_bpf(using)
 
 
 def _cli(args: list[str]) -> int:
@@ -41,12 +55,14 @@ def _cli(args: list[str]) -> int:
     labs = installed.labs if INSTALLED else builds.labs
     command = args[0] if args else ""
     if command == "lab":
+        build_bpf_if_on(using)
         labs(using)
     elif args[:2] == ["export", "image"]:
         builds.image_context(using, labs(using))
     elif command in ("start", "run", "doctor") and not {"-h", "--help"}.intersection(args):
         # First, so that a mistake shows before minutes of compiling.
         for_site = _for_site(using)
+        build_bpf_if_on(using)
         builds.image_context(using, labs(using))
         if command == "start":
             builds.site(for_site)
@@ -67,6 +83,7 @@ def _bench(args: list[str]) -> int:
 
 def _record(args: list[str]) -> int:
     using = tools.install(checks=True)
+    builds.bpf(using)
     builds.image_context(using, builds.labs(using))
     _become(using, "python", str(ROOT / "scripts" / "record_main.py"), *args)
 
@@ -85,7 +102,7 @@ def _env(args: list[str]) -> int:
 
 
 def _pin(_args: list[str]) -> int:
-    for name in ("toolchain", "checks", "runtime", "cluster"):
+    for name in ("toolchain", "checks", "runtime", "cluster", "bpf"):
         conda.write_lock(name)
     return 0
 

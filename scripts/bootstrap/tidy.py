@@ -21,12 +21,7 @@ JOINED = (LABS / "src", LABS / "tests" / "unit")
 
 
 def _options(using: Tools, database: Path) -> list[str]:
-    # clang has to read the headers that the pinned g++ reads, and not the host's.
-    target = next(using.toolchain.glob("*-conda-linux-gnu"))
-    gcc = next(using.toolchain.glob(f"lib/gcc/{target.name}/*"))
-    flags = [f"--sysroot={target / 'sysroot'}", f"--target={target.name}", "-nostdinc++"]
-    flags += [f"-isystem{gcc / 'include/c++'}", f"-isystem{gcc / 'include/c++' / target.name}"]
-    flags += [f"-isystem{using.toolchain / 'include'}"]
+    flags = using.clang_flags()
     # The analyzer's own budget, over four times this, goes on paths through JSON and gRPC.
     flags += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
     options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"-p={database}"]

@@ -26,6 +26,14 @@ class Tools:
     toolchain: Path
     env: dict[str, str]
 
+    def clang_flags(self) -> list[str]:
+        """What makes clang read the headers that the pinned g++ reads, and not the host's."""
+        target = next(self.toolchain.glob("*-conda-linux-gnu"))
+        library = next(self.toolchain.glob(f"lib/gcc/{target.name}/*")) / "include/c++"
+        flags = [f"--sysroot={target / 'sysroot'}", f"--target={target.name}", "-nostdinc++"]
+        folders = (library, library / target.name, self.toolchain / "include")
+        return flags + [f"-isystem{folder}" for folder in folders]
+
 
 def _with_path(env: dict[str, str], *folders: Path) -> dict[str, str]:
     return {**env, "PATH": os.pathsep.join([*map(str, folders), env.get("PATH", os.defpath)])}

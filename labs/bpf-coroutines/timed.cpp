@@ -1,0 +1,142 @@
+// The two experiments that are timed. Every batch's result is checked, off the clock.
+#include <fmt/format.h>
+
+#include <deque>
+
+#include "measure/turns.hpp"
+#include "parts.hpp"
+#include "program/workload.hpp"
+
+namespace ringside::labs::in_kernel {
+namespace {
+
+constexpr Nanos kSlice = 32ms;
+
+struct Unit {
+  const char* time_key;
+  const char* syscalls_key;
+  std::uint64_t batch;  // A new coroutine is made for so many.
+  std::uint64_t (*next)(std::uint64_t value);
+};
+
+// As many as the dispatcher does in one system call.
+constexpr Unit kResume{"resume_ns", "syscalls_per_resume", 4096, bpf::scramble};
+constexpr Unit kRead{"read_ns", "syscalls_per_read", 256, [](std::uint64_t value) {
+                       return bpf::after_reading(value, bpf::word_at(bpf::next_index(value)));
+                     }};
+
+class Timed {
+ public:
+  Timed(bpf::Row row, const Unit& unit, bpf::Experiments& experiments)
+      : row_(std::move(row)), unit_(unit), experiments_(experiments) {}
+
+  // Returns the mean time of a unit, in nanoseconds.
+  double slice(bool counted) {
+    Totals slice;
+    const std::uint64_t reads_before = experiments_.kernel_reads();
+    for (const Clock::time_point end = Clock::now() + kSlice; slice.units == 0 || Clock::now() < end;) {
+      const Clock::time_point start = Clock::now();
+      const bpf::Outcome outcome = row_.work(value_, unit_.batch);
+      slice.elapsed += Clock::now() - start;
+      slice.units += unit_.batch;
+      slice.syscalls += outcome.syscalls;
+      for (std::uint64_t i = 0; i < unit_.batch; ++i) value_ = unit_.next(value_);
+      if (outcome.value != value_)
+        throw std::runtime_error(fmt::format("The {} row computed a wrong value.", row_.name));
+    }
+    if (counted) {
+      total.elapsed += slice.elapsed;
+      total.units += slice.units;
+      total.syscalls += slice.syscalls;
+      kernel_reads += experiments_.kernel_reads() - reads_before;
+    }
+    return slice.mean_ns();
+  }
+
+  [[nodiscard]] Json row() const {
+    return {{"name", row_.name},
+            {unit_.time_key, rounded(total.mean_ns())},
+            {unit_.syscalls_key, rounded(static_cast<double>(total.syscalls) / total.units)},
+            {"count", total.units}};
+  }
+
+  struct Totals {
+    Nanos elapsed{};
+    std::uint64_t units = 0;
+    std::uint64_t syscalls = 0;
+
+    [[nodiscard]] double mean_ns() const { return static_cast<double>(elapsed.count()) / units; }
+  };
+  Totals total;
+  std::uint64_t kernel_reads = 0;
+
+ private:
+  bpf::Row row_;
+  const Unit& unit_;
+  bpf::Experiments& experiments_;
+  std::uint64_t value_ = 1;
+};
+
+struct Contest {
+  std::deque<Timed> timed;
+  Json summary;
+};
+
+using Pair = std::pair<std::string_view, std::string_view>;
+
+// Every row is compared with the first, and then each of `pairs`, as row and baseline.
+Contest hold(const LabRun& run, bpf::Experiments& experiments, bpf::Rows rows, const Unit& unit,
+             std::initializer_list<Pair> pairs) {
+  Contest contest;
+  std::vector<Contestant> turns;
+  for (bpf::Row& row : rows) {
+    Contestant& turn = turns.emplace_back(Contestant{.name = row.name});
+    Timed& timed = contest.timed.emplace_back(std::move(row), unit, experiments);
+    turn.slice = [&timed](bool counted) { return timed.slice(counted); };
+  }
+  const Placement placement = Placement::on(run.cpus);
+  take_turns(turns, run.params.at("rounds"), placement);
+
+  Json table = Json::array();
+  for (const Timed& timed : contest.timed) table.push_back(timed.row());
+  Json comparisons = against_first(turns, unit.time_key, Better::lower);
+  for (const auto& [row, baseline] : pairs) {
+    const auto named = [&](auto name) { return *std::ranges::find(turns, name, &Contestant::name); };
+    const std::array two{named(baseline), named(row)};
+    for (const Json& each : against_first(two, unit.time_key, Better::lower))
+      comparisons.push_back(each);
+  }
+  contest.summary = {{"rows", table},
+                     {"comparisons", comparisons},
+                     {"claims", judge_comparisons(run.manifest, run.params, comparisons)}};
+  return contest;
+}
+
+}  // namespace
+
+Json resumes(const LabRun& run, bpf::Experiments& experiments) {
+  return hold(run, experiments, experiments.resume_rows(), kResume,
+              {{"coro-each", "getpid"},
+               {"coro-each", "c-each"},
+               {"coro-loop", "coro-each"},
+               {"coro-loop", "c-loop"}})
+      .summary;
+}
+
+Json reads(const LabRun& run, bpf::Experiments& experiments) {
+  const int poller_cpu = Placement::on(run.cpus).server_cpus.front();
+  Contest contest = hold(run, experiments, experiments.read_rows(poller_cpu), kRead,
+                         {{"ring-kernel", "ring-user"}});
+  Json& rows = contest.summary["rows"];
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    rows[i]["kernel_reads"] = contest.timed[i].kernel_reads;
+  const Timed& kernel = contest.timed.back();
+  contest.summary["claims"].push_back(verdict_on(
+      run.manifest, "reads-from-kernel", kernel.kernel_reads == kernel.total.units,
+      fmt::format("By the frozen map, kernel segments submitted {} of ring-kernel's {} reads. "
+                  "The value that all of them lead to was right.",
+                  kernel.kernel_reads, kernel.total.units)));
+  return contest.summary;
+}
+
+}  // namespace ringside::labs::in_kernel
