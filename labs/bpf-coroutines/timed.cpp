@@ -34,7 +34,8 @@ class Timed {
   double slice(bool counted) {
     Totals slice;
     const std::uint64_t reads_before = experiments_.kernel_reads();
-    for (const Clock::time_point end = Clock::now() + kSlice; slice.units == 0 || Clock::now() < end;) {
+    for (const Clock::time_point end = Clock::now() + kSlice;
+         slice.units == 0 || Clock::now() < end;) {
       const Clock::time_point start = Clock::now();
       const bpf::Outcome outcome = row_.work(value_, unit_.batch);
       slice.elapsed += Clock::now() - start;
@@ -101,7 +102,9 @@ Contest hold(const LabRun& run, bpf::Experiments& experiments, bpf::Rows rows, c
   for (const Timed& timed : contest.timed) table.push_back(timed.row());
   Json comparisons = against_first(turns, unit.time_key, Better::lower);
   for (const auto& [row, baseline] : pairs) {
-    const auto named = [&](auto name) { return *std::ranges::find(turns, name, &Contestant::name); };
+    const auto named = [&](auto name) {
+      return *std::ranges::find(turns, name, &Contestant::name);
+    };
     const std::array two{named(baseline), named(row)};
     for (const Json& each : against_first(two, unit.time_key, Better::lower))
       comparisons.push_back(each);

@@ -56,7 +56,9 @@ class _Code(NamedTuple):
 def _read(elf: bytes) -> dict[str, _Code]:
     (table,) = struct.unpack_from("<Q", elf, 0x28)
     size, count, names = struct.unpack_from("<3H", elf, 0x3A)
-    sections = [_Section(*struct.unpack_from("<2I4Q2I", elf, table + i * size)) for i in range(count)]
+    sections = [
+        _Section(*struct.unpack_from("<2I4Q2I", elf, table + i * size)) for i in range(count)
+    ]
 
     def content(section: _Section) -> bytes:
         return elf[section.offset : section.offset + section.size]

@@ -81,7 +81,9 @@ def _objections(instruction: str, values: _Values) -> Iterator[str]:
             yield f"uses the global {name}, and only one named shared_* is a map"
     if not all(map(values.is_kernel_address, _addresses_used(instruction))):
         yield "follows a pointer, which in the kernel is only a number: keep a value or an index"
-    escape = re.search(r"^store (?:volatile |atomic )*(ptr .*), ptr |ptrtoint \(?(ptr .*)", instruction)
+    escape = re.search(
+        r"^store (?:volatile |atomic )*(ptr .*), ptr |ptrtoint \(?(ptr .*)", instruction
+    )
     if escape and any(map(values.is_kernel_address, POINTER.findall(escape[1] or escape[2])[:1])):
         yield "keeps the address of a variable, and user space must not see a kernel address"
     if "= getelementptr" in instruction:
@@ -92,7 +94,9 @@ def _objections(instruction: str, values: _Values) -> Iterator[str]:
 
 def check(module: str) -> None:
     """Raises the first objection to an optimised clone."""
-    instructions = [line.strip() for line in ir.function(module, ir.CLONE).splitlines()[1:]]
+    # An invoke takes two lines.
+    body = re.sub(r"\n +to label", " to label", ir.function(module, ir.CLONE))
+    instructions = [line.strip() for line in body.splitlines()[1:]]
     values = _Values(instructions)
     for instruction in instructions:
         for objection in _objections(instruction, values):

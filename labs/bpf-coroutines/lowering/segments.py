@@ -15,6 +15,7 @@ from lowering.programs import Program, programs_in
 class Segment:
     indexes: list[int]  # Those that never occur may lead to the same code as one that does.
     line: int
+    symbol: str
     bitcode: Path
     program: Program
 
@@ -69,10 +70,13 @@ class Cloner:
         rules.check(clone)
         bitcode.write_bytes(self.clang.bitcode_of_ir(ir.finished(clone, symbol)))
         program = self._program(f"{of.name}_{line}", "segment.c", [f"SEGMENT={symbol}"], [bitcode])
-        return Segment(indexes, line, bitcode, program)
+        return Segment(indexes, line, symbol, bitcode, program)
 
     def _dispatcher(self, of: ir.Coroutine, segments: list[Segment]) -> Program:
-        cases = " ".join(f"X({i}, segment_{s.indexes[0]})" for s in segments for i in s.indexes)
+        cases = " ".join(
+            f"X({' '.join(f'case {index}:' for index in each.indexes)}, {each.symbol})"
+            for each in segments
+        )
         macros = [f"INDEX_OFFSET={of.index_offset}", f"INDEX_MASK={(1 << of.index_bits) - 1}"]
         macros.append(f"SEGMENTS(X)={cases}")
         clones = [segment.bitcode for segment in segments]

@@ -38,7 +38,9 @@ bool has_capability() {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
   check(::syscall(SYS_capget, &header, sets.data()), "read the capabilities");
-  const auto has = [&](int id) { return (sets[CAP_TO_INDEX(id)].effective & CAP_TO_MASK(id)) != 0; };
+  const auto has = [&](int id) {
+    return (sets[CAP_TO_INDEX(id)].effective & CAP_TO_MASK(id)) != 0;
+  };
   return has(CAP_BPF) || has(CAP_SYS_ADMIN);
 }
 
@@ -113,8 +115,8 @@ Fd load_static_function_type() {
   const Fd again(call(BPF_PROG_LOAD, attr));
   log.resize(log.find('\0'));
   if (log.empty()) refuse(error, "load " + name);
-  throw std::runtime_error(
-      "The verifier rejected " + name + ":\n" + log.substr(log.size() - std::min(log.size(), kLogBytesShown)));
+  throw std::runtime_error("The verifier rejected " + name + ":\n" +
+                           log.substr(log.size() - std::min(log.size(), kLogBytesShown)));
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ std::uint64_t address_of(const void* memory) { return reinterpret_cast<std::uint
         "IORING_SETUP_NO_MMAP and IORING_SETUP_NO_SQARRAY: use Linux 6.6 or later.");
   }
   if (error == ENOSYS || error == EPERM || error == EACCES) {
-    throw UnsupportedHost(std::string("io_uring is refused here (") + ::strerrorname_np(error) + "). `ringside doctor` names the cause and the fix.");
+    throw UnsupportedHost(std::string("io_uring is refused here (") + ::strerrorname_np(error) +
+                          "). `ringside doctor` names the cause and the fix.");
   }
   throw_errno(error, "set up a ring in the map");
 }
@@ -36,8 +37,8 @@ std::uint64_t address_of(const void* memory) { return reinterpret_cast<std::uint
 Fd open_ring(int poller_cpu) {
   // region: open-ring
   io_uring_params params{};
-  params.flags = IORING_SETUP_NO_MMAP | IORING_SETUP_NO_SQARRAY | IORING_SETUP_SQPOLL |
-                 IORING_SETUP_SQ_AFF;
+  params.flags =
+      IORING_SETUP_NO_MMAP | IORING_SETUP_NO_SQARRAY | IORING_SETUP_SQPOLL | IORING_SETUP_SQ_AFF;
   params.sq_off.user_addr = address_of(shared_ring.sqes.data());
   params.cq_off.user_addr = address_of(shared_ring.queues.data());
   params.sq_thread_cpu = poller_cpu;

@@ -30,7 +30,8 @@ Scheduler::Scheduler(Maps& maps) {
   for (const embedded::Coroutine& code : embedded::coroutines()) {
     std::vector<std::optional<Program>> segments(code.index_mask + 1);
     for (const embedded::Segment& segment : code.segments) {
-      for (const std::uint8_t index : segment.indexes) segments[index].emplace(segment.program, maps);
+      for (const std::uint8_t index : segment.indexes)
+        segments[index].emplace(segment.program, maps);
     }
     coroutines_.push_back({&code, Program(code.dispatcher, maps), std::move(segments)});
   }

@@ -2,11 +2,27 @@
 import { parse } from 'csv-parse/sync';
 import { estimateSeconds } from '../../src/lab/params';
 import type { Run } from '../../src/lab/types';
-import { expect, test } from './fixtures';
+import { expect, test as base } from './fixtures';
 import { MANIFESTS, expectResult, expectRowEffects } from './lab-checks';
 import { expectAccessible, expectShown, expectTables, type LabPage } from './lab-page';
 
 const LONGEST_DEFAULT_S = 30;
+const NEEDS_BPF = 'bpf-coroutines';
+
+const test = base.extend<{ turnOnBpf: () => Promise<void> }>({
+  async turnOnBpf({ backend }, use) {
+    await using cleanUp = new AsyncDisposableStack();
+    const restart = async (settings: Record<string, string>) => {
+      await backend.stop();
+      await backend.start(settings);
+    };
+    await use(async () => {
+      test.skip(process.getuid?.() !== 0, 'Only an engine that runs as root can grant CAP_BPF.');
+      cleanUp.defer(() => restart({}));
+      await restart({ RINGSIDE_ENABLE_BPF: '1' });
+    });
+  },
+});
 
 /** What only some labs have, so that the checks common to all cannot pass on its absence. */
 const PARTICULARS: Record<string, (lab: LabPage, run: Run) => Promise<void> | void> = {
@@ -22,13 +38,21 @@ const PARTICULARS: Record<string, (lab: LabPage, run: Run) => Promise<void> | vo
   },
 };
 
+test(`${NEEDS_BPF} is off by default, and shows its recording and the reason`, async ({ lab }) => {
+  await lab.open(NEEDS_BPF);
+  await expect(lab.notice('This lab cannot run here')).toContainText('RINGSIDE_ENABLE_BPF=1');
+  await expect(lab.recording).toBeVisible();
+});
+
 for (const manifest of MANIFESTS) {
   test(`${manifest.id} succeeds at its defaults, and its run replaces the recording`, async ({
     page,
     lab,
     backend,
+    turnOnBpf,
   }) => {
     test.slow();
+    if (manifest.id === NEEDS_BPF) await turnOnBpf();
     const estimateS = estimateSeconds(manifest, {});
     expect(estimateS).toBeLessThanOrEqual(LONGEST_DEFAULT_S);
     await lab.open(manifest.id);

@@ -1,5 +1,6 @@
 // The program that goes on resuming one coroutine for as long as it asks for the kernel.
-// The lowering defines INDEX_OFFSET, INDEX_MASK, and SEGMENTS(X) as X(index, clone) for each index.
+// The lowering defines INDEX_OFFSET, INDEX_MASK, and SEGMENTS(X) as X(labels, clone) for each
+// clone, as in X(case 1: case 3:, segment_1).
 #include "bpf_loop.h"
 
 // Task::Promise::next, and Side::kernel.
@@ -8,14 +9,13 @@
 
 extern uint8_t shared_frame[];
 
-#define DECLARE(index, clone) void clone(uint8_t* frame);
+#define DECLARE(labels, clone) void clone(uint8_t* frame);
 SEGMENTS(DECLARE)
 
 // region: dispatcher
-#define CASE(index, clone) \
-  case index:              \
-    clone(shared_frame);   \
-    return shared_frame[NEXT_OFFSET] != KERNEL;
+#define CASE(labels, clone)   \
+  labels clone(shared_frame); \
+  return shared_frame[NEXT_OFFSET] != KERNEL;
 
 static long resume(uint32_t iteration, void* unused) {
   switch (shared_frame[INDEX_OFFSET] & INDEX_MASK) { SEGMENTS(CASE) }
