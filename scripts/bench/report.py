@@ -6,7 +6,7 @@ import argparse
 import os
 from collections.abc import Callable, Iterator
 
-from bench import coroutines, kills, lab, lecture, stored, streams, targets
+from bench import coroutines, kills, lab, lecture, on_cluster, poll_matrix, stored, streams, targets
 from bench.finding import Finding
 
 SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
@@ -17,6 +17,7 @@ SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
     "trials": targets.trials,
     "stall": targets.stall,
     "scale": targets.scale,
+    "poll-matrix": poll_matrix.measure,
     "coro-echo": coroutines.echo,
     "coro-http": coroutines.http,
     "coro-count": coroutines.count,
@@ -24,6 +25,7 @@ SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
     "streams": streams.measure,
     "stored": stored.measure,
     "kills": kills.measure,
+    "kubernetes": on_cluster.measure,
 }
 
 

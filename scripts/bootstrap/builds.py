@@ -157,6 +157,12 @@ def image_context(tools: Tools, binary: Path) -> None:
     step("Staging the lab image", folder, digest, stage)
 
 
+def whole_image(tools: Tools) -> None:
+    """The image with every lab in it, those that are off by default too."""
+    bpf(tools)
+    image_context(tools, labs(tools))
+
+
 def site_packages(tools: Tools, *, checks: bool) -> None:
     folder = SITE / "node_modules"
     pins = fingerprint(str(tools.toolchain), SITE / "package-lock.json")

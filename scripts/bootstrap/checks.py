@@ -24,7 +24,7 @@ def _passes(using: Tools, *command: str | Path, cwd: Path = ROOT) -> bool:
 
 
 def _cpp_files() -> list[Path]:
-    suffixes = (".cpp", ".hpp", ".proto")
+    suffixes = (".cpp", ".hpp", ".c", ".h", ".proto")
     return [path for path in sources(LABS) + sources(ROOT / "backend") if path.suffix in suffixes]
 
 
@@ -43,6 +43,7 @@ def _lint(using: Tools) -> Results:
 
 def _tidy(using: Tools) -> Results:
     builds.labs(using)
+    builds.bpf(using)
     yield "clang-tidy", tidy.is_clean(using, _cpp_files())
 
 
@@ -59,18 +60,19 @@ def _servers(using: Tools) -> Results:
 def _labs(using: Tools) -> Results:
     builds.labs(using)
     builds.labs(using, variant="sanitize")
+    builds.bpf(using)
     others = [f"--ignore={path}" for path in SERVER_TESTS]
     yield "lab tests", _passes(using, "pytest", "labs", *others)
 
 
 def _backend(using: Tools) -> Results:
-    builds.image_context(using, builds.labs(using))
+    builds.whole_image(using)
     builds.site(using)
     yield "backend tests", _passes(using, "pytest", "backend", "-m", "not kubernetes")
 
 
 def _kubernetes(using: Tools) -> Results:
-    builds.image_context(using, builds.labs(using))
+    builds.whole_image(using)
     builds.site_packages(using, checks=True)
     builds.site(using)
     cluster = tools.with_kubernetes(tools.with_browser(using))
@@ -78,7 +80,7 @@ def _kubernetes(using: Tools) -> Results:
 
 
 def _site(using: Tools) -> Results:
-    builds.image_context(using, builds.labs(using))
+    builds.whole_image(using)
     builds.site_packages(using, checks=True)
     builds.site(using)
     yield "site unit tests", _passes(using, "npm", "run", "-s", "test:unit", cwd=SITE)
@@ -94,13 +96,13 @@ def _diagrams(using: Tools) -> Results:
 
 
 def _telemetry(using: Tools) -> Results:
-    builds.image_context(using, builds.labs(using))
+    builds.whole_image(using)
     stack = telemetry_stack.install(using)
     yield "telemetry tests", _passes(stack, "pytest", "deploy/tests/telemetry")
 
 
 def _deploy(using: Tools) -> Results:
-    builds.image_context(using, builds.labs(using))
+    builds.whole_image(using)
     builds.site(using)
     yield "SELinux tests", _passes(using, "pytest", "deploy/tests/selinux")
     yield "proxy tests", _passes(using, "pytest", "deploy/tests/proxy")
@@ -108,12 +110,12 @@ def _deploy(using: Tools) -> Results:
 
 
 def _setup(using: Tools) -> Results:
-    builds.image_context(using, builds.labs(using))
+    builds.whole_image(using)
     yield "set-up tests", _passes(using, "pytest", "scripts", f"--ignore={RECIPE_TESTS}")
 
 
 def _recipes(using: Tools) -> Results:
-    builds.image_context(using, builds.labs(using))
+    builds.whole_image(using)
     yield "recipe tests", _passes(using, "pytest", RECIPE_TESTS)
 
 

@@ -78,13 +78,16 @@ def _bench(args: list[str]) -> int:
     using = tools.install(checks=True)
     builds.image_context(using, builds.labs(using))
     builds.labs(using, target="reference-client")
+    if not args or "kubernetes" in args:
+        builds.site_packages(using, checks=True)
+        builds.site(using)
+        using = tools.with_kubernetes(tools.with_browser(using))
     _become(using, "python", str(ROOT / "scripts" / "bench_main.py"), *args)
 
 
 def _record(args: list[str]) -> int:
     using = tools.install(checks=True)
-    builds.bpf(using)
-    builds.image_context(using, builds.labs(using))
+    builds.whole_image(using)
     _become(using, "python", str(ROOT / "scripts" / "record_main.py"), *args)
 
 

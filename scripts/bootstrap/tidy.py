@@ -17,7 +17,7 @@ from bootstrap.steps import fingerprint, say
 from bootstrap.tools import Tools
 
 # The sanitized build takes each folder under these as one unit too, so no names clash in one.
-JOINED = (LABS / "src", LABS / "tests" / "unit")
+JOINED = (LABS / "src", LABS / "coro" / "src", LABS / "tests" / "unit")
 
 
 def _options(using: Tools, database: Path) -> list[str]:
@@ -47,6 +47,8 @@ def _write_commands(units: dict[Path, list[Path]], folder: Path) -> None:
     """The build's commands without g++'s precompiled header, which clang cannot read."""
     text = (build_dir() / "release" / "compile_commands.json").read_text()
     entries = json.loads(re.sub(r"-include \S+cmake_pch.hxx", "", text))
+    if (bpf := build_dir() / "bpf" / "compile_commands.json").exists():
+        entries += json.loads(bpf.read_text())
     by_file = {Path(entry["file"]): entry for entry in entries}
     for unit, (first, *_) in units.items():
         if unit != first:
