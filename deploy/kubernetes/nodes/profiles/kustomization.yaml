@@ -4,5 +4,5 @@ kind: Kustomization
 configMapGenerator:
   - name: seccomp-profiles
     files:
-      - 442258487f7ed1d1.json # most labs
-      - 0cc81330755ace7e.json # poll-matrix
+      - d03e3f6cee9e94f9.json # most labs
+      - ab971c21c7ea03c4.json # poll-matrix
