@@ -1,5 +1,6 @@
 """The steps of the Containerfile. Each runs the usual set-up, and keeps what the image needs."""
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from bootstrap.steps import SetupError, remove, run
 HOME = Path("/opt/ringside")
 # What only a compiler, an installer or a reader of manuals would open.
 UNUSED = ["include", "man", "share/doc", "share/man", "lib/python3.*/ensurepip"]
+OFF = ("", "0", "false", "no", "off")
 
 
 def runtime() -> None:
@@ -30,6 +32,9 @@ def runtime() -> None:
 
 def labs() -> None:
     using = tools.install(checks=False)
+    # The backend reads the setting at its start, and refuses a value that is neither on nor off.
+    if os.environ.get("RINGSIDE_ENABLE_BPF", "").strip().lower() not in OFF:
+        builds.bpf(using)
     builds.image_context(using, builds.labs(using))
     shutil.copytree(build_dir() / "image", HOME / "build/image")
     for path in [*LABS.glob("*/lab.json"), *LABS.glob("image/*.json")]:

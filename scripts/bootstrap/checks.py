@@ -146,7 +146,7 @@ TIERS: dict[str, Callable[[Tools], Results]] = {
 # A whole run has these three lanes side by side. Only the first writes under site/, and only the
 # second uses the temporary account. The third only computes, and takes what CPU is left over.
 FRONT = ("lint", "site", "diagrams", "setup", "servers")
-BESIDE = ("backend", "deploy")
+BESIDE = ("backend", "deploy", "kubernetes")
 BACKGROUND = ("ahead", "tidy")
 # The rest check that measurements agree with each other, so they get the machine to themselves.
 ALONE = tuple(name for name in TIERS if name not in FRONT + BESIDE + BACKGROUND)
