@@ -27,7 +27,8 @@ constexpr long kMostGrowthKib = 4096;
 struct Text {
   explicit Text(std::size_t least_bytes) {
     constexpr std::string_view kAscii = "A frame is never freed with an operation in flight.\n";
-    constexpr std::string_view kWide = "µ→𝄞\xFF";  // 2, 3 and 4 bytes, and one that is no character.
+    constexpr std::string_view kWide =
+        "µ→𝄞\xFF";  // 2, 3 and 4 bytes, and one that is no character.
     constexpr std::uint64_t kLines = 21;
     constexpr std::uint64_t kParagraphs = 64;
     std::string block;
@@ -146,10 +147,10 @@ void count_characters(const LabRun& run) {
                   "found anything else.",
                   text.counts.lines, text.counts.characters, text.counts.bytes,
                   awaited.wrong_passes(), kRounds + 1)));
-  claims.push_back(verdict_on(
-      run.manifest, "count-in-constant-memory", growth_kib < kMostGrowthKib,
-      fmt::format("Counting {} MiB raised the peak resident memory by {} KiB.",
-                  text.counts.bytes / kMib, growth_kib)));
+  claims.push_back(
+      verdict_on(run.manifest, "count-in-constant-memory", growth_kib < kMostGrowthKib,
+                 fmt::format("Counting {} MiB raised the peak resident memory by {} KiB.",
+                             text.counts.bytes / kMib, growth_kib)));
   emit("summary", {{"rows", Json::array({plain.row(rows[0].name), awaited.row(rows[1].name)})},
                    {"comparisons", comparisons},
                    {"claims", applicable(run.manifest, run.params, claims)}});

@@ -16,9 +16,9 @@ void coroutines(const LabRun& run) {
       {"uring-callback", "uring-batched"},
       {"coro-http", "coro"},
   }};
-  const std::array rows{row_named("uring"),          row_named("coro"),
-                        row_named("uring-batched"),  row_named("uring-callback"),
-                        row_named("coro-ring"),      row_named("coro-http")};
+  const std::array rows{row_named("uring"),         row_named("coro"),
+                        row_named("uring-batched"), row_named("uring-callback"),
+                        row_named("coro-ring"),     row_named("coro-http")};
   run_echo_lab(run, rows, pairings);
 }
 

@@ -98,7 +98,7 @@ async def _bare_job_s(place: Place, lab: Manifest) -> float:
                 for pod in (await api.pods(selector))[0]:
                     with suppress(Refused):
                         async with aclosing(api.log(pod["metadata"]["name"], follow=False)) as log:
-                            if await anext(log, None):
+                            async for _ in log:
                                 return time.monotonic() - began_s
                 await asyncio.sleep(POLL_S)
     finally:

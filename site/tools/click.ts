@@ -18,7 +18,8 @@ const timing = await page.evaluateHandle(() => {
   const seen = { clickMs: NaN, numberMs: NaN };
   addEventListener('click', () => (seen.clickMs = performance.now()), { capture: true });
   const observer = new MutationObserver(() => {
-    if (!/\d/.test(document.querySelector('[aria-label="Live numbers"]')?.textContent ?? '')) return;
+    if (!/\d/.test(document.querySelector('[aria-label="Live numbers"]')?.textContent ?? ''))
+      return;
     seen.numberMs = performance.now();
     observer.disconnect();
   });

@@ -18,7 +18,8 @@ class BufferPool {
   BufferPool(const BufferPool&) = delete;
   BufferPool& operator=(const BufferPool&) = delete;
   ~BufferPool() {
-    if (entries_ != nullptr) ::io_uring_free_buf_ring(ring_.native_handle(), entries_, count_, kGroup);
+    if (entries_ != nullptr)
+      ::io_uring_free_buf_ring(ring_.native_handle(), entries_, count_, kGroup);
   }
 
   Result<> provide() {

@@ -68,10 +68,10 @@ std::string Address::host() const {
 Result<Descriptor> listen(const Address& address, int backlog) {
   auto socket = tcp_socket(address);
   if (!socket) return socket;
-  const bool listening =
-      switch_on(*socket, SOL_SOCKET, SO_REUSEADDR) && switch_on(*socket, SOL_SOCKET, SO_REUSEPORT) &&
-      ::bind(socket->get(), address.data(), address.size()) == 0 &&
-      ::listen(socket->get(), backlog) == 0;
+  const bool listening = switch_on(*socket, SOL_SOCKET, SO_REUSEADDR) &&
+                         switch_on(*socket, SOL_SOCKET, SO_REUSEPORT) &&
+                         ::bind(socket->get(), address.data(), address.size()) == 0 &&
+                         ::listen(socket->get(), backlog) == 0;
   if (!listening) return detail::os_error(errno);
   return socket;
 }

@@ -53,7 +53,8 @@ CLI::App* add_load(CLI::App& app, LoadOptions& options) {
       ->required()
       ->check(between(1, 65535))
       ->default_str("");
-  command->add_option("--protocol", options.protocol)->check(CLI::IsMember({"tcp", "grpc", "http"}));
+  command->add_option("--protocol", options.protocol)
+      ->check(CLI::IsMember({"tcp", "grpc", "http"}));
   command->add_option("--conns", workload.conns, "Connections; for gRPC, calls in flight")
       ->check(between(1, 10'000));
   command->add_option("--depth", workload.depth, "Requests in flight per connection")

@@ -77,7 +77,8 @@ coro::Task<> respond(coro::Connection& client) {
 }  // namespace
 
 void serve_http(const ServerContext& context) {
-  host(context, respond, {.buffers = 1024, .buffer_bytes = 4096 + 64, .time_limit = kLongestRequest});
+  host(context, respond,
+       {.buffers = 1024, .buffer_bytes = 4096 + 64, .time_limit = kLongestRequest});
 }
 
 }  // namespace ringside::coro_demos

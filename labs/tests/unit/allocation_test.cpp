@@ -35,10 +35,9 @@ TEST_CASE("uring, epoll and the coroutine servers allocate nothing per request, 
     const std::jthread server([&] {
       allocations = &count;
       meter::target = meters.get();
-      kind.serve(
-          {.stop = stop, .drain_timeout = 0s, .on_listening = [&](std::uint16_t bound) {
-             port.set_value(bound);
-           }});
+      kind.serve({.stop = stop, .drain_timeout = 0s, .on_listening = [&](std::uint16_t bound) {
+                    port.set_value(bound);
+                  }});
     });
     Generator generator({.port = port.get_future().get()}, kind.protocol, {}, Idle::sleep);
     Histogram latencies;

@@ -22,7 +22,8 @@ std::string_view one_of(std::mt19937& random, std::initializer_list<std::string_
 std::pair<std::string, RequestHead> some_request(std::mt19937& random) {
   const std::string_view method = one_of(random, {"GET", "HEAD"});
   const std::string_view version = one_of(random, {"HTTP/1.0", "HTTP/1.1"});
-  const std::string_view option = one_of(random, {"", "close", "Keep-Alive", "te ,\tCLOSE", "closed"});
+  const std::string_view option =
+      one_of(random, {"", "close", "Keep-Alive", "te ,\tCLOSE", "closed"});
   std::vector<std::string> fields{std::string(one_of(random, {"Host: a", "hOST:b", "Host:"}))};
   if (!option.empty()) fields.push_back("Connection: " + std::string(option));
   for (auto extra = random() % 4; extra > 0; --extra) {
@@ -121,9 +122,10 @@ TEST_CASE("the counter agrees with glibc on any bytes, however they are cut") {
     std::string text;
     for (auto parts = random() % 30; parts > 0; --parts) {
       // Each bound of each length, with a neighbour that is overlong or a surrogate.
-      text += one_of(random, {"\n", "plain\n\ntext\v\t", "µ", "→", "𝄞", "\x80", "\xBF", "\xC1", "\xC2",
-                              "\xE0\x9F", "\xE0\xA0", "\xED\x9F", "\xED\xA0", "\xF0\x8F\x80",
-                              "\xF4\x90\x80", "\xF8\x88\x80\x80", "\xFC\x84\x80\x80\x80", "\xFE"});
+      text +=
+          one_of(random, {"\n", "plain\n\ntext\v\t", "µ", "→", "𝄞", "\x80", "\xBF", "\xC1", "\xC2",
+                          "\xE0\x9F", "\xE0\xA0", "\xED\x9F", "\xED\xA0", "\xF0\x8F\x80",
+                          "\xF4\x90\x80", "\xF8\x88\x80\x80", "\xFC\x84\x80\x80\x80", "\xFE"});
       if (random() % 2 == 0) text += static_cast<char>(random());
     }
     TextCounter counter;

@@ -38,7 +38,8 @@ TEST_CASE("a task does nothing until it is started, and one that never is frees 
 }
 
 TEST_CASE("a task returns a value that can only be moved") {
-  CHECK(*on_a_ring([]() -> Task<std::unique_ptr<int>> { co_return std::make_unique<int>(7); }) == 7);
+  CHECK(*on_a_ring([]() -> Task<std::unique_ptr<int>> { co_return std::make_unique<int>(7); }) ==
+        7);
 }
 
 // In this build a transfer is a call, so either would overflow the stack if nothing unwound it.

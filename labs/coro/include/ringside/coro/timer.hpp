@@ -13,10 +13,8 @@ namespace detail {
 inline auto timer(std::chrono::nanoseconds time, unsigned flags) {
   constexpr std::chrono::seconds kSecond{1};
   time = std::max(time, std::chrono::nanoseconds::zero());
-  auto prepare = [due = __kernel_timespec{time / kSecond, (time % kSecond).count()},
-                  flags](io_uring_sqe* sqe) mutable {
-    ::io_uring_prep_timeout(sqe, &due, 0, flags);
-  };
+  auto prepare = [due = __kernel_timespec{time / kSecond, (time % kSecond).count()}, flags](
+                     io_uring_sqe* sqe) mutable { ::io_uring_prep_timeout(sqe, &due, 0, flags); };
   return operation(prepare).succeeding_with(ETIME);
 }
 
