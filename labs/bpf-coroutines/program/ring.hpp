@@ -15,6 +15,7 @@ inline constexpr std::uint32_t kSubmissions = 4;
 inline constexpr std::uint32_t kCompletions = 2 * kSubmissions;
 inline constexpr std::size_t kQueueWords = kPageBytes / sizeof(std::uint32_t);
 
+// NOLINTBEGIN(clang-analyzer-optin.performance.Padding): the kernel wants whole pages.
 // region: ring-memory
 struct RingMemory {
   // The kernel pins these two pages, and uses them in place of memory of its own.
@@ -29,6 +30,7 @@ struct RingMemory {
   std::uint64_t word_address;  // Its address in user space, which to a segment is just a number.
 };
 // endregion: ring-memory
+// NOLINTEND(clang-analyzer-optin.performance.Padding)
 
 // Sets the ring up in `shared_ring`, with its SQPOLL thread on this CPU. The map must be there.
 Fd open_ring(int poller_cpu);

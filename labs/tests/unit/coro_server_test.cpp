@@ -173,7 +173,7 @@ TEST_CASE("a server refuses bad options before it says that it is ready, and run
     bool ready = false;
     CHECK(server->run(echo_back, options, [&] { ready = true; }).error() ==
           std::errc::invalid_argument);
-    CHECK_FALSE(ready);
+    CHECK(!ready);
     CHECK(server->run(echo_back).error() == std::errc::invalid_argument);
   }
 }

@@ -15,7 +15,7 @@ inline constexpr std::chrono::hours kNever{24};
 
 // The closure outlives its coroutine, so the body may capture.
 template <typename Body>
-auto on_a_ring(Body body, const RingOptions& options = {.sq_entries = 8, .cq_entries = 16}) {
+auto on_a_ring(const Body& body, const RingOptions& options = {.sq_entries = 8, .cq_entries = 16}) {
   return (*Ring::create(options))->run(body());
 }
 
