@@ -3,7 +3,7 @@ import { useRef } from 'preact/hooks';
 import { unfoldAround } from '../elements/paint';
 import { isBusy, type LabActions, type LabState } from '../lab/controller';
 import { formatDuration } from '../lab/format';
-import { applies, describeRange, evaluate, matchingPreset, parseDraft } from '../lab/params';
+import { applies, describeRange, estimateSeconds, matchingPreset, parseDraft } from '../lab/params';
 import type { Manifest, Param } from '../lab/types';
 
 const OWN_PARAMETERS = 'Your own parameters.';
@@ -166,9 +166,8 @@ function FoldedParameters(props: FormProps) {
 /** Every wording fits beside the button, so learning that there is no backend moves nothing. */
 function Prospect({ manifest, state }: FormProps) {
   const { params, errors } = parseDraft(manifest, state.draft);
-  const seconds = evaluate(manifest.estimates.seconds, params);
-  const estimable = Object.keys(errors).length === 0 && Number.isFinite(seconds);
-  const estimate = estimable ? `Takes about ${formatDuration(seconds)}.` : '';
+  const valid = Object.keys(errors).length === 0;
+  const estimate = valid ? `Takes about ${formatDuration(estimateSeconds(manifest, params))}.` : '';
   return (
     <p class="rs-muted rs-prospect">
       <span data-scripting="enabled">

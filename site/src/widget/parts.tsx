@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { VERDICT_WORDS } from '../lab/format';
 
-const PALETTE_SIZE = 10;
+const PALETTE_SIZE = 13;
 
 /** The CSS variable that colours a row. `names` is the run's rows by first appearance. */
 export function colourVariable(names: readonly string[], name: string): string {

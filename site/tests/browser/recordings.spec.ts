@@ -13,6 +13,7 @@ test.describe('without JavaScript', () => {
       await page.goto(`${staticUrl}labs/${id}/`);
       await expect(lab.runButton).toBeDisabled();
       await expect(lab.panel.getByText('Needs JavaScript')).toBeVisible();
+      await expect(lab.panel.getByText(/Takes about \d/)).toBeAttached();
       const label = lab.recording.locator('summary').first();
       const { cpu, kernel } = recording.environment;
       for (const part of ['Recording', formatDay(recording.ended_at), cpu, kernel]) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { labIds, loadManifest } from '../../src/build/manifests';
 import { readSource } from '../../src/build/sources';
-import { draftOf, evaluate, matchingPreset, parseDraft } from '../../src/lab/params';
+import { draftOf, estimateSeconds, matchingPreset, parseDraft } from '../../src/lab/params';
 
 test('an unknown lab is an error that lists the known ones', () => {
   expect(() => loadManifest('nope')).toThrow(/no labs\/nope\/lab\.json.*three-servers/);
@@ -20,6 +20,6 @@ test.each(labIds())('every preset of %s is valid, distinct and has an estimate',
     const { params, errors } = parseDraft(manifest, draft);
     expect(errors).toEqual({});
     expect(matchingPreset(manifest, draft)).toBe(preset);
-    expect(evaluate(manifest.estimates.seconds, params)).toBeGreaterThan(0);
+    expect(estimateSeconds(manifest, params)).toBeGreaterThan(0);
   }
 });

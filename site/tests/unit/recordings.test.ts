@@ -5,6 +5,7 @@ import { figureText } from '../../src/build/figures';
 import { findClaim, findPreset, labIds, loadManifest, presetsOf } from '../../src/build/manifests';
 import { loadRecording, misfits, type RecordingFile } from '../../src/build/recordings';
 import type { Manifest, Recording } from '../../src/lab/types';
+import { colourVariable } from '../../src/widget/parts';
 import { aRun } from './runs';
 
 test.each(labIds())('every preset of %s has a recording that fits and judges its claims', (id) => {
@@ -13,6 +14,11 @@ test.each(labIds())('every preset of %s has a recording that fits and judges its
   expect(new Set(judged.map((claim) => claim.id))).toEqual(
     new Set(manifest.claims.map((claim) => claim.id)),
   );
+});
+
+test.each(labIds())('each row of %s has a colour of its own', (id) => {
+  const names = [...new Set(loadRecording(id, 'default').rows.map(({ name }) => name))];
+  expect(new Set(names.map((name) => colourVariable(names, name))).size).toBe(names.length);
 });
 
 const path = `${REPOSITORY_ROOT}/site/src/recordings/three-servers/default.json`;
