@@ -137,7 +137,7 @@ def image_context(tools: Tools, binary: Path) -> None:
     ours = {"bin/ringside-lab": binary}
     # It stays while its lab is off, so that the image does not change with the setting.
     library = build_dir() / BPF_LIBRARY
-    if is_current(library.parent, _bpf_inputs(tools)):
+    if library.exists() and is_current(library.parent, _bpf_inputs(tools)):
         ours[BPF_LIBRARY] = library
     digest = fingerprint(str(tools.toolchain), recipe, *ours.values())
 

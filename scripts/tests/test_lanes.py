@@ -77,7 +77,7 @@ def test_a_lane_that_is_killed_fails_the_run(tiers, capfd):
     tiers["deploy"] = lambda _: os.kill(os.getpid(), signal.SIGKILL)
     assert checks.run_tiers([]) == 1
     output = capfd.readouterr().err
-    assert marked(output, "FAIL") == ["backend, deploy: cut short, with exit code -9"]
+    assert marked(output, "FAIL") == ["backend, deploy, kubernetes: cut short, with exit code -9"]
     assert "backend spoke" in output
 
 

@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <random>
 #include <regex>
+#include <set>
 
 #include "base/host.hpp"
 #include "base/proc_net.hpp"
@@ -40,13 +41,14 @@ TEST_CASE("a field is found by its whole key") {
 }
 
 TEST_CASE("every claim of every lab names a real metric") {
+  // The labs that have these columns work them out themselves.
+  const std::set<std::string> own{"mib_per_s", "resume_ns", "read_ns"};
   for (const Lab& lab : all_labs()) {
     const Json manifest = Json::parse(lab.manifest);
     for (const Json& claim : manifest.at("claims")) {
       if (!claim.contains("test")) continue;
       const std::string metric = claim.at("test").at("metric");
-      // The labs that have this column work it out themselves.
-      if (metric != "mib_per_s") CHECK_NOTHROW(in_words(metric));
+      if (!own.contains(metric)) CHECK_NOTHROW(in_words(metric));
     }
   }
 }

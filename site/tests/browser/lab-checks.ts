@@ -2,6 +2,7 @@
 import { expect, type Locator } from '@playwright/test';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { columnsAt } from '../../src/lab/params';
 import type { Manifest, Result } from '../../src/lab/types';
 import { expectShown, expectTables } from './lab-page';
 
@@ -23,8 +24,7 @@ export function manifestOf(lab: string | null): Manifest {
 /** Straight from its file, to be a check on what the build makes of it. */
 export function recordingOf(lab: string, preset = 'default') {
   const file = readJson(join(RECORDINGS, lab, `${preset}.json`)) as Result & { ended_at: string };
-  const columns = manifestOf(lab).columns.filter(({ key }) => file.rows.some((row) => key in row));
-  return { ...file, columns };
+  return { ...file, columns: columnsAt(manifestOf(lab), file.params) };
 }
 
 async function expectRatios(scope: Locator, { comparisons }: Result): Promise<void> {
