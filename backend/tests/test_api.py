@@ -37,7 +37,8 @@ def test_a_ready_backend_prints_one_url_and_is_healthy(backend):
 
 
 def test_labs_are_their_manifests_with_availability(backend):
-    expected = trial.manifest(available=True, reason=None, containers=[], companions=[])
+    defaults = {"containers": [], "companions": [], "allows": {"syscalls": [], "capabilities": []}}
+    expected = trial.manifest(available=True, reason=None, **defaults)
     assert backend.api.get("/labs").json() == {"labs": [expected]}
 
 

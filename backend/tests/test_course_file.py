@@ -270,11 +270,13 @@ def test_a_course_never_admits_what_the_lab_refuses(load, low, high, value):
 
 
 def test_the_manual_describes_every_setting_and_key_and_its_examples_load(load):
-    settings, course = (
-        (checkout.ROOT / "docs" / name).read_text() for name in ("settings.md", "course-file.md")
+    settings, cluster, course = (
+        (checkout.ROOT / "docs" / name).read_text()
+        for name in ("settings.md", "kubernetes.md", "course-file.md")
     )
     for name in Settings.model_fields.keys() - {"course"}:
-        assert f"`{PREFIX}{name.upper()}`" in settings
+        page = cluster if name.startswith("kubernetes_") else settings
+        assert f"`{PREFIX}{name.upper()}`" in page
     for table in (Course, Quotas, Retention, Bound, OwnPreset):
         for key in table.model_fields:
             assert re.search(rf"`(\[+course\.)?{key}\b", course), key

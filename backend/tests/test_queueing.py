@@ -8,6 +8,7 @@ import pytest
 
 from ringside import service
 from ringside.catalogue import load_catalogue
+from ringside.runner import selection
 from ringside.slots import Slot
 
 
@@ -118,7 +119,7 @@ def test_two_slots_run_side_by_side_as_different_users(bench):
 
     with (
         mock.patch.dict(os.environ, bench.environment, clear=True),
-        mock.patch.object(service, "host_slots", return_value=slots),
+        mock.patch.object(selection, "host_slots", return_value=slots),
     ):
         held, quick = asyncio.run(scenario())
     assert (held.status, quick.status) == ("running", "succeeded")

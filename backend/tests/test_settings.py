@@ -38,7 +38,7 @@ def test_slashes_around_the_base_path_do_not_matter(monkeypatch, given, path):
         ("HOST", "http://example", "no scheme or port"),
         ("ALLOWED_HOSTS", "a.example,b.example:80", "no scheme or port"),
         ("BASE_PATH", "/a/../b", "plain path"),
-        ("RUNNER", "lxc", "'auto', 'podman' or 'docker'"),
+        ("RUNNER", "lxc", "'auto', 'podman', 'docker' or 'kubernetes'"),
         ("MAX_QUEUED", "0", "greater than or equal to 1"),
         ("DEADLINE_GRACE_S", "nan", "it should be"),
         ("OTLP_ENDPOINT", "localhost:4318", "http or https URL"),

@@ -149,5 +149,7 @@ def test_the_example_and_the_docs_name_every_setting():
 
 def test_every_setting_of_the_backend_reaches_it(default):
     reached = {*default["site"]["environment"], *re.findall(r"(RINGSIDE_\w+)=", CONTAINERFILE)}
-    names = Settings.model_fields.keys() - NOT_FOR_THE_OPERATOR
+    # Compose runs the labs on an engine, never on a cluster.
+    names = {name for name in Settings.model_fields if not name.startswith("kubernetes_")}
+    names -= NOT_FOR_THE_OPERATOR
     assert {PREFIX + name.upper() for name in names} <= reached
