@@ -13,6 +13,8 @@ add_library(ringside::coro ALIAS ringside-coro)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
 target_sources(ringside-coro PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
 target_compile_features(ringside-coro PUBLIC cxx_std_20)
+# In a unity build GCC takes a source for a header, and objects to local types in coroutine frames.
+target_compile_options(ringside-coro PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_libraries(ringside-coro PUBLIC PkgConfig::ringside_coro_liburing Threads::Threads)
 set_target_properties(ringside-coro PROPERTIES EXPORT_NAME coro CXX_SCAN_FOR_MODULES OFF)
 

@@ -157,7 +157,7 @@ def test_host_chooses_the_address(name):
         ("serve --port 9000", "--port requires --server"),
         ("load --port 1 --duration-s nan", "--duration-s: nan is not from"),
         ("load --port 1 --conns -1", "not from 1 to 10000"),
-        ("run four-servers", "choose from accept-backlog, grpc-models"),
+        ("run four-servers", "choose from accept-backlog, bpf-coroutines, coroutines"),
         ("run reuseport --container third", "choose from migrate-off, migrate-on"),
         ("run reuseport --run-id a/b", "1 to 64 letters, digits or hyphens"),
         ("run three-servers --set conns=2001", "conns must be a whole number from 1 to 2000"),
