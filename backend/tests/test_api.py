@@ -37,7 +37,7 @@ def test_a_ready_backend_prints_one_url_and_is_healthy(backend):
 
 
 def test_labs_are_their_manifests_with_availability(backend):
-    defaults = {"containers": [], "companions": [], "allows": {"syscalls": [], "capabilities": []}}
+    defaults = {"containers": [], "companions": [], "allows": {}}
     expected = trial.manifest(available=True, reason=None, **defaults)
     assert backend.api.get("/labs").json() == {"labs": [expected]}
 
