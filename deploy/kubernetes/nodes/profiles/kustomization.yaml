@@ -4,5 +4,5 @@ kind: Kustomization
 configMapGenerator:
   - name: seccomp-profiles
     files:
-      - d03e3f6cee9e94f9.json # most labs
-      - ab971c21c7ea03c4.json # poll-matrix
+      - d27ea43b64834c55.json # most labs
+      - 9d35900f13807bc8.json # poll-matrix
