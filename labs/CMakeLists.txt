@@ -35,18 +35,16 @@ find_package(opentelemetry-cpp CONFIG REQUIRED)
 
 add_subdirectory(coro)
 
-add_library(echo-proto STATIC proto/ringside/v1/echo.proto proto/grpc/health/v1/health.proto)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
-protobuf_generate(TARGET echo-proto IMPORT_DIRS proto PROTOC_OUT_DIR ${generated})
-protobuf_generate(
-  OUT_VAR service_sources PROTOS ${CMAKE_CURRENT_SOURCE_DIR}/proto/ringside/v1/echo.proto
-  IMPORT_DIRS proto PROTOC_OUT_DIR ${generated} LANGUAGE grpc
+set(echo_proto ${CMAKE_CURRENT_SOURCE_DIR}/proto/ringside/v1/echo.proto)
+set(health_proto ${CMAKE_CURRENT_SOURCE_DIR}/proto/grpc/health/v1/health.proto)
+set(places IMPORT_DIRS proto PROTOC_OUT_DIR ${generated})
+protobuf_generate(OUT_VAR echo_messages PROTOS ${echo_proto} ${places})
+protobuf_generate(OUT_VAR health_messages PROTOS ${health_proto} ${places})
+protobuf_generate(OUT_VAR echo_service PROTOS ${echo_proto} ${places} LANGUAGE grpc
   GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
   PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
-target_sources(echo-proto PRIVATE ${service_sources})
-target_include_directories(echo-proto SYSTEM PUBLIC ${generated})
-target_link_libraries(echo-proto PUBLIC gRPC::grpc++ gRPC::grpc++_reflection)
 
 # A lab is a folder with a lab.json. The folder some-lab defines ringside::labs::some_lab.
 file(GLOB manifests CONFIGURE_DEPENDS */lab.json)
@@ -56,7 +54,13 @@ foreach(manifest IN LISTS manifests)
   string(MAKE_C_IDENTIFIER ${id} function)
   file(READ ${manifest} json)
   string(APPEND LAB_DECLARATIONS "void ${function}(const LabRun&);\n")
-  string(APPEND LAB_ENTRIES "{\"${id}\", R\"manifest(${json})manifest\", labs::${function}},\n")
+  set(probe nullptr)
+  string(JSON has_probe ERROR_VARIABLE absent GET "${json}" requires probe)
+  if(has_probe)
+    string(APPEND LAB_DECLARATIONS "void probe_${function}();\n")
+    set(probe labs::probe_${function})
+  endif()
+  string(APPEND LAB_ENTRIES "{\"${id}\", R\"manifest(${json})manifest\", labs::${function}, ${probe}},\n")
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(APPEND lab_sources ${sources})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manifest})
@@ -64,17 +68,19 @@ endforeach()
 configure_file(src/lab/catalogue.cpp.in catalogue.cpp @ONLY)
 
 file(GLOB shared_sources CONFIGURE_DEPENDS
-  src/base/*.cpp src/coro_demos/*.cpp src/lab/*.cpp src/load/*.cpp src/measure/*.cpp
-  src/servers/*.cpp src/telemetry/*.cpp src/uring/*.cpp)
-add_library(ringside OBJECT ${shared_sources} ${lab_sources} ${CMAKE_CURRENT_BINARY_DIR}/catalogue.cpp)
+  src/base/*.cpp src/coro_demos/*.cpp src/load/*.cpp src/servers/*.cpp src/telemetry/*.cpp
+  src/uring/*.cpp src/measure/call_counts.cpp)
+add_library(ringside OBJECT
+  ${shared_sources} ${lab_sources} ${echo_messages} ${echo_service} ${health_messages})
 target_include_directories(ringside PUBLIC src)
+target_include_directories(ringside SYSTEM PUBLIC ${generated})
 target_precompile_headers(ringside PRIVATE
   <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory> <optional> <random> <span>
   <string> <thread> <vector> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 target_compile_definitions(ringside PUBLIC
   ASIO_HAS_IO_URING ASIO_DISABLE_EPOLL RINGSIDE_VERSION="${version}")
-target_link_libraries(ringside PUBLIC echo-proto PkgConfig::system fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(ringside PUBLIC ringside::coro)
+target_link_libraries(ringside PUBLIC PkgConfig::system fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(ringside PUBLIC gRPC::grpc++ gRPC::grpc++_reflection ringside::coro)
 set(otel_parts trace logs metrics otlp_recordable proto_grpc
   otlp_http_exporter otlp_http_metric_exporter otlp_http_log_record_exporter
   otlp_grpc_exporter otlp_grpc_metrics_exporter otlp_grpc_log_record_exporter)
@@ -88,12 +94,21 @@ set(RINGSIDE_COUNTED_CALLS
 list(TRANSFORM RINGSIDE_COUNTED_CALLS PREPEND "LINKER:--wrap=" OUTPUT_VARIABLE wrap_options)
 target_link_options(ringside PUBLIC ${wrap_options} LINKER:--as-needed)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(ringside-lab ${cli_sources})
-target_link_libraries(ringside-lab PRIVATE ringside CLI11::CLI11 httplib::httplib)
+# The command line, and what runs between slices, are never measured, and optimising them would take
+# a minute. They are an archive so as to be linked last: of two copies of an inline function the
+# linker keeps the first, and the servers must get the optimised one.
+file(GLOB unmeasured_sources CONFIGURE_DEPENDS src/cli/*.cpp src/lab/*.cpp src/measure/*.cpp)
+list(REMOVE_ITEM unmeasured_sources ${shared_sources})
+set(catalogue ${CMAKE_CURRENT_BINARY_DIR}/catalogue.cpp)
+add_library(ringside-unmeasured STATIC ${unmeasured_sources} ${catalogue})
+target_compile_options(ringside-unmeasured PRIVATE -Og)
+target_link_libraries(ringside-unmeasured PRIVATE $<COMPILE_ONLY:ringside> CLI11::CLI11 httplib::httplib)
+
+add_executable(ringside-lab)
+target_link_libraries(ringside-lab PRIVATE ringside ringside-unmeasured)
 
 add_executable(reference-client EXCLUDE_FROM_ALL tests/reference_client.cpp)
-target_link_libraries(reference-client PRIVATE ringside)
+target_link_libraries(reference-client PRIVATE ringside ringside-unmeasured)
 
 add_executable(first-server EXCLUDE_FROM_ALL examples/first_server.cpp)
 target_link_libraries(first-server PRIVATE PkgConfig::system)
@@ -101,15 +116,29 @@ target_link_libraries(first-server PRIVATE PkgConfig::system)
 find_package(Catch2 CONFIG REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
 add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources})
-target_link_libraries(unit-tests PRIVATE ringside Catch2::Catch2WithMain)
+target_link_libraries(unit-tests PRIVATE ringside Catch2::Catch2WithMain ringside-unmeasured)
 
-# Most of a sanitized build goes on the same headers, so it takes a folder as one unit.
-if(RINGSIDE_SANITIZE)
-  foreach(source IN LISTS shared_sources cli_sources unit_sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-  set_target_properties(ringside ringside-lab unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  set_target_properties(ringside-coro PROPERTIES UNITY_BUILD ON)
-endif()
+# Most of the compiler's time goes on the headers of gRPC, OpenTelemetry and JSON, so the sources
+# that share them are compiled as one unit. A source that is in none, such as a new lab's, is
+# compiled alone, and its names need not differ from any other's.
+function(unit name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "GENERATED")
+  file(GLOB sources ${arg_UNPARSED_ARGUMENTS})
+  set_source_files_properties(${sources} ${arg_GENERATED} PROPERTIES UNITY_GROUP ${name})
+endfunction()
+
+unit(base src/base/*.cpp src/load/*.cpp src/uring/*.cpp)
+unit(cli src/cli/*.cpp)
+unit(coro_demos src/coro_demos/*.cpp)
+unit(echo_labs bpf-coroutines/*.cpp coroutines/*.cpp grpc-models/*.cpp poll-matrix/*.cpp
+  seccomp-gate/*.cpp three-servers/*.cpp uring-ladder/*.cpp)
+unit(network_labs accept-backlog/*.cpp network-path/*.cpp reuseport/*.cpp tcp-tuning/*.cpp)
+unit(measure src/lab/*.cpp src/measure/*.cpp GENERATED ${catalogue})
+unit(tcp_servers src/servers/epoll*.cpp src/servers/uring*.cpp src/servers/registry.cpp)
+unit(telemetry src/telemetry/*.cpp GENERATED ${health_messages})
+unit(grpc src/servers/grpc*.cpp src/servers/span_counter.cpp src/telemetry/rpc_interceptor.cpp
+  GENERATED ${echo_messages} ${echo_service})
+unit(unit_tests tests/unit/*.cpp)
+set_target_properties(ringside ringside-unmeasured unit-tests
+  PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_target_properties(ringside-coro PROPERTIES UNITY_BUILD ON)

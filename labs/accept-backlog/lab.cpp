@@ -15,6 +15,7 @@
 namespace ringside::labs {
 namespace {
 
+constexpr const char* kSomaxconn = "net.core.somaxconn";
 constexpr int kRoomyBacklog = 4096;
 // A handshake on loopback takes far less than the first, and a retransmission more than the second.
 constexpr Nanos kPrompt = 200ms;
@@ -22,7 +23,7 @@ constexpr Nanos kRetried = 900ms;
 
 struct Outcome {
   std::string name;
-  int somaxconn = 0;
+  std::optional<int> somaxconn;  // Unless this kernel hides it.
   int backlog = 0;
   int limit = 0;
   std::uint64_t overflows = 0;
@@ -38,7 +39,8 @@ struct Outcome {
 };
 
 Outcome measure(const std::string& name, int backlog, const BurstPlan& plan) {
-  Outcome outcome{name, std::stoi(read_sysctl("net.core.somaxconn")), backlog};
+  Outcome outcome{name, std::nullopt, backlog};
+  if (has_sysctl(kSomaxconn)) outcome.somaxconn = std::stoi(read_sysctl(kSomaxconn));
   // region: limit
   const Fd listener = open_socket({}, SOCK_NONBLOCK);
   bind_and_listen(listener, {}, backlog);  // Succeeds, whatever somaxconn is.
@@ -84,11 +86,12 @@ Json row_for(const Outcome& outcome, unsigned conns) {
            {"connect_max_ms", millis(outcome.connects.back())},
            {"answer_max_ms", millis(outcome.answers.back())},
            {"errors", outcome.failed},
-           {"somaxconn", outcome.somaxconn},
+           {"somaxconn", outcome.somaxconn ? Json(*outcome.somaxconn) : Json()},
            {"backlog", outcome.backlog},
            {"connected", outcome.connects.size()},
            {"waiting", waiting},
            {"syn_retransmits", outcome.syn_retransmits}};
+  if (!outcome.somaxconn) row["notes"]["somaxconn"] = "This kernel hides it from this container.";
   if (waiting == 0) return row;
   for (const char* key : {"retried", "connect_p50_ms", "connect_max_ms", "answer_max_ms"}) {
     row["notes"][key] = fmt::format(
@@ -100,10 +103,13 @@ Json row_for(const Outcome& outcome, unsigned conns) {
 }
 
 Json judge_chosen(const Json& manifest, const Outcome& outcome) {
-  Json claims = Json::array({verdict_on(
-      manifest, "lower-limit-wins", outcome.limit == std::min(outcome.somaxconn, outcome.backlog),
-      fmt::format("listen asked for {}, somaxconn was {}, and the kernel set {}.", outcome.backlog,
-                  outcome.somaxconn, outcome.limit))});
+  Json claims = Json::array();
+  if (const auto somaxconn = outcome.somaxconn) {
+    claims.push_back(verdict_on(
+        manifest, "lower-limit-wins", outcome.limit == std::min(*somaxconn, outcome.backlog),
+        fmt::format("listen asked for {}, somaxconn was {}, and the kernel set {}.",
+                    outcome.backlog, *somaxconn, outcome.limit)));
+  }
   if (outcome.overflows == 0) return claims;
   const std::size_t retried = outcome.slower_than(kRetried);
   const std::size_t between = outcome.slower_than(kPrompt) - retried;
@@ -119,14 +125,16 @@ Json judge_chosen(const Json& manifest, const Outcome& outcome) {
 }
 
 Json judge_roomy(const Json& manifest, const Outcome& outcome, int chosen_somaxconn) {
-  return {
-      verdict_on(
-          manifest, "room-prevents-it", outcome.overflows == 0,
-          fmt::format("A queue of {} overflowed {} times.", outcome.limit, outcome.overflows)),
-      verdict_on(
-          manifest, "per-namespace", outcome.somaxconn != chosen_somaxconn,
-          fmt::format("The first container was given {}. The next was given nothing, and read {}.",
-                      chosen_somaxconn, outcome.somaxconn))};
+  Json claims = Json::array({verdict_on(
+      manifest, "room-prevents-it", outcome.overflows == 0,
+      fmt::format("A queue of {} overflowed {} times.", outcome.limit, outcome.overflows))});
+  if (const auto somaxconn = outcome.somaxconn) {
+    claims.push_back(verdict_on(
+        manifest, "per-namespace", *somaxconn != chosen_somaxconn,
+        fmt::format("The first container was given {}. The next was given nothing, and read {}.",
+                    chosen_somaxconn, *somaxconn)));
+  }
+  return claims;
 }
 
 Json ranked(std::span<const Nanos> times) {
@@ -160,11 +168,22 @@ void accept_backlog(const LabRun& run) {
   require_files_for(plan.conns, 2);
   emit("environment", {{"values", describe_host()}});
   const bool roomy = run.container == "roomy";
-  const Outcome outcome = roomy ? measure("roomy", kRoomyBacklog, plan)
-                                : measure("chosen", run.params.at("backlog"), plan);
-  const Json verdicts = roomy ? judge_roomy(run.manifest, outcome, run.params.at("somaxconn"))
-                              : judge_chosen(run.manifest, outcome);
-  emit("summary", {{"rows", Json::array({row_for(outcome, plan.conns)})},
+  const int somaxconn = run.params.at("somaxconn");
+  std::string name = roomy ? "roomy" : "chosen";
+  int backlog = roomy ? kRoomyBacklog : run.params.at("backlog").get<int>();
+  Json rows = Json::array();
+  if (const auto unset = run.absent.find(kSomaxconn); unset != run.absent.end()) {
+    rows.push_back({{"name", name},
+                    {"unavailable", unset->second + " The next row gets the same queue by asking "
+                                                    "listen for the lower of the two limits."}});
+    name = "by-backlog";
+    backlog = std::min(backlog, somaxconn);
+  }
+  const Outcome outcome = measure(name, backlog, plan);
+  rows.push_back(row_for(outcome, plan.conns));
+  const Json verdicts =
+      roomy ? judge_roomy(run.manifest, outcome, somaxconn) : judge_chosen(run.manifest, outcome);
+  emit("summary", {{"rows", rows},
                    {"claims", applicable(run.manifest, run.params, verdicts)},
                    {"plots", plots_of(outcome)}});
 }

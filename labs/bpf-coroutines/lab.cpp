@@ -100,6 +100,9 @@ Json journey(const LabRun& run, bpf::Experiments& experiments) {
 
 }  // namespace in_kernel
 
+// Opening the library loads its programs, so the kernel's verifier has the last word.
+void probe_bpf_coroutines() { in_kernel::open_experiments(); }
+
 void bpf_coroutines(const LabRun& run) {
   Json facts = describe_host();
   facts["capabilities"] = find_field(read_text("/proc/self/status"), "CapEff");

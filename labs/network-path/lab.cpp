@@ -1,4 +1,5 @@
 #include "lab/lab.hpp"
+#include "base/units.hpp"
 
 #include <fmt/format.h>
 
@@ -15,7 +16,6 @@ namespace {
 
 constexpr std::size_t kSmallBytes = 64;
 constexpr unsigned kBulkDepth = 8;
-constexpr double kMib = 1024 * 1024;
 
 // One workload, and the column that it fills.
 struct Trial {
@@ -61,12 +61,13 @@ Json row_for(const Path& path, const Trials& trials, std::uint64_t counted_bytes
            {"mean_us", rounded(to_micros(one.of(path).total().load.mean_latency()))},
            {"p99_us", rounded(to_micros(one.of(path).latencies.at_percentile(99)))},
            {"req_per_s", rounded(many.of(path).total().load.req_per_s())},
-           {"mib_per_s", rounded(bulk.of(path).total().load.req_per_s() * kMaxPayloadBytes / kMib)},
+           {"mib_per_s",
+            rounded(bulk.of(path).total().load.req_per_s() * kMaxPayloadBytes / kBytesPerMib)},
            {"errors", errors},
            {"interface", path.interface},
            {"mtu", path.mtu},
-           {"payload_mib", rounded(static_cast<double>(payload_bytes) / kMib)},
-           {"counted_mib", rounded(static_cast<double>(counted_bytes) / kMib)}};
+           {"payload_mib", rounded(static_cast<double>(payload_bytes) / kBytesPerMib)},
+           {"counted_mib", rounded(static_cast<double>(counted_bytes) / kBytesPerMib)}};
   add_cost(row, one.of(path), one.rows.front());
   if (path.has_helper) {
     row["notes"]["req_per_s"] = row["notes"]["mib_per_s"] =

@@ -13,7 +13,7 @@
 namespace ringside::labs {
 namespace {
 
-constexpr Nanos kPatience = 2s;
+constexpr Nanos kConnectTimeout = 2s;
 // Both helpers are started so that this address stands for the host's loopback.
 constexpr const char* kHostsLoopback = "10.0.2.2";
 
@@ -81,7 +81,7 @@ Path open_path(const Ends& ends, const LabRun& run, Lenders& lenders) {
   path.mtu = interface.mtu;
 
   const Fd listener = listen_on(server);
-  connect_to({client.host, local_port(listener), client.source}, kPatience);
+  connect_to({client.host, local_port(listener), client.source}, kConnectTimeout);
   return path;
 }
 

@@ -38,7 +38,7 @@ void poll_matrix(const LabRun& run) {
   for (const ServerKind& kind : kCells) {
     const std::string name(kind.name);
     if (!rows.empty()) pairings.push_back({name, "epoll"});
-    rows.push_back({name, &kind, /*optional=*/!rows.empty()});
+    rows.push_back({name, &kind});
   }
   for (const char* name : {"poll-batched", "ring-fixed", "ring-sqpoll", "ring-splice"})
     pairings.push_back({name, "ring"});

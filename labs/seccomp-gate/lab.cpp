@@ -51,7 +51,7 @@ void add_gates(Json& row) {
 
 void seccomp_gate(const LabRun& run) {
   emit("environment", {{"values", describe_host()}});
-  const std::optional<Diagnosis> blocked = probe_io_uring();
+  const std::optional<Diagnosis> blocked = probe_ring();
   const Fd file(check(::open("/proc/self/exe", O_RDONLY | O_CLOEXEC), "open this program"));
   const std::string by_syscall = outcome_of(advise_by_syscall(file));
   const std::string by_ring = blocked ? "no ring" : outcome_of(advise_by_ring(file));

@@ -1,12 +1,13 @@
 // One stream of bytes, through socket buffers of several sizes.
 #include <fmt/format.h>
+#include <linux/tcp.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 
 #include <array>
 #include <atomic>
 #include <deque>
 
+#include "base/units.hpp"
 #include "experiments.hpp"
 #include "link.hpp"
 #include "load/pattern.hpp"
@@ -19,7 +20,6 @@ constexpr unsigned kRounds = 24;
 constexpr Nanos kSlice = 32ms;
 constexpr Nanos kLongestDrain = 5s;
 constexpr int kKib = 1024;
-constexpr double kMib = 1024 * 1024;
 // 0 leaves the sizes to the kernel.
 constexpr std::array kSizesKib{0, 16, 64, 256, 1024};
 
@@ -62,7 +62,7 @@ class Stream {
       std::this_thread::yield();
     }
     const double seconds = to_seconds(Clock::now() - start);
-    const double mib = static_cast<double>(sent_ - sent_before) / kMib;
+    const double mib = static_cast<double>(sent_ - sent_before) / kBytesPerMib;
     if (counted) {
       seconds_ += seconds;
       mib_ += mib;

@@ -1,6 +1,6 @@
 // Short connections to one address, until TIME_WAIT holds every port.
 #include <fmt/format.h>
-#include <netinet/tcp.h>
+#include <linux/tcp.h>
 
 #include <sstream>
 #include <thread>
@@ -92,13 +92,12 @@ Json churn(const LabRun& run) {
   }
 
   const unsigned ports = count_ports();
-  const Json row{
-      {"name", name},
-      {"ports", ports},
-      {"tw_reuse", std::stoi(read_sysctl("net.ipv4.tcp_tw_reuse"))},
-      {"connected", connected},
-      {"no_port", kAttempts - connected},
-      {"time_wait", count_sockets(read_text("/proc/net/tcp"), TCP_TIME_WAIT, server.port)}};
+  const Json row{{"name", name},
+                 {"ports", ports},
+                 {"tw_reuse", std::stoi(read_sysctl("net.ipv4.tcp_tw_reuse"))},
+                 {"connected", connected},
+                 {"no_port", kAttempts - connected},
+                 {"time_wait", count_sockets(read_text("/proc/net/tcp"), kTimeWait, server.port)}};
   const PlotFrame frame{"churn", "Connections made, at 500 attempts a second", "lines", "Attempts",
                         "Connections"};
   return {{"rows", Json::array({row})},

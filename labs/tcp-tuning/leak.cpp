@@ -1,7 +1,7 @@
 // The same handler with and without an owner for its socket, and the CLOSE_WAIT that tells them
 // apart.
 #include <fmt/format.h>
-#include <netinet/tcp.h>
+#include <linux/tcp.h>
 
 #include "base/host.hpp"
 #include "base/proc_net.hpp"
@@ -51,7 +51,7 @@ Json row_for(const char* name, void (*handle)(int socket)) {
   return {{"name", name},
           {"clients", kClients},
           {"silent", kSilent},
-          {"close_wait", count_sockets(read_text("/proc/net/tcp"), TCP_CLOSE_WAIT, server.port)}};
+          {"close_wait", count_sockets(read_text("/proc/net/tcp"), kCloseWait, server.port)}};
 }
 
 }  // namespace

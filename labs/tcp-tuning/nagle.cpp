@@ -14,7 +14,7 @@
 namespace ringside::labs {
 namespace {
 
-constexpr unsigned kRounds = 8;
+constexpr unsigned kNagleRounds = 8;
 constexpr Nanos kShortestSlice = 32ms;
 constexpr Nanos kStall = 30ms;  // Linux delays an ACK by 40 ms or more, give or take a tick.
 constexpr std::size_t kHeaderBytes = 8;
@@ -133,7 +133,7 @@ Json nagle(const LabRun& run) {
         callers.emplace_back(habit, run.params.at("body_bytes").get<std::size_t>(), placement);
     rows.push_back({habit.name, [&caller](bool counted) { return caller.slice(counted); }});
   }
-  take_turns(rows, kRounds, placement);
+  take_turns(rows, kNagleRounds, placement);
 
   Json table = Json::array();
   for (const Caller& caller : callers) table.push_back(caller.row());

@@ -41,17 +41,23 @@ Json row_for(const std::string& name) {
 
 Json scope(const LabRun& run) {
   Json table = Json::array();
-  for (const char* name : kSysctls) table.push_back(row_for(name));
+  for (const char* name : kSysctls) {
+    const auto unset = run.absent.find(name);
+    table.push_back(unset == run.absent.end()
+                        ? row_for(name)
+                        : Json{{"name", name}, {"unavailable", unset->second}});
+  }
+  Json claims = Json::array();
   const auto judge = [&](const char* id, const char* name, bool ours) {
+    if (run.absent.contains(name)) return;
     const std::string_view file = appearance(name);
-    return verdict_on(run.manifest, id, (file == "writable") == ours,
-                      fmt::format("In this namespace, {} is {}.", name, file));
+    claims.push_back(verdict_on(run.manifest, id, (file == "writable") == ours,
+                                fmt::format("In this namespace, {} is {}.", name, file)));
   };
-  return {{"rows", table},
-          {"claims",
-           {judge("somaxconn-is-yours", "net.core.somaxconn", true),
-            judge("backlog-is-the-hosts", "net.core.netdev_max_backlog", false),
-            judge("tcp-mem-is-the-hosts", "net.ipv4.tcp_mem", false)}}};
+  judge("somaxconn-is-yours", "net.core.somaxconn", true);
+  judge("backlog-is-the-hosts", "net.core.netdev_max_backlog", false);
+  judge("tcp-mem-is-the-hosts", "net.ipv4.tcp_mem", false);
+  return {{"rows", table}, {"claims", claims}};
 }
 
 }  // namespace ringside::labs

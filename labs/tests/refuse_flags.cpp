@@ -1,5 +1,6 @@
 // Preloaded by tests, to stand in for a kernel that refuses some rings. REFUSED holds "FLAGS
-// ERRNO": a ring that asks for all of those flags fails with that error.
+// ERRNO": a ring that asks for all of those flags fails with that error. With FLAGS -1, every ring
+// starts, and it is a buffer ring that fails.
 #include <dlfcn.h>
 #include <liburing.h>
 
@@ -19,4 +20,16 @@ extern "C" int io_uring_queue_init(unsigned entries, io_uring* ring, unsigned fl
   io_uring_params params{};
   params.flags = flags;
   return io_uring_queue_init_params(entries, ring, &params);
+}
+
+extern "C" io_uring_buf_ring* io_uring_setup_buf_ring(io_uring* ring, unsigned nentries, int bgid,
+                                                      unsigned flags, int* err) noexcept {
+  char* rest = std::getenv("REFUSED");
+  if (rest != nullptr && std::strtol(rest, &rest, 10) == -1) {
+    *err = -static_cast<int>(std::strtol(rest, nullptr, 10));
+    return nullptr;
+  }
+  using Real = decltype(&io_uring_setup_buf_ring);
+  const auto real = reinterpret_cast<Real>(::dlsym(RTLD_NEXT, "io_uring_setup_buf_ring"));
+  return real(ring, nentries, bgid, flags, err);
 }

@@ -17,6 +17,7 @@ from bench import lab, perf
 from harness import eventually, with_locked_memory
 
 LABS = Path(__file__).parents[1]
+SETUP_SQPOLL = 1 << 1
 SETUP_DEFER_TASKRUN = 1 << 13
 TWO_CPUS = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="this host has one CPU")
 
@@ -139,6 +140,28 @@ def test_a_rung_that_the_kernel_lacks_says_so_and_the_rest_run(old_kernel):
     assert [name for name, row in run.rows.items() if row.get("errors") != 0] == ["uring-defer"]
     assert run.environment["uring_tuning"].startswith("no DEFER_TASKRUN")
     assert all("uring-defer" not in (c["row"], c["baseline"]) for c in run.summary["comparisons"])
+
+
+def test_in_any_lab_a_server_that_the_kernel_cannot_run_costs_one_row(old_kernel):
+    under = old_kernel(SETUP_SQPOLL, errno.EINVAL)
+    run = lab.run("compare", "uring-sqpoll", "epoll", under=under, duration_s=1)
+    assert run.rows["uring-sqpoll"]["unavailable"] == "This kernel lacks SQPOLL."
+    assert (run.rows["epoll"]["errors"], run.summary["comparisons"]) == (0, [])
+
+
+def test_the_probe_names_what_costs_a_row(old_kernel):
+    under = old_kernel(SETUP_DEFER_TASKRUN, errno.EINVAL)
+    (answer,) = lab.run("probe", under=under).lines
+    assert answer["io_uring"]
+    assert "This kernel lacks DEFER_TASKRUN, so uring-defer cannot run." in answer["lacks"]
+
+
+def test_a_kernel_that_refuses_buffer_rings_fails_the_probe_with_its_fix(old_kernel):
+    command = [*old_kernel(-1, errno.EINVAL), lab.program(), "probe"]
+    done = subprocess.run(command, capture_output=True, timeout=30)
+    answer = json.loads(done.stdout)
+    assert (done.returncode, answer["io_uring"], answer["layer"]) == (3, False, "kernel")
+    assert "refuses to register a buffer ring (EINVAL): install your" in answer["message"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ void uring_ladder(const LabRun& run) {
   std::vector<RowSpec> rungs{row_named("epoll")};
   std::vector<Pairing> pairings;
   for (const Pairing& step : steps) {
-    rungs.push_back(row_named(step.row, /*optional=*/true));
+    rungs.push_back(row_named(step.row));
     pairings.push_back(step);
     if (step.baseline != "epoll") pairings.push_back({step.row, "epoll"});
   }

@@ -16,7 +16,7 @@ from bootstrap.places import LABS, ROOT, build_dir, cache_dir
 from bootstrap.steps import fingerprint, say
 from bootstrap.tools import Tools
 
-# The sanitized build takes each folder under these as one unit too, so no names clash in one.
+# No two files in a folder under these have the same private name, so they can be joined.
 JOINED = (LABS / "src", LABS / "coro" / "src", LABS / "tests" / "unit")
 
 
@@ -43,10 +43,23 @@ def _units(files: Sequence[Path], folder: Path) -> dict[Path, list[Path]]:
     return units
 
 
+def _by_source(entry: dict[str, str]) -> list[dict[str, str]]:
+    """The command of one of CMake's unity files, once for each source that it includes."""
+    unity = Path(entry["file"])
+    if unity.parent.name != "Unity":
+        return [entry]
+    words = [word for word in shlex.split(entry["command"]) if word != str(unity)]
+    return [
+        {**entry, "file": source, "command": shlex.join([*words, source])}
+        for source in re.findall(r'^#include "(.+)"$', unity.read_text(), flags=re.MULTILINE)
+    ]
+
+
 def _write_commands(units: dict[Path, list[Path]], folder: Path) -> None:
     """The build's commands without g++'s precompiled header, which clang cannot read."""
     text = (build_dir() / "release" / "compile_commands.json").read_text()
     entries = json.loads(re.sub(r"-include \S+cmake_pch.hxx", "", text))
+    entries = [each for entry in entries for each in _by_source(entry)]
     if (bpf := build_dir() / "bpf" / "compile_commands.json").exists():
         entries += json.loads(bpf.read_text())
     by_file = {Path(entry["file"]): entry for entry in entries}

@@ -60,6 +60,8 @@ std::string sysctl_path(std::string name) {
   return "/proc/sys/" + name;
 }
 
+bool has_sysctl(const std::string& name) { return std::filesystem::exists(sysctl_path(name)); }
+
 std::string read_sysctl(const std::string& name) {
   std::string value = read_text(sysctl_path(name));
   if (value.empty()) throw UnsupportedHost(fmt::format("This kernel does not show {}.", name));

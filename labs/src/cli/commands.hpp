@@ -41,6 +41,7 @@ struct RunOptions {
   std::vector<int> cpus;
   Grant grant;
   bool lifeline = false;
+  bool report_limits = false;
   std::string run_id;  // Empty for a run with no telemetry.
   std::string container;
   std::map<std::string, int> companions;
@@ -52,7 +53,7 @@ ExitCode serve_demo(const ServeOptions& options);
 ExitCode load(const LoadOptions& options);
 ExitCode run_lab(const RunOptions& options);
 ExitCode compare_servers(const RunOptions& options);
-ExitCode probe(const Grant& grant);
+ExitCode probe(const RunOptions& options);
 ExitCode count(const std::string& path);
 [[noreturn]] void lend();
 

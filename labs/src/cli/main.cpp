@@ -130,7 +130,7 @@ int dispatch(int argc, char** argv) {
       ->allow_extra_args(false)
       ->default_str("");
   run_command
-      ->add_option("--absent", run_options.absent, "A companion's name, and why it is missing")
+      ->add_option("--absent", run_options.absent, "A companion or a sysctl, and why it is missing")
       ->allow_extra_args(false)
       ->default_str("");
   CLI::App* compare_command =
@@ -144,6 +144,9 @@ int dispatch(int argc, char** argv) {
   CLI::App* probe_command =
       app.add_subcommand("probe", "Say whether io_uring works here, and if not, what blocks it");
   add_grant_options(*probe_command, run_options.grant);
+  probe_command->add_option("--lab", run_options.lab, "Also try what this lab alone needs");
+  probe_command->add_flag("--limits", run_options.report_limits,
+                          "Also name the cgroup controllers that limit this process");
   std::string count_path;
   CLI::App* count_command = app.add_subcommand(
       "count", "Print a file's lines, UTF-8 characters and bytes, as `wc -l -m -c` counts them");
@@ -167,7 +170,7 @@ int dispatch(int argc, char** argv) {
   if (*compare_command) return compare_servers(run_options);
   if (*count_command) return count(count_path);
   if (*lend_command) lend();
-  return probe(run_options.grant);
+  return probe(run_options);
 }
 
 int fail(const std::exception& error, ExitCode code) noexcept {

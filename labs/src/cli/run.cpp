@@ -11,7 +11,6 @@
 #include "cli/commands.hpp"
 #include "lab/echo_lab.hpp"
 #include "telemetry/run_telemetry.hpp"
-#include "uring/diagnosis.hpp"
 
 namespace ringside {
 namespace {
@@ -132,20 +131,6 @@ void lend() {
   exit_on_signals();
   hold_lifeline();
   lend_sockets([] { emit("ready", {{"pid", ::getpid()}}); });
-}
-
-ExitCode probe(const Grant& grant) {
-  if (grant.cpus > 0) take_up(grant);
-  const auto blocked = probe_io_uring();
-  if (!blocked) {
-    emit("probe", {{"io_uring", true}});
-    return kSuccess;
-  }
-  emit("probe", {{"io_uring", false},
-                 {"errno", blocked->errno_name},
-                 {"layer", blocked->layer},
-                 {"message", blocked->message}});
-  return kUnsupportedHost;
 }
 
 }  // namespace ringside

@@ -115,6 +115,7 @@ void announce(std::string_view name, const Endpoint& endpoint) {
 
 ExitCode serve_one(const ServeOptions& options) {
   const ServerKind& kind = find_server(options.server);
+  if (const auto caveat = kind.caveat()) fmt::print(stderr, "ringside-lab: {}\n", *caveat);
   const StopEvent stop;
   ServeTelemetry(kind).serve(
       {.endpoint = {options.host, options.port},

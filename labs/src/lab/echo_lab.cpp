@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "measure/cores.hpp"
 #include "measure/environment.hpp"
@@ -28,6 +29,14 @@ void warn_about_sqpoll(const Placement& placement, std::span<const RowSpec> rows
          "SQPOLL at its worst. Outside a container, the lab gives it a third CPU "
          "where the host has one.");
   }
+}
+
+void warn_about_caveats(std::span<const RowSpec> rows) {
+  std::set<std::string> caveats;
+  for (const RowSpec& row : rows) {
+    if (const auto caveat = row.server->caveat()) caveats.insert(*caveat);
+  }
+  for (const std::string& caveat : caveats) warn("kernel_lacks_feature", caveat);
 }
 
 std::vector<std::vector<Series>> sweep(Conductor& conductor, std::span<const Series> capacity,
@@ -100,6 +109,7 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
   emit("environment", {{"values", environment}});
   warn_about(placement);
   warn_about_sqpoll(placement, rows);
+  warn_about_caveats(rows);
 
   const CoreWatch cores(placement, [&] { return cpu_time() + conductor.server_cpu(); });
   Stage stage{.phase = "measure",

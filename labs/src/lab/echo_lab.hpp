@@ -13,8 +13,8 @@ struct Pairing {
   std::string baseline;
 };
 
-inline RowSpec row_named(std::string_view server, bool optional = false) {
-  return {std::string(server), &find_server(server), optional};
+inline RowSpec row_named(std::string_view server) {
+  return {std::string(server), &find_server(server)};
 }
 
 // Measures echo servers against each other and writes the whole run. The parameters are conns,

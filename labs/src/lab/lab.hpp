@@ -19,6 +19,7 @@ struct LabRun {
   std::string container;  // Which of the manifest's containers this is, if it has any.
   // The manifest's companions, by name: the process id of each that runs, or why it does not.
   std::map<std::string, int> companions;
+  // Also each of the container's `optional_sysctls` that could not be set, with the reason.
   std::map<std::string, std::string> absent;
   RunTelemetry* telemetry = nullptr;
 };
@@ -27,6 +28,7 @@ struct Lab {
   std::string_view id;
   std::string_view manifest;
   void (*run)(const LabRun&);
+  void (*probe)();  // Null unless the manifest has `requires.probe`. Throws if the lab cannot run.
 };
 
 // Every folder with a lab.json. The build writes this function.

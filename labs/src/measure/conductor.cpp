@@ -93,8 +93,8 @@ Conductor::Conductor(std::span<const RowSpec> rows, const Workload& workload,
     try {
       rows_.push_back(start(spec, telemetry));
     } catch (const UnsupportedHost& error) {
-      if (!spec.optional) throw;
       unavailable_[spec.name] = error.what();
+      if (rows_.empty() && &spec == &rows.back()) throw;
     }
   }
   pin_to(std::array{placement.generator_cpu});

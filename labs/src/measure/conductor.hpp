@@ -31,7 +31,6 @@ struct Route {
 struct RowSpec {
   std::string name;
   const ServerKind* server = nullptr;
-  bool optional = false;  // If the host cannot run it, the row says so and the others go on.
   Watch watch = Watch::sampled;
   std::optional<std::size_t> payload_bytes;  // In place of the run's.
   std::optional<Route> route;                // In place of loopback.
@@ -73,7 +72,8 @@ struct Stage {
 class Conductor : Pinned {
  public:
   // Starts the servers, which forks. `planned` is the time per row of all stages to come.
-  // `telemetry` may be null.
+  // `telemetry` may be null. A row that the host cannot run is left out, with its reason in
+  // unavailable(). If it can run none, this throws UnsupportedHost.
   Conductor(std::span<const RowSpec> rows, const Workload& workload, const Placement& placement,
             Nanos planned, RunTelemetry* telemetry);
 

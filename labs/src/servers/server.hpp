@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,8 @@ struct ServerKind {
   std::string_view name;
   Protocol protocol;
   void (*serve)(const ServerContext&);
+  // A sentence on how the server differs from its description on this kernel, if it does.
+  std::optional<std::string> (*caveat)() = [] { return std::optional<std::string>(); };
 };
 
 std::span<const ServerKind> all_servers();

@@ -7,7 +7,16 @@
 
 namespace ringside {
 
-enum class EchoOp : std::uint8_t { recv, send, accept, retry_accept, stop, drain_over, unwatched };
+enum class EchoOp : std::uint8_t {
+  recv,
+  send,
+  accept,
+  retry_accept,
+  stop,
+  drain_over,
+  unwatched,
+  shutdown
+};
 using EchoTag = Tag<EchoOp>;
 
 enum class Accept : std::uint8_t { one_shot, multishot, multishot_direct };

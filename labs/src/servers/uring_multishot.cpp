@@ -20,6 +20,7 @@
 #include "servers/uring_acceptor.hpp"
 #include "telemetry/meters.hpp"
 #include "uring/buffer_ring.hpp"
+#include "uring/features.hpp"
 
 namespace ringside {
 namespace {
@@ -45,6 +46,7 @@ class MultishotEcho {
  public:
   MultishotEcho(const ServerContext& context, const Tuning& tuning)
       : tuning_(tuning),
+        fixed_writes_(tuning.fixed_buffers && sockets_take_nowait_writes()),
         ring_(ring_options(tuning, context.spare_cpu)),
         pool_(ring_, tuning.buffers, tuning.buffer_bytes) {
     // region: register
@@ -64,6 +66,8 @@ class MultishotEcho {
           on_recv(slot, cqe);
         } else if (op == EchoOp::send) {
           on_send(slot, cqe.res);
+        } else if (op == EchoOp::shutdown) {
+          on_shutdown(slot);
         } else if (const auto accepted = acceptor.handle(cqe)) {
           open(*accepted);
         }
@@ -168,9 +172,9 @@ class MultishotEcho {
     const auto fd = static_cast<int>(slot);
     const auto size = static_cast<unsigned>(bytes.size());
     io_uring_sqe* sqe = ring_.next_sqe();
-    if (from_pool && tuning_.fixed_buffers) {
+    if (from_pool && fixed_writes_) {
       // region: write-fixed
-      // A write can name a registered buffer on any kernel that has io_uring.
+      // RWF_NOWAIT is a write's MSG_DONTWAIT. Sockets accept it from Linux 6.5.
       ::io_uring_prep_write_fixed(sqe, fd, bytes.data(), size, 0, 0);
       sqe->rw_flags = RWF_NOWAIT;
       // endregion: write-fixed
@@ -197,11 +201,22 @@ class MultishotEcho {
 
   void close(std::uint32_t slot) {
     if (tuning_.fixed_files) {
+      // Older kernels keep a file that has left the table until every earlier request on any fixed
+      // file has ended, and another client's multishot receive may never end. Closing alone would
+      // send no FIN, so shut the socket down first: https://github.com/axboe/liburing/issues/1192
       io_uring_sqe* sqe = ring_.next_sqe();
-      ::io_uring_prep_close_direct(sqe, slot);
-      EchoTag{EchoOp::unwatched}.mark(sqe);
+      ::io_uring_prep_shutdown(sqe, static_cast<int>(slot), SHUT_RDWR);
+      finish(sqe, {EchoOp::shutdown, slot});
+    } else {
+      --open_;
     }
     connections_[slot] = {};
+  }
+
+  void on_shutdown(std::uint32_t slot) {
+    io_uring_sqe* sqe = ring_.next_sqe();
+    ::io_uring_prep_close_direct(sqe, slot);
+    EchoTag{EchoOp::unwatched}.mark(sqe);
     --open_;
   }
 
@@ -216,6 +231,7 @@ class MultishotEcho {
   }
 
   Tuning tuning_;
+  bool fixed_writes_;
   std::deque<Connection> connections_;  // By descriptor, or by slot in the file table.
   std::size_t open_ = 0;
   std::vector<std::uint32_t> starved_;

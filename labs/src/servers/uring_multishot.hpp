@@ -29,6 +29,9 @@ struct Tuning {
 Tuning best_tuning();
 std::string describe(const Tuning& tuning);
 
+// Says so if this kernel makes a tuning with `fixed_buffers` do without them.
+std::optional<std::string> fixed_buffers_caveat();
+
 // Throws UnsupportedHost if the kernel lacks something that the tuning names.
 RingOptions ring_options(const Tuning& tuning, int spare_cpu);
 

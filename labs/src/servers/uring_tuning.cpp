@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "servers/uring_multishot.hpp"
+#include "uring/features.hpp"
 
 namespace ringside {
 namespace {
@@ -30,6 +31,13 @@ std::string describe(const Tuning& tuning) {
   return fmt::format("{}, {} buffers of {} bytes",
                      tuning.task_run == TaskRun::deferred ? "DEFER_TASKRUN" : "no DEFER_TASKRUN",
                      tuning.buffers, tuning.buffer_bytes);
+}
+
+std::optional<std::string> fixed_buffers_caveat() {
+  if (sockets_take_nowait_writes()) return std::nullopt;
+  return "This kernel refuses RWF_NOWAIT on a socket, which came in Linux 6.5, so "
+         "uring-registered, uring-defer and uring-sqpoll reply with a plain send: they use "
+         "registered files, but not registered buffers.";
 }
 
 RingOptions ring_options(const Tuning& tuning, int spare_cpu) {

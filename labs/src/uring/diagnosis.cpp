@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/host.hpp"
+#include "uring/features.hpp"
 
 namespace ringside {
 
@@ -69,8 +70,8 @@ Diagnosis diagnose(int error, const Gates& gates) {
   }
 }
 
-std::optional<Diagnosis> probe_io_uring() {
-  // SINGLE_ISSUER came in Linux 6.0, with multishot receive, the newest feature that we rely on.
+std::optional<Diagnosis> probe_ring() {
+  // SINGLE_ISSUER, from Linux 6.0, is the newest flag that a ring of ours cannot do without.
   // region: probe
   io_uring ring{};
   int result = ::io_uring_queue_init(8, &ring, IORING_SETUP_SINGLE_ISSUER);
@@ -83,6 +84,11 @@ std::optional<Diagnosis> probe_io_uring() {
   if (result == 0) return std::nullopt;
   return diagnose(-result, Gates::of_this_process());
   // endregion: probe
+}
+
+std::optional<Diagnosis> probe_io_uring() {
+  if (auto blocked = probe_ring()) return blocked;
+  return probe_features();
 }
 
 void require_io_uring() {

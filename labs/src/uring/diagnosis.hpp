@@ -27,7 +27,10 @@ std::string errno_name(int error);
 // filter or the sysctl, and ENOSYS is Podman's filter or a kernel built without io_uring.
 Diagnosis diagnose(int error, const Gates& gates);
 
-// Tries what every lab needs of io_uring. Returns nothing if it all works.
+// Tries io_uring's three syscalls. Returns nothing if they work.
+std::optional<Diagnosis> probe_ring();
+
+// The same, and then each feature that the labs cannot do without.
 std::optional<Diagnosis> probe_io_uring();
 
 // Throws UnsupportedHost with the probe's diagnosis.

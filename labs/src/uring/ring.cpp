@@ -96,11 +96,11 @@ void Ring::install_file(unsigned slot, int fd) {
   check_ring(::io_uring_register_files_update(&ring_, slot, &fd, 1), "register a file");
 }
 
-void Ring::cancel_all() noexcept {
+int Ring::cancel_all() noexcept {
   io_uring_sync_cancel_reg all{};
   all.flags = IORING_ASYNC_CANCEL_ANY;
   all.timeout = to_timespec(1s);
-  ::io_uring_register_sync_cancel(&ring_, &all);
+  return ::io_uring_register_sync_cancel(&ring_, &all);
 }
 
 }  // namespace ringside

@@ -64,7 +64,8 @@ class Ring : Pinned {
 
   void register_file_table(unsigned slots);
   void install_file(unsigned slot, int fd);
-  void cancel_all() noexcept;
+  // Returns how many requests it cancelled, or a negative error number.
+  int cancel_all() noexcept;
 
   io_uring* get() { return &ring_; }
 
