@@ -2,4 +2,4 @@
 // The `ringside` command: sets up what the subcommand needs, then runs it.
 import { launch } from './launch.mjs';
 
-await launch('cli', process.argv.slice(2));
+launch('cli', process.argv.slice(2));

@@ -1,4 +1,4 @@
 // The npm scripts that are not part of the `ringside` command.
 import { launch } from './launch.mjs';
 
-await launch(process.argv[2], process.argv.slice(3));
+launch(process.argv[2], process.argv.slice(3));

@@ -11,6 +11,14 @@ export default defineConfig(
   { rules: { eqeqeq: ['error', 'smart'] } },
   { files: ['scripts/**/*.mjs', 'site/*.js'], languageOptions: { globals: globals.node } },
   {
+    // An old Node must get as far as saying that it is too old.
+    files: ['scripts/{launch,ringside,task}.mjs'],
+    languageOptions: { ecmaVersion: 2020 },
+    rules: {
+      'no-restricted-syntax': ['error', 'ChainExpression', 'LogicalExpression[operator="??"]'],
+    },
+  },
+  {
     files: ['site/**/*.{ts,tsx,astro}', 'diagrams/**/*.ts'],
     extends: [typescript.configs.strict],
     languageOptions: { parserOptions: { tsconfigRootDir: import.meta.dirname } },

@@ -1,5 +1,7 @@
 """Which limits an engine can enforce, for cgroup set-ups that one test host cannot all have."""
 
+import asyncio
+import dataclasses
 import json
 import resource
 
@@ -8,7 +10,9 @@ import pytest
 from rig import trial
 from ringside.runner import hardening
 from ringside.runner.base import Job
-from ringside.runner.facts import docker_facts, podman_facts
+from ringside.runner.engine import Engine
+from ringside.runner.examination import as_applied
+from ringside.runner.facts import docker_facts, podman_facts, read_facts
 from ringside.slots import Slot
 
 JOB = Job("id", [], trial.TRIAL.limits, Slot(0, (0, 1)), 10)
@@ -39,6 +43,39 @@ def test_rootless_podman_needs_systemd_on_cgroup_v2(
     assert facts.controllers == enforced
     warned = {warning.code for warning in hardening.shortfalls(facts, JOB)}
     assert warned == {f"no_{name}_cgroup" for name in {"memory", "pids", "cpuset"} - enforced}
+
+
+def in_a_session(podman_info, **changes):
+    info = json.loads(podman_info)
+    info["host"]["security"]["rootless"] = True
+    info["host"] |= {"cgroupVersion": "v2", "cgroupManager": "systemd"} | changes
+    return info
+
+
+@pytest.mark.parametrize(
+    ("reported", "delegated"), [("memory", "cpuset memory pids"), ("cpuset memory", "memory pids")]
+)
+def test_what_systemd_has_delegated_counts_and_not_what_a_rootless_engine_reports(
+    podman_info, monkeypatch, tmp_path, reported, delegated
+):
+    (tmp_path / "info").write_text(
+        json.dumps(in_a_session(podman_info, cgroupControllers=reported.split()))
+    )
+    (tmp_path / "delegated").write_text(f"{delegated} io\n")
+    monkeypatch.setattr("ringside.runner.facts.DELEGATED", str(tmp_path / "delegated"))
+    engine = Engine("podman", "", "/bin/sh", global_flags=("-c", f"cat {tmp_path}/info"))
+    assert asyncio.run(read_facts(engine)).controllers == set(delegated.split())
+
+
+def test_each_missing_limit_has_its_true_cause(podman_info):
+    facts = podman_facts(in_a_session(podman_info, cgroupControllers=["memory", "pids", "cpu"]))
+    assert as_applied(facts, None) == facts
+    seen = as_applied(facts, ["memory"])
+    assert seen.controllers == {"memory", "cpu"}
+    assert "does not apply it" in seen.why_no("pids")
+    assert "has not delegated" in seen.why_no("cpuset")
+    no_session = dataclasses.replace(facts, cgroup_manager="cgroupfs")
+    assert "log in directly" in no_session.why_no("memory")
 
 
 def test_rootless_docker_without_a_cgroup_driver_enforces_nothing(docker_bench):

@@ -17,6 +17,7 @@ from rig.backend import Backend
 from ringside import checkout
 from ringside.grafana.checkup import check_grafana
 from ringside.grafana.latest_run import latest_linked_run
+from ringside.grafana.queries import panels
 from ringside.runs import Run, now
 
 DASHBOARD = json.loads(
@@ -93,7 +94,7 @@ def test_doctor_asks_for_the_newest_linked_run_and_fails_when_anyone_may_write(b
     probe, *asked = grafana.posted
     assert probe == []
     targets = [body["queries"][0] for body in asked]
-    assert len(targets) == sum(len(panel.get("targets", ())) for panel in DASHBOARD["panels"])
+    assert len(targets) == sum(len(panel.get("targets", ())) for panel in panels(DASHBOARD))
     [by_id] = [target for target in targets if run["id"] not in json.dumps(target)]
     assert (by_id["queryType"], by_id["query"]) == ("traceId", run["trace_id"])
     assert "$" not in json.dumps(targets)

@@ -6,6 +6,7 @@ and nothing about Grafana.
 
 import dataclasses
 import json
+import os
 import re
 import shutil
 import signal
@@ -19,6 +20,7 @@ from rig.backend import Backend
 from rig.bench import Bench
 from rig.waiting import until
 from ringside.grafana.definition import FRAGMENT, load_definition
+from ringside.runner.rootless import tun_problem
 
 STAND_IN = "localhost/ringside-grafana-stand-in:1"
 SCRIPTS = {
@@ -72,6 +74,8 @@ def grafana_url(backend):
 
 @pytest.fixture(scope="module")
 def with_stand_in(engine_bench, tmp_path_factory):
+    if os.geteuid() != 0 and (problem := tun_problem()):
+        pytest.skip(problem)
     context = tmp_path_factory.mktemp("stand-in")
     files = {f"bin/{name}": shutil.which(name) for name in ("bash", "sleep")}
     listing = subprocess.check_output(["ldd", *files.values()], text=True)

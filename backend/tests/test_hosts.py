@@ -1,5 +1,6 @@
 """Choosing an engine, building the image, and hosts that cannot run a lab."""
 
+import json
 import os
 import shlex
 import shutil
@@ -29,19 +30,23 @@ def test_a_docker_that_works_is_preferred(docker_bench):
     )
 
 
-def with_host_podman(bench, folder, script: str):
-    (folder / "podman").write_text(f"#!/bin/sh\n{script}\n")
-    (folder / "podman").chmod(0o755)
+def with_host_podman(bench, folder, script: str, name="podman"):
+    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / name).chmod(0o755)
     return bench.with_environment(PATH=f"{folder}:{bench.environment['PATH']}")
 
 
-def test_a_podman_of_the_hosts_comes_first(bench, tmp_path):
+def with_own_podman_as_the_hosts(bench, folder, preamble=""):
     engine = bench.engine
     script = (
-        f'if [ "$1" = build ]; then set -- "$@" {shlex.join(engine.build_flags)}; fi\n'
+        f'{preamble}if [ "$2" = build ]; then set -- "$@" {shlex.join(engine.build_flags)}; fi\n'
         f'exec {shlex.quote(engine.program)} "$@"'
     )
-    bench = with_host_podman(bench, tmp_path, script).with_environment(**engine.environment)
+    return with_host_podman(bench, folder, script).with_environment(**engine.environment)
+
+
+def test_a_podman_of_the_hosts_comes_first(bench, tmp_path):
+    bench = with_own_podman_as_the_hosts(bench, tmp_path)
     assert "ok   Engine    Podman " in bench.with_settings(runner="auto").ringside("doctor").stdout
 
 
@@ -53,6 +58,53 @@ def test_a_broken_podman_of_the_hosts_is_passed_over_unless_it_was_chosen(bench,
     assert (automatic.returncode, chosen.returncode) == (0, 3)
     assert "Podman does not work here: out of order" in automatic.stdout
     assert "Podman cannot run containers here (out of order)" in chosen.stdout
+
+
+def test_when_no_engine_works_each_gives_its_own_cause_and_fix(bench, tmp_path):
+    denied = "permission denied while trying to connect to the Docker daemon socket"
+    bench = with_host_podman(bench, tmp_path, "echo 'Error: out of order' >&2; exit 125")
+    bench = with_host_podman(bench, tmp_path, f"echo '{denied}' >&2; exit 1", "docker")
+    result = bench.with_settings(runner="auto", toolchain_dir=tmp_path / "no").ringside(
+        "run", "trial"
+    )
+    assert result.returncode == 3
+    assert "Podman cannot run containers here (out of order): repair that." in result.stderr
+    assert f"Docker cannot run containers here ({denied}): run `sudo usermod" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "info", "sentence"),
+    [
+        ("podman", {"version": {"Version": "3.4.4"}}, "3.4.4 is too old): upgrade it to 4.1 or"),
+        ("docker", {"ServerVersion": "19.03.8"}, "19.03.8 is too old): upgrade it to 20.10 or"),
+        ("docker", {"host": {"buildahVersion": "1"}}, "stand-in for it): set RINGSIDE_RUNNER to"),
+    ],
+)
+def test_an_engine_that_cannot_do_is_refused_in_one_sentence_before_it_is_used(
+    bench, tmp_path, name, info, sentence
+):
+    script = f"echo $1 >>{tmp_path}/asked; echo '{json.dumps(info)}'"
+    bench = with_host_podman(bench, tmp_path, script, name).with_settings(runner=name)
+    result = bench.ringside("run", "trial")
+    (line,) = result.stderr.splitlines()
+    assert (result.returncode, sentence in line, ". " in line) == (3, True, False), line
+    assert (tmp_path / "asked").read_text() == "info\n"
+
+
+def test_a_sysctl_that_the_kernel_hides_fails_only_a_lab_that_cannot_do_without_it(bench, tmp_path):
+    """The words are crun's. The guest with Linux 6.1 has the real thing, from runc."""
+    refusal = "Error: crun: open \\`/proc/sys/net/core/somaxconn\\`: No such file or directory"
+    script = f'case "$*" in *--sysctl=*) echo "{refusal}" >&2; exit 127;; esac\n'
+    bench = with_own_podman_as_the_hosts(bench, tmp_path, script)
+    needs = {"name": "one", "sysctls": {"net.core.somaxconn": 64}}
+    can_do_without = needs | {"optional_sysctls": ["net.core.somaxconn"]}
+    labs = trial.of_containers("needs", needs), trial.of_containers("spares", can_do_without)
+    with Backend(bench.with_settings(labs_dir=trial.write_catalogue(tmp_path, *labs))) as backend:
+        error, spared = backend.finish("needs")["error"], backend.finish("spares")
+    assert error["kind"] == "unsupported_host"
+    assert "container set net.core.somaxconn: use a newer kernel" in error["message"]
+    assert spared["status"] == "succeeded"
+    assert spared["environment"]["container (one)"] == "seccomp=ringside"
 
 
 def test_a_chosen_runner_never_falls_back(bench):

@@ -21,7 +21,7 @@ def runtime() -> None:
     prefix = conda.environment("runtime", "Installing the runtime", HOME / "runtime")
     sync: list[str | Path] = ["uv", "--cache-dir", cache_dir() / "uv", "pip", "sync"]
     sync += ["--require-hashes", "--compile-bytecode", "--python", prefix / "bin/python"]
-    run([*sync, ROOT / "backend/requirements.txt"], env=using.env)
+    run([*sync, ROOT / "backend/requirements.txt"], env=using.user_env)
     shutil.copy(using.toolchain / "bin/podman-remote", prefix / "bin/podman")
     for path in [path for pattern in UNUSED for path in prefix.glob(pattern)]:
         remove(path)

@@ -18,6 +18,8 @@ OWNER = "checkout"
 # The same under a build folder and in the image: ringside-lab looks for it beside its own folder.
 BPF_LIBRARY = "bpf/libringside-bpf.so"
 BPF_SOURCES = LABS / "bpf-coroutines"
+# The largest unit takes about 1 GiB, and the site may be building beside it.
+BYTES_PER_COMPILER = 3 << 29
 
 
 def claim_build_dir() -> None:
@@ -41,8 +43,21 @@ def _compiler(tools: Tools) -> Path:
     return next(tools.toolchain.glob("bin/*-conda-linux-gnu-g++"))
 
 
+def _cmake_options(tools: Tools, **more: str | Path) -> list[str]:
+    options = {
+        "CMAKE_CXX_COMPILER": _compiler(tools),
+        "CMAKE_PREFIX_PATH": tools.toolchain,
+        # It would look for libraries beside every folder on PATH, and in ~/.cmake.
+        "CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH": "OFF",
+        "CMAKE_FIND_USE_PACKAGE_REGISTRY": "OFF",
+        **more,
+    }
+    return ["-GNinja", *(f"-D{name}={value}" for name, value in options.items())]
+
+
 def _compile(tools: Tools, tree: Path, target: str) -> None:
-    jobs = str(len(os.sched_getaffinity(0)))
+    memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    jobs = str(max(1, min(len(os.sched_getaffinity(0)), memory_bytes // BYTES_PER_COMPILER)))
     run(["cmake", "--build", tree, "--target", target, "--parallel", jobs], env=tools.env)
 
 
@@ -51,16 +66,13 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
     tree = build_dir() / variant
     configured = build_dir() / "stamps" / variant
     built = configured / target
-    compiler = _compiler(tools)
+    options = _cmake_options(tools, RINGSIDE_SANITIZE="ON" if variant == "sanitize" else "OFF")
 
     def configure() -> None:
         claim_build_dir()
         remove(tree)
         remove(configured)
-        sanitize = "ON" if variant == "sanitize" else "OFF"
-        options = [f"-DCMAKE_PREFIX_PATH={tools.toolchain}", f"-DRINGSIDE_SANITIZE={sanitize}"]
-        options += [f"-DCMAKE_CXX_COMPILER={compiler}"]
-        run(["cmake", "-S", LABS, "-B", tree, "-G", "Ninja", *options], env=tools.env)
+        run(["cmake", "-S", LABS, "-B", tree, *options], env=tools.env)
         configured.mkdir(parents=True)
 
     def compile_target() -> None:
@@ -71,7 +83,7 @@ def labs(tools: Tools, *, variant: str = "release", target: str = "ringside-lab"
         remove(configured)
     if not (tree / target).exists():
         remove(built)
-    step(f"Configuring the labs ({variant})", configured, str(compiler), configure)
+    step(f"Configuring the labs ({variant})", configured, fingerprint(*options), configure)
     step(f"Compiling {target} ({variant})", built, labs_inputs(tools, target), compile_target)
     return tree / target
 
@@ -83,7 +95,8 @@ def bpf_clang() -> Path:
 def _bpf_inputs(tools: Tools) -> str:
     code = [path for part in ("program", "lowering") for path in sources(BPF_SOURCES / part)]
     shared = [LABS / "src/base/error.hpp", LABS / "src/base/fd.hpp"]
-    return fingerprint(str(tools.toolchain), *sorted(conda.PINS.glob("bpf.*")), *code, *shared)
+    pins = [path.read_text() for path in sorted(conda.PINS.glob("bpf.*"))]
+    return fingerprint(str(tools.toolchain), *pins, *code, *shared, within=LABS)
 
 
 def bpf(tools: Tools) -> None:
@@ -93,17 +106,15 @@ def bpf(tools: Tools) -> None:
     tree = build_dir() / "bpf"
 
     def build() -> None:
-        options = {
-            "CMAKE_CXX_COMPILER": _compiler(tools),
-            "CMAKE_PREFIX_PATH": tools.toolchain,
-            "CLANG": bpf_clang(),
-            "CLANG_HOST_FLAGS": ";".join(tools.clang_flags()),
-            "PYTHON": tools.toolchain / "bin" / "python",
-        }
+        options = _cmake_options(
+            tools,
+            CLANG=bpf_clang(),
+            CLANG_HOST_FLAGS=";".join(tools.clang_flags()),
+            PYTHON=tools.toolchain / "bin" / "python",
+        )
         claim_build_dir()
         remove(tree)
-        configure = ["cmake", "-S", str(BPF_SOURCES / "program"), "-B", str(tree), "-G", "Ninja"]
-        run([*configure, *(f"-D{name}={value}" for name, value in options.items())], env=tools.env)
+        run(["cmake", "-S", BPF_SOURCES / "program", "-B", tree, *options], env=tools.env)
         _compile(tools, tree, "all")
 
     step("Compiling the eBPF lab", tree, _bpf_inputs(tools), build)
@@ -172,22 +183,23 @@ def site_packages(tools: Tools, *, checks: bool) -> None:
         # npm leaves .npmrc out of a package.
         quiet = ["--no-audit", "--no-fund"]
         wanted = "--include=dev" if checks else "--omit=dev"
-        run(["npm", "ci", wanted, *quiet], env=tools.env, cwd=SITE)
+        run(["npm", "ci", wanted, *quiet], env=tools.user_env, cwd=SITE)
 
     step("Installing the site's packages", folder, f"{pins} checks" if checks else pins, install)
 
 
-def site(tools: Tools) -> None:
+def site(tools: Tools, dist: Path = SITE / "dist") -> Path:
     # The pages include manifests, regions of the labs' sources, and diagrams.
     inputs = fingerprint(
         *(tools.env.get(f"RINGSIDE_{name}", "") for name in ("BASE_PATH", "API_URL", "SITE_URL")),
         *sources(SITE, skip=["node_modules", "dist", "tests", "test-results", "playwright-report"]),
         *sources(LABS, skip=["tests"]),
         *sources(SOURCES / "diagrams", skip=["node_modules", "src", "tests"]),
+        within=SOURCES,
     )
 
     def build() -> None:
         site_packages(tools, checks=False)
-        run(["npm", "run", "build"], env=tools.env, cwd=SITE)
+        run(["npm", "run", "build", "--", "--outDir", dist], env=tools.env, cwd=SITE)
 
-    step("Building the site", SITE / "dist", inputs, build)
+    return step("Building the site", dist, inputs, build)

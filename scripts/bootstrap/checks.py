@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from xml.etree import ElementTree
 
 from bootstrap import builds, diagrams, lanes, telemetry_stack, tidy, tools
 from bootstrap.places import LABS, ROOT, SITE
 from bootstrap.steps import SetupError, say, sources
 from bootstrap.tools import Tools
+from guests import images
 
-Results = Iterator[tuple[str, bool]]
+Results = Iterator[lanes.Verdict]
+Tier = Callable[[Tools], Results]
 
 RECIPE_TESTS = "scripts/tests/test_recipes.py"
 SERVER_TESTS = ["labs/tests/test_conformance.py", "labs/tests/test_first_server.py"]
@@ -21,6 +25,19 @@ SERVER_TESTS = ["labs/tests/test_conformance.py", "labs/tests/test_first_server.
 
 def _passes(using: Tools, *command: str | Path, cwd: Path = ROOT) -> bool:
     return subprocess.run(command, env=using.env, cwd=cwd, check=False).returncode == 0
+
+
+def _tests(title: str, using: Tools, *command: str, cwd: Path = ROOT) -> lanes.Verdict:
+    """Runs pytest, or Playwright with its JUnit reporter, and counts what they skipped."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.xml")
+        options = [f"--junit-xml={report}"] if command[0] == "pytest" else []
+        reporting = using.with_variables(PLAYWRIGHT_JUNIT_OUTPUT_FILE=str(report))
+        if not _passes(reporting, *command, *options, cwd=cwd):
+            return title, False
+        cases = list(ElementTree.parse(report).iter("testcase"))
+    skipped = sum(case.find("skipped") is not None for case in cases)
+    return (f"{title}: {skipped} of {len(cases)} skipped", None) if skipped else (title, True)
 
 
 def _cpp_files() -> list[Path]:
@@ -54,21 +71,22 @@ def _servers(using: Tools) -> Results:
         "C++ unit tests",
         _passes(using, builds.labs(using, variant="sanitize", target="unit-tests")),
     )
-    yield "conformance tests", _passes(using, "pytest", *SERVER_TESTS)
+    yield _tests("conformance tests", using, "pytest", *SERVER_TESTS)
 
 
 def _labs(using: Tools) -> Results:
     builds.labs(using)
     builds.labs(using, variant="sanitize")
     builds.bpf(using)
+    tools.build_ghz(using)
     others = [f"--ignore={path}" for path in SERVER_TESTS]
-    yield "lab tests", _passes(using, "pytest", "labs", *others)
+    yield _tests("lab tests", using, "pytest", "labs", *others)
 
 
 def _backend(using: Tools) -> Results:
     builds.whole_image(using)
     builds.site(using)
-    yield "backend tests", _passes(using, "pytest", "backend", "-m", "not kubernetes")
+    yield _tests("backend tests", using, "pytest", "backend", "-m", "not kubernetes")
 
 
 def _kubernetes(using: Tools) -> Results:
@@ -76,7 +94,7 @@ def _kubernetes(using: Tools) -> Results:
     builds.site_packages(using, checks=True)
     builds.site(using)
     cluster = tools.with_kubernetes(tools.with_browser(using))
-    yield "Kubernetes tests", _passes(cluster, "pytest", "backend", "-m", "kubernetes")
+    yield _tests("Kubernetes tests", cluster, "pytest", "backend", "-m", "kubernetes")
 
 
 def _site(using: Tools) -> Results:
@@ -85,7 +103,8 @@ def _site(using: Tools) -> Results:
     builds.site(using)
     yield "site unit tests", _passes(using, "npm", "run", "-s", "test:unit", cwd=SITE)
     browser = tools.with_browser(using)
-    yield "browser tests", _passes(browser, "npm", "run", "-s", "test:browser", cwd=SITE)
+    command = ["npm", "run", "-s", "test:browser", "--", "--reporter=list,junit"]
+    yield _tests("browser tests", browser, *command, cwd=SITE)
 
 
 def _diagrams(using: Tools) -> Results:
@@ -98,25 +117,25 @@ def _diagrams(using: Tools) -> Results:
 def _telemetry(using: Tools) -> Results:
     builds.whole_image(using)
     stack = telemetry_stack.install(using)
-    yield "telemetry tests", _passes(stack, "pytest", "deploy/tests/telemetry")
+    yield _tests("telemetry tests", stack, "pytest", "deploy/tests/telemetry")
 
 
 def _deploy(using: Tools) -> Results:
     builds.whole_image(using)
     builds.site(using)
-    yield "SELinux tests", _passes(using, "pytest", "deploy/tests/selinux")
-    yield "proxy tests", _passes(using, "pytest", "deploy/tests/proxy")
-    yield "Compose tests", _passes(using, "pytest", "deploy/tests/compose")
+    yield _tests("SELinux tests", using, "pytest", "deploy/tests/selinux")
+    yield _tests("proxy tests", using, "pytest", "deploy/tests/proxy")
+    yield _tests("Compose tests", using, "pytest", "deploy/tests/compose")
 
 
 def _setup(using: Tools) -> Results:
     builds.whole_image(using)
-    yield "set-up tests", _passes(using, "pytest", "scripts", f"--ignore={RECIPE_TESTS}")
+    yield _tests("set-up tests", using, "pytest", "scripts", f"--ignore={RECIPE_TESTS}")
 
 
 def _recipes(using: Tools) -> Results:
     builds.whole_image(using)
-    yield "recipe tests", _passes(using, "pytest", RECIPE_TESTS)
+    yield _tests("recipe tests", using, "pytest", RECIPE_TESTS)
 
 
 def _ahead(using: Tools) -> Results:
@@ -125,10 +144,11 @@ def _ahead(using: Tools) -> Results:
     builds.labs(using, variant="sanitize")
     builds.labs(using, variant="sanitize", target="unit-tests")
     telemetry_stack.install(using)
+    tools.build_ghz(using)
     yield from ()
 
 
-TIERS: dict[str, Callable[[Tools], Results]] = {
+TIERS: dict[str, Tier] = {
     "lint": _lint,
     "backend": _backend,
     "site": _site,
@@ -152,13 +172,28 @@ BACKGROUND = ("ahead", "tidy")
 ALONE = tuple(name for name in TIERS if name not in FRONT + BESIDE + BACKGROUND)
 
 
-def _run(using: Tools, names: Sequence[str]) -> lanes.Verdicts:
+def _guest(name: str, system: images.System, using: Tools) -> Results:
+    builds.whole_image(using)
+    builds.site(using)
+    images.system_folder(system)
+    tests = f"deploy/tests/hosts/test_{name}.py"
+    yield _tests(f"the {name} guest", using, "pytest", "--verbose", "--durations=5", tests)
+
+
+GUESTS: dict[str, Tier] = {
+    "reader": partial(_guest, "reader", images.PLAIN),
+    "hosting": partial(_guest, "hosting", images.WITH_ENGINES),
+    "engines": partial(_guest, "engines", images.WITH_ENGINES),
+}
+
+
+def _run(using: Tools, names: Sequence[str], tiers: Mapping[str, Tier] = TIERS) -> lanes.Verdicts:
     results = []
     for name in names:
         say(f"\n== {name}")
         started = time.monotonic()
         try:
-            for check, passed in TIERS[name](using):
+            for check, passed in tiers[name](using):
                 results.append((f"{check} ({time.monotonic() - started:.0f} s)", passed))
                 started = time.monotonic()
         except SetupError as error:
@@ -184,5 +219,21 @@ def run_tiers(names: Sequence[str]) -> int:
             raise SetupError(f"There is no tier {name!r}: choose from {', '.join(TIERS)}.")
     using = tools.install(checks=True)
     results = _run(using, names) if names else _run_all(using)
-    say("".join(f"\n{'ok  ' if passed else 'FAIL'}  {check}" for check, passed in results))
-    return int(not all(passed for _, passed in results))
+    return _summarise(results)
+
+
+def run_guests(names: Sequence[str]) -> int:
+    """`npm run test:hosts`: the tests of the named guests, or of all."""
+    for name in names:
+        if name not in GUESTS:
+            raise SetupError(f"There is no guest {name!r}: choose from {', '.join(GUESTS)}.")
+    if reason := images.why_unavailable():
+        raise SetupError(reason)
+    using = tools.install(checks=True)
+    return _summarise(_run(using, names or list(GUESTS), GUESTS))
+
+
+def _summarise(results: lanes.Verdicts) -> int:
+    words = {True: "ok  ", None: "skip", False: "FAIL"}
+    say("".join(f"\n{words[passed]}  {check}" for check, passed in results))
+    return int(any(passed is False for _, passed in results))

@@ -11,7 +11,7 @@ FOLDER = ROOT / "diagrams"
 
 def packages(tools: Tools) -> None:
     def install() -> None:
-        run(["npm", "ci", "--include=dev"], env=tools.env, cwd=FOLDER)
+        run(["npm", "ci", "--include=dev"], env=tools.user_env, cwd=FOLDER)
 
     pins = fingerprint(str(tools.toolchain), FOLDER / "package-lock.json")
     step("Installing the diagrams' packages", FOLDER / "node_modules", pins, install)

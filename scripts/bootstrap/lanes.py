@@ -8,10 +8,13 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Optional
 
 from bootstrap.steps import say
 
-Verdicts = list[tuple[str, bool]]
+# A check, and whether it passed. None stands for a pass with some of its tests skipped.
+Verdict = tuple[str, Optional[bool]]
+Verdicts = list[Verdict]
 
 
 @contextmanager

@@ -21,9 +21,9 @@ def cache_dir() -> Path:
     return (xdg if xdg.is_absolute() else Path.home() / ".cache") / "ringside"
 
 
-def build_dir() -> Path:
-    """This checkout's builds. Checkouts share the tools, but a CMake tree belongs to one."""
-    return cache_dir() / "builds" / hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:12]
+def build_dir(checkout: Path = ROOT) -> Path:
+    """A checkout's builds. Checkouts share the tools, but a CMake tree belongs to one."""
+    return cache_dir() / "builds" / hashlib.sha256(os.fsencode(checkout)).hexdigest()[:12]
 
 
 # Where things are built and run. An installed package's own folder is only ever read.

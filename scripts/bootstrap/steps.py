@@ -33,6 +33,41 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+class Reporter:
+    """Shows each step and its latest line: redrawn on a terminal, and now and then in a log."""
+
+    _last_shown_s = 0.0
+
+    def begin(self, title: str) -> None:
+        self._last_shown_s = time.monotonic()
+        say(f"{title} ...")
+
+    def output(self, line: str) -> None:
+        text = "  " + re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", line).strip()
+        if not text.strip():
+            return
+        if sys.stderr.isatty():
+            self._redraw(text[: shutil.get_terminal_size().columns - 1])
+        elif time.monotonic() - self._last_shown_s >= SECONDS_BETWEEN_LOG_LINES:
+            self._last_shown_s = time.monotonic()
+            say(text)
+
+    def end_output(self) -> None:
+        if sys.stderr.isatty():
+            self._redraw("")
+
+    def done(self, title: str, seconds: float) -> None:
+        say(f"{title}: done in {seconds:.0f} s")
+
+    @staticmethod
+    def _redraw(text: str) -> None:
+        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+
+
+# A process that works in the background puts its own here.
+reporter = Reporter()
+
+
 def sources(folder: Path, skip: Iterable[str] = ()) -> list[Path]:
     """Every file under the folder, but for hidden ones and those under the names to skip."""
     skipped = {"__pycache__", *skip}
@@ -64,7 +99,7 @@ def _alone(title: str, output: Path) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            say(f"{title}: waiting for another Ringside process that is doing the same")
+            reporter.begin(f"{title}: waiting for another Ringside process that is doing the same")
             fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
@@ -86,44 +121,18 @@ def step(title: str, output: Path, inputs: str, make: Callable[[], None]) -> Pat
         return output
     with _alone(title, output):
         if not is_current(output, inputs):
-            say(f"{title} ...")
+            reporter.begin(title)
             started = time.monotonic()
             (output / STAMP).unlink(missing_ok=True)
             make()
             (output / STAMP).write_text(inputs)
-            say(f"{title}: done in {time.monotonic() - started:.0f} s")
+            reporter.done(title, time.monotonic() - started)
     return output
 
 
 def remove(folder: Path) -> None:
     with suppress(FileNotFoundError):
         shutil.rmtree(folder)
-
-
-class _Progress:
-    """A command's latest line: redrawn in place on a terminal, and now and then in a log."""
-
-    def __init__(self) -> None:
-        self._terminal = sys.stderr.isatty()
-        self._last_shown = time.monotonic()
-
-    def show(self, line: str) -> None:
-        text = "  " + re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", line).strip()
-        if not text.strip():
-            return
-        if self._terminal:
-            self._redraw(text[: shutil.get_terminal_size().columns - 1])
-        elif time.monotonic() - self._last_shown >= SECONDS_BETWEEN_LOG_LINES:
-            self._last_shown = time.monotonic()
-            say(text)
-
-    def clear(self) -> None:
-        if self._terminal:
-            self._redraw("")
-
-    @staticmethod
-    def _redraw(text: str) -> None:
-        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
 def run(
@@ -135,7 +144,6 @@ def run(
     """Runs a command with its progress shown, and returns the end of its output."""
     words = [str(word) for word in command]
     tail: deque[str] = deque(maxlen=LINES_SHOWN_ON_FAILURE)
-    progress = _Progress()
     with subprocess.Popen(
         words,
         env=env,
@@ -154,14 +162,14 @@ def run(
                     Path(f"/proc/{process.pid}/autogroup").write_text(str(niceness))
             for line in process.stdout or ():
                 tail.append(line)
-                progress.show(line)
+                reporter.output(line)
         except BaseException:
             # Nothing may go on writing to the output once its lock is released.
             os.killpg(process.pid, signal.SIGTERM)
             process.wait()
             raise
         finally:
-            progress.clear()
+            reporter.end_output()
     if process.returncode != 0:
         raise SetupError(f"{''.join(tail)}\n`{shlex.join(words)[:200]}` failed, as shown above.")
     return "".join(tail)

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable
 from typing import NoReturn
 
-from bootstrap import builds, checks, conda, diagrams, installed, tools
+from bootstrap import background, builds, checks, conda, diagrams, installed, tools
 from bootstrap.places import INSTALLED, ROOT
 from bootstrap.steps import SetupError, say
 from bootstrap.tools import Tools
@@ -20,13 +20,14 @@ BAD_SETTING = 4
 
 
 def _become(using: Tools, *command: str) -> NoReturn:
-    os.execvpe(command[0], command, using.env)
+    os.execvpe(command[0], command, using.user_env)
 
 
 def _preflight(using: Tools, *args: str) -> str:
     """Asks the backend about its settings. Exits on a mistake in them."""
     command = [*PYTHON, "ringside.course.preflight", *args]
-    asked = subprocess.run(command, env=using.env, stdout=subprocess.PIPE, text=True, check=False)
+    env = using.user_env
+    asked = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=False)
     if asked.returncode != 0:
         raise SystemExit(BAD_SETTING)
     return asked.stdout.strip()
@@ -36,7 +37,7 @@ def _for_site(using: Tools) -> Tools:
     """Adds the base path that the course file or the public URL gives."""
     if not (using.env.get("RINGSIDE_CONFIG") or using.env.get("RINGSIDE_PUBLIC_URL")):
         return using
-    return Tools(using.toolchain, {**using.env, "RINGSIDE_BASE_PATH": _preflight(using)})
+    return using.with_variables(RINGSIDE_BASE_PATH=_preflight(using))
 
 
 def build_bpf_if_on(using: Tools) -> None:
@@ -54,6 +55,11 @@ def _cli(args: list[str]) -> int:
         installed.copy_sources()
     labs = installed.labs if INSTALLED else builds.labs
     command = args[0] if args else ""
+
+    def build_image() -> None:
+        build_bpf_if_on(using)
+        builds.image_context(using, labs(using))
+
     if command == "lab":
         build_bpf_if_on(using)
         labs(using)
@@ -62,10 +68,12 @@ def _cli(args: list[str]) -> int:
     elif command in ("start", "run", "doctor") and not {"-h", "--help"}.intersection(args):
         # First, so that a mistake shows before minutes of compiling.
         for_site = _for_site(using)
-        build_bpf_if_on(using)
-        builds.image_context(using, labs(using))
         if command == "start":
+            builder = background.start(build_image)
             builds.site(for_site)
+            using = using.with_variables(**builder)
+        else:
+            build_image()
     _become(using, *PYTHON, "ringside", *args)
 
 
@@ -78,6 +86,7 @@ def _bench(args: list[str]) -> int:
     using = tools.install(checks=True)
     builds.image_context(using, builds.labs(using))
     builds.labs(using, target="reference-client")
+    tools.build_ghz(using)
     if not args or "kubernetes" in args:
         builds.site_packages(using, checks=True)
         builds.site(using)
@@ -114,6 +123,7 @@ TASKS: dict[str, Callable[[list[str]], int]] = {
     "cli": _cli,
     "build": _build,
     "test": checks.run_tiers,
+    "hosts": checks.run_guests,
     "bench": _bench,
     "record": _record,
     "diagrams": _diagrams,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from bootstrap.places import ROOT, cache_dir
 from bootstrap.steps import fingerprint, run, sources, step
 from bootstrap.tools import Tools
@@ -25,16 +23,20 @@ def install(tools: Tools) -> Tools:
     inputs = fingerprint(*FLAGS, *PROGRAMS, *(path.read_text() for path in code))
     folder = cache_dir() / "envs" / f"telemetry-{inputs[:8]}"
     go = cache_dir() / "go"
-    env = {**tools.env, "GOPATH": str(go), "GOCACHE": str(go / "build"), "CGO_ENABLED": "0"}
-    env["GOFLAGS"] = "-modcacherw -buildvcs=false"
+    tools = tools.with_variables(
+        GOPATH=str(go),
+        GOCACHE=str(go / "build"),
+        CGO_ENABLED="0",
+        GOFLAGS="-modcacherw -buildvcs=false",
+    )
 
     def build() -> None:
-        run(["go", "build", "-v", *FLAGS, "-o", f"{folder}/", *PROGRAMS], env=env, cwd=MODULE)
+        run(["go", "build", "-v", *FLAGS, "-o", f"{folder}/", *PROGRAMS], env=tools.env, cwd=MODULE)
 
     def packages() -> None:
-        run(["npm", "ci"], env=env, cwd=GRAMMARS)
+        run(["npm", "ci"], env=tools.user_env, cwd=GRAMMARS)
 
     step("Building Prometheus and the OpenTelemetry Collector", folder, inputs, build)
     pins = fingerprint(str(tools.toolchain), GRAMMARS / "package-lock.json")
     step("Installing Grafana's query grammars", GRAMMARS / "node_modules", pins, packages)
-    return Tools(tools.toolchain, {**env, "PATH": os.pathsep.join([str(folder), env["PATH"]])})
+    return tools.with_path(folder)

@@ -5,26 +5,43 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bootstrap import conda
+from bootstrap import conda, environment
 from bootstrap.places import ROOT, SITE, SOURCES, build_dir, cache_dir
 from bootstrap.steps import SetupError, fingerprint, remove, run, step
 
 GHZ = "github.com/bojand/ghz/cmd/ghz@v0.121.0"
 
-# These would point the pinned compiler or interpreter at something of the host's.
-FOREIGN_VARIABLES = frozenset(
-    {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH"}
-    | {"LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "PYTHONHOME", "VIRTUAL_ENV", "GOROOT", "GOFLAGS"}
-)
-
 
 @dataclass(frozen=True)
 class Tools:
+    """`variables` are Ringside's own, and `folders` go before the user's PATH."""
+
     toolchain: Path
-    env: dict[str, str]
+    variables: dict[str, str] = field(default_factory=dict)
+    folders: tuple[Path, ...] = ()
+
+    @property
+    def env(self) -> dict[str, str]:
+        """For compilers and tests."""
+        return self._over(environment.for_builds())
+
+    @property
+    def user_env(self) -> dict[str, str]:
+        """For the backend, package clients and the user's own commands."""
+        return self._over(environment.for_the_user())
+
+    def _over(self, inherited: dict[str, str]) -> dict[str, str]:
+        path = os.pathsep.join([*map(str, self.folders), inherited.get("PATH", os.defpath)])
+        return {**inherited, "PATH": path, **self.variables}
+
+    def with_variables(self, **variables: str) -> Tools:
+        return replace(self, variables={**self.variables, **variables})
+
+    def with_path(self, *folders: Path) -> Tools:
+        return replace(self, folders=(*folders, *self.folders))
 
     def clang_flags(self) -> list[str]:
         """What makes clang read the headers that the pinned g++ reads, and not the host's."""
@@ -35,11 +52,8 @@ class Tools:
         return flags + [f"-isystem{folder}" for folder in folders]
 
 
-def _with_path(env: dict[str, str], *folders: Path) -> dict[str, str]:
-    return {**env, "PATH": os.pathsep.join([*map(str, folders), env.get("PATH", os.defpath)])}
-
-
-def _python(toolchain: Path, requirements: str, env: dict[str, str]) -> Path:
+def _python(tools: Tools, requirements: str) -> Path:
+    toolchain, env = tools.toolchain, tools.user_env
     pins = ROOT / "backend" / requirements
     inputs = fingerprint(str(toolchain), pins.read_text())
     folder = cache_dir() / "envs" / f"python-{inputs[:8]}"
@@ -54,16 +68,20 @@ def _python(toolchain: Path, requirements: str, env: dict[str, str]) -> Path:
     return step("Installing Python packages", folder, inputs, install)
 
 
-def _ghz(checks: Path, env: dict[str, str]) -> Path:
-    folder = cache_dir() / "envs" / f"ghz-{fingerprint(GHZ)[:8]}"
+def _ghz_folder() -> Path:
+    return cache_dir() / "envs" / f"ghz-{fingerprint(GHZ)[:8]}"
+
+
+def build_ghz(tools: Tools) -> None:
+    """It takes minutes, so only what runs it asks for it."""
+    go = cache_dir() / "go"
+    places = {"GOBIN": str(_ghz_folder()), "GOPATH": str(go), "GOCACHE": str(go / "build")}
+    env = tools.with_variables(**places, CGO_ENABLED="0").env
 
     def build() -> None:
-        go = cache_dir() / "go"
-        places = {"GOBIN": str(folder), "GOPATH": str(go), "GOCACHE": str(go / "build")}
-        command: list[str | Path] = [checks / "bin" / "go", "install", "-modcacherw", "-v", GHZ]
-        run(command, env={**env, **places, "CGO_ENABLED": "0"}, cwd=cache_dir())
+        run(["go", "install", "-modcacherw", "-v", GHZ], env=env, cwd=cache_dir())
 
-    return step("Building ghz", folder, GHZ, build)
+    step("Building ghz", _ghz_folder(), GHZ, build)
 
 
 def install(*, checks: bool) -> Tools:
@@ -75,19 +93,18 @@ def install(*, checks: bool) -> Tools:
             "without spaces or special characters."
         )
     toolchain = conda.environment("toolchain", "Installing the toolchain (about 2 GB)")
-    env = {name: value for name, value in os.environ.items() if name not in FOREIGN_VARIABLES}
-    env.update(
+    tools = Tools(toolchain).with_variables(
         ASTRO_TELEMETRY_DISABLED="1",
         PYTHONPATH=str(SOURCES / "backend" / "src"),
         RINGSIDE_BUILD_DIR=str(build_dir()),
         RINGSIDE_CACHE_DIR=str(cache_dir()),
         RINGSIDE_TOOLCHAIN_DIR=str(toolchain),
     )
-    python = _python(toolchain, "requirements-dev.txt" if checks else "requirements.txt", env)
+    python = _python(tools, "requirements-dev.txt" if checks else "requirements.txt")
     if checks:
         linters = conda.environment("checks", "Installing linters and outside clients")
-        env = _with_path(env, linters / "bin", _ghz(linters, env))
-    return Tools(toolchain, _with_path(env, python / "bin", toolchain / "bin"))
+        tools = tools.with_path(linters / "bin", _ghz_folder())
+    return tools.with_path(python / "bin", toolchain / "bin")
 
 
 def with_browser(tools: Tools) -> Tools:
@@ -97,16 +114,17 @@ def with_browser(tools: Tools) -> Tools:
     names += ["google-chrome", "google-chrome-stable"]
     found = os.environ.get("RINGSIDE_CHROMIUM") or next(filter(None, map(shutil.which, names)), "")
     if found:
-        return Tools(tools.toolchain, {**tools.env, "RINGSIDE_CHROMIUM": found})
+        return tools.with_variables(RINGSIDE_CHROMIUM=found)
     folder = cache_dir() / "browser"
-    env = {**tools.env, "PLAYWRIGHT_BROWSERS_PATH": str(folder)}
+    tools = tools.with_variables(PLAYWRIGHT_BROWSERS_PATH=str(folder))
 
     def download() -> None:
-        run(["npx", "playwright", "install", "--only-shell", "chromium"], env=env, cwd=SITE)
+        command = ["npx", "playwright", "install", "--only-shell", "chromium"]
+        run(command, env=tools.user_env, cwd=SITE)
 
     inputs = fingerprint((SITE / "node_modules/playwright-core/browsers.json").read_text())
     step("No Chromium on PATH: installing one", folder, inputs, download)
-    return Tools(tools.toolchain, env)
+    return tools
 
 
 def with_kubernetes(tools: Tools) -> Tools:
@@ -114,4 +132,4 @@ def with_kubernetes(tools: Tools) -> Tools:
     if os.geteuid() != 0:
         return tools
     programs = conda.environment("cluster", "Installing Kubernetes (about 700 MB)")
-    return Tools(tools.toolchain, _with_path(tools.env, programs / "bin"))
+    return tools.with_path(programs / "bin")

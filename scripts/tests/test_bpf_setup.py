@@ -27,7 +27,7 @@ def tools_with(monkeypatch, tmp_path):
     monkeypatch.setattr(builds, "bpf_clang", wanted)
     monkeypatch.setattr(builds, "PLATFORM", "linux-64")
     toolchain = Path(os.environ["RINGSIDE_TOOLCHAIN_DIR"])
-    return lambda **variables: Tools(toolchain, os.environ | variables)
+    return lambda **variables: Tools(toolchain, variables)
 
 
 @pytest.mark.parametrize("variables", [{}, {"RINGSIDE_ENABLE_BPF": "0"}])

@@ -66,7 +66,7 @@ class Prefix:
         ) as process:
             try:
                 said = ""
-                while not (url := re.search(r"http://127\.0\.0\.1:\d+/course/", said)):
+                while not (url := re.search(r"(?<=Ringside is at )\S+/course/", said)):
                     line = process.stdout.readline()
                     assert line, said
                     said += line

@@ -86,7 +86,7 @@ def test_a_changed_source_rebuilds_itself_and_the_image_and_nothing_else(tmp_pat
     )
     (labs / "main.cpp").write_text("int answer(); int main() { return answer(); }")
     monkeypatch.setattr(builds, "LABS", labs)
-    tools = Tools(Path(os.environ["RINGSIDE_TOOLCHAIN_DIR"]), dict(os.environ))
+    tools = Tools(Path(os.environ["RINGSIDE_TOOLCHAIN_DIR"]))
     image = places.build_dir() / "image"
 
     def build(answer):
@@ -106,6 +106,42 @@ def test_a_changed_source_rebuilds_itself_and_the_image_and_nothing_else(tmp_pat
     assert changed[0] == first[0]
     assert changed[1] != first[1]
     assert (image / "rootfs/lib64/libc.so.6").is_file()
+
+
+HOSTILE_SHELL = [
+    *("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "GCC_EXEC_PREFIX"),
+    *("COMPILER_PATH", "DEPENDENCIES_OUTPUT", "CMAKE_TOOLCHAIN_FILE", "LDEMULATION", "CXXFLAGS"),
+]
+
+
+def test_nothing_in_the_shell_reaches_the_compiler_or_the_linker(tmp_path, monkeypatch):
+    foreign = tmp_path / "foreign"
+    foreign.mkdir()
+    (foreign / "bit").write_text("#error This header belongs to another compiler.\n")
+    for name in HOSTILE_SHELL:
+        monkeypatch.setenv(name, str(foreign))
+    (tmp_path / "labs").mkdir()
+    (tmp_path / "labs" / "main.cpp").write_text("#include <bit>\nint main() {}")
+    (tmp_path / "labs" / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.28)\nproject(tiny CXX)\n"
+        "add_executable(ringside-lab main.cpp)\n"
+    )
+    monkeypatch.setattr(builds, "LABS", tmp_path / "labs")
+    binary = builds.labs(Tools(Path(os.environ["RINGSIDE_TOOLCHAIN_DIR"])))
+    assert bytes(foreign) not in binary.read_bytes()
+
+
+def test_proxies_and_mirrors_reach_every_step_and_other_variables_only_the_backend(monkeypatch):
+    ways_out = ["https_proxy", "NO_PROXY", "npm_config_registry", "UV_INDEX_URL", "GOPROXY"]
+    for name in [*ways_out, "SSL_CERT_FILE", "DOCKER_HOST"]:
+        monkeypatch.setenv(name, "mine")
+    tools = Tools(Path())
+    seen = [
+        {name for name, value in env.items() if value == "mine"}
+        for env in (tools.env, tools.user_env)
+    ]
+    assert seen[0] == {*ways_out, "SSL_CERT_FILE"}
+    assert seen[1] == seen[0] | {"DOCKER_HOST"}
 
 
 def test_the_installer_arrives_without_pip_or_venv(cache):

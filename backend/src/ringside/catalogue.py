@@ -88,6 +88,8 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
     for container in lab.containers:
         where = f"containers.{container.name}"
         yield from _condition_faults(lab, f"{where}.only_when", container.only_when)
+        for name in set(container.optional_sysctls) - container.sysctls.keys():
+            yield f'{where}.optional_sysctls: "{clip(name)}" is not among its sysctls'
         for name, value in container.sysctls.items():
             for fault in _sysctl_faults(lab, name, numbers_in(value)):
                 yield f"{where}.sysctls: {fault}"

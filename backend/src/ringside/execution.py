@@ -24,7 +24,7 @@ from ringside.lab_lines import (
 )
 from ringside.lab_output import LabOutput, OutputLimit
 from ringside.manifest import Container, Manifest
-from ringside.runner.base import Job, Runner, RunnerFault, Witness
+from ringside.runner.base import Job, Runner, RunnerFault, SysctlMissing, Witness
 from ringside.runs import Fact, Outcome, Run, RunWarning, Trace, failure
 from ringside.slots import Slot
 from ringside.stage import Stage, fact_name
@@ -45,6 +45,12 @@ BUG = failure("internal", "bug", "Ringside failed on this run. Its log has the d
 
 def deadline_for(estimate_s: float, grace_s: float) -> float:
     return DEADLINE_FACTOR * estimate_s + grace_s
+
+
+def _container_fact(container: Container, sysctls: dict[str, str]) -> dict[str, Fact]:
+    chosen = {"seccomp": container.seccomp, **sysctls}
+    text = ", ".join(f"{name}={value}" for name, value in chosen.items())
+    return {fact_name("container", container): text}
 
 
 class Execution(Witness):
@@ -135,12 +141,26 @@ class Execution(Witness):
     async def _run_container(self, runner: Runner, job: Job) -> Outcome | None:
         try:
             ending = await runner.run(job, self, self._stop)
+        except SysctlMissing as missing:
+            self._guarded(self._output.finish)
+            return self._stopped_as or await self._run_without(missing, runner, job)
         except RunnerFault as fault:
             self._guarded(self._output.finish)
             return self._stopped_as or failure("internal", fault.code, str(fault))
         self._guarded(self._output.finish)
         last_fault = next(reversed(self._output.faults), None)
         return self._stopped_as or self._stage.failure(ending, job.limits.memory_mib, last_fault)
+
+    async def _run_without(
+        self, missing: SysctlMissing, runner: Runner, job: Job
+    ) -> Outcome | None:
+        container = self._stage.container
+        if container is None or missing.name not in container.optional_sysctls:
+            return failure("unsupported_host", missing.code, str(missing))
+        sysctls = {name: value for name, value in job.sysctls.items() if name != missing.name}
+        self._journal.described(self.run, _container_fact(container, sysctls))
+        arguments = [*job.arguments, "--absent", missing.name, str(missing)]
+        return await self._run_container(runner, replace(job, arguments=arguments, sysctls=sysctls))
 
     def _job(self, container: Container | None, slot: Slot) -> Job:
         arguments = ["run", self.lab.id]
@@ -173,9 +193,9 @@ class Execution(Witness):
         conditions = runner.conditions(job)
         self.run.environment = {"version": checkout.version(), **conditions.facts}
         for container in self._containers:
-            chosen = {"seccomp": container.seccomp, **container.sysctls_at(self.run.params)}
-            text = ", ".join(f"{name}={value}" for name, value in chosen.items())
-            self.run.environment[fact_name("container", container)] = text
+            self.run.environment |= _container_fact(
+                container, container.sysctls_at(self.run.params)
+            )
         if granted := [*job.allows.capabilities, *job.allows.syscalls]:
             self.run.environment["also_allowed"] = ", ".join(granted)
         self._own_facts = frozenset(self.run.environment)

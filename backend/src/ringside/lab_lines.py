@@ -56,6 +56,15 @@ class LabError(Shape):
 class Probe(Shape):
     io_uring: bool
     message: Sentence = "This host blocks io_uring."
+    lacks: list[Sentence] = []
+    lab_problem: str | None = None
+    # The cgroup controllers that limit the container, if it can tell.
+    limits: list[str] | None = None
+
+    @property
+    def io_uring_problem(self) -> str | None:
+        """The lab's sentence on what blocks io_uring and how to fix it, or None if nothing does."""
+        return None if self.io_uring else self.message
 
 
 class Ready(Shape):

@@ -96,6 +96,8 @@ class Chart(Part):
 class Requirements(Part):
     kernel: str = Field(pattern=r"^\d+\.\d+$")
     io_uring: bool
+    # The lab tries what it needs by itself, and `kernel` is then only for people to read.
+    probe: bool = False
 
 
 class Allowances(Part):
@@ -158,6 +160,8 @@ class Container(Conditional):
     name: Slug = Field(max_length=40)
     seccomp: Seccomp = "ringside"
     sysctls: dict[str, Number | list[Number]] = {}
+    # Where the kernel lacks one of these, the container runs without it and the lab is told.
+    optional_sysctls: list[str] = []
 
     def sysctls_at(self, params: Params) -> dict[str, str]:
         def text(number: Number) -> str:

@@ -2,21 +2,25 @@
 
 import asyncio
 import logging
-import re
 import time
 from contextlib import suppress
 from typing import Protocol
 
 from ringside.catalogue import Catalogue
 from ringside.errors import HostProblem, Refusal
+from ringside.lab_build import LabBuild, Progress
 from ringside.manifest import Manifest, Params
 from ringside.runner.base import Host, Runner
+from ringside.runner.facts import is_older
 
 log = logging.getLogger(__name__)
 
 RECHECK_AFTER_S = 10
-STARTING = "Ringside is still starting: try again in a moment."
+STARTING = "Ringside is still starting, which takes a few minutes the first time: try again soon."
 STARTING_RETRY_AFTER_S = 2
+EXAMINING = Progress(message="Trying a container", fraction=None)
+# The probe tries each thing that io_uring labs use of this release, whatever `uname` says.
+PROBED_KERNEL = "6.0"
 
 
 class Examine(Protocol):
@@ -32,23 +36,28 @@ def obstacle(host: Host, lab: Manifest, params: Params | None = None) -> str | N
         return reason
     if "CAP_BPF" in lab.allows.capabilities and host.bpf_problem:
         return host.bpf_problem
-    if _kernel_version(host.kernel) < _kernel_version(lab.requires.kernel):
+    needs = lab.requires
+    if needs.io_uring and host.io_uring_problem:
+        return host.io_uring_problem
+    if lab.id in host.lab_probes:
+        return host.lab_probes[lab.id]
+    is_proven = needs.io_uring and not is_older(PROBED_KERNEL, needs.kernel)
+    if not is_proven and is_older(host.kernel, needs.kernel):
         return (
-            f"This lab needs Linux {lab.requires.kernel} or later and the host runs {host.kernel}: "
+            f"This lab needs Linux {needs.kernel} or later and the host runs {host.kernel}: "
             "upgrade the kernel, or run Ringside in a newer virtual machine."
         )
-    return host.io_uring_problem if lab.requires.io_uring else None
-
-
-def _kernel_version(release: str) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", release)[:2]]
+    return None
 
 
 class Readiness:
     """Examines the host at start, and again when there is cause, so a fix needs no restart."""
 
-    def __init__(self, catalogue: Catalogue, examine: Examine) -> None:
+    def __init__(
+        self, catalogue: Catalogue, examine: Examine, build: LabBuild | None = None
+    ) -> None:
         self._catalogue = catalogue
+        self._build = build
         self._examine = examine
         self._found: Host | str = STARTING
         self._has_worked = False
@@ -58,6 +67,13 @@ class Readiness:
     @property
     def host(self) -> Host | None:
         return self._found if isinstance(self._found, Host) else None
+
+    @property
+    def startup(self) -> Progress | None:
+        """None once the host has been examined, with whatever result."""
+        if self._found is not STARTING:
+            return None
+        return (self._build and self._build.progress) or EXAMINING
 
     async def settled(self) -> None:
         await asyncio.shield(self._check)
@@ -106,11 +122,13 @@ class Readiness:
 
     async def _run_check(self) -> None:
         try:
+            if self._build:
+                await self._build.require_success()
             # Once an engine has worked, the installation's containers may be live runs.
             host = await self._examine(sweep=not self._has_worked)
             self._found, self._has_worked = host, True
-            for title in host.passed_over:
-                log.info("Passed over %s: `ringside doctor` says why.", title)
+            for failure in host.passed_over:
+                log.info("Passed over %s: `ringside doctor` says why.", failure.title)
             log.info("Labs run on %s.", host.description)
         except HostProblem as problem:
             self._found = str(problem)

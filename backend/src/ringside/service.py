@@ -12,6 +12,7 @@ from ringside.classroom.roster import Roster
 from ringside.course.offer import offered
 from ringside.installation import Installation
 from ringside.journal import Journal
+from ringside.lab_build import LabBuild
 from ringside.readiness import Readiness
 from ringside.retention import Janitor
 from ringside.runner.selection import examine_host, slots_for
@@ -46,7 +47,12 @@ class Service:
 
 @asynccontextmanager
 async def open_service(
-    settings: Settings, catalogue: Catalogue, installation: Installation, *, resume: bool
+    settings: Settings,
+    catalogue: Catalogue,
+    installation: Installation,
+    *,
+    resume: bool,
+    build: LabBuild | None = None,
 ) -> AsyncIterator[Service]:
     on_offer = offered(catalogue, settings)
     if installation.instructor_secret() is None:
@@ -55,8 +61,8 @@ async def open_service(
         slots = slots_for(settings)
         telemetry = Destinations(settings)
         journal = Journal(store, telemetry)
-        examine = partial(examine_host, settings, installation.id, slots[-1])
-        readiness = Readiness(catalogue, examine)
+        examine = partial(examine_host, settings, installation.id, slots[-1], catalogue)
+        readiness = Readiness(catalogue, examine, build)
         scheduler = Scheduler(
             settings, catalogue, on_offer, store, journal, readiness, slots, telemetry
         )

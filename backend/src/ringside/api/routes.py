@@ -12,6 +12,7 @@ from ringside.api.credentials import BEARER, credentials_of
 from ringside.api.event_routes import add_event_routes
 from ringside.api.routers import new_router
 from ringside.errors import Refusal
+from ringside.lab_build import Progress
 from ringside.manifest import Manifest
 from ringside.params import check_params
 from ringside.runs import AcceptedRun, Run, now, request_key
@@ -30,7 +31,11 @@ class Lab(Manifest):
     reason: str | None
 
 
-class Labs(BaseModel):
+class Startup(BaseModel):
+    startup: Progress | None
+
+
+class Labs(Startup):
     labs: list[Lab]
 
 
@@ -57,7 +62,12 @@ def build_routes(service: Service) -> APIRouter:
         for lab in service.catalogue:
             reason = service.readiness.reason(lab)
             labs.append(Lab(**dict(lab), available=reason is None, reason=reason))
-        return Labs(labs=labs)
+        return Labs(labs=labs, startup=service.readiness.startup)
+
+    @router.get("/startup")
+    async def startup() -> Startup:
+        """What Ringside is doing before it can accept runs, or null once that is over."""
+        return Startup(startup=service.readiness.startup)
 
     @router.get("/labs/{id}/latest")
     async def latest_result(lab_id: Id, request: Request) -> Latest:

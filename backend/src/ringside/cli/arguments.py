@@ -50,7 +50,12 @@ def build_parser() -> argparse.ArgumentParser:
         help="set a parameter; may be repeated",
     )
     run.add_argument("--json", action="store_true", help="print the run as JSON")
-    commands.add_parser("doctor", help="check this installation, and name the smallest fix")
+    doctor = commands.add_parser(
+        "doctor", help="check this installation, and name the smallest fix"
+    )
+    doctor.add_argument(
+        "--json", action="store_true", help="print what a bug report needs, with no secret in it"
+    )
     commands.add_parser("lab", help="run ringside-lab on the host, with the arguments that follow")
     export = commands.add_parser("export", help="write what a Kubernetes cluster needs")
     export.add_argument(

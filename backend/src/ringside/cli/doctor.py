@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from datetime import timedelta
 from pathlib import Path
 
 from ringside.allowances import BPF_SWITCHED_OFF
 from ringside.api.connections import HALL_CONNECTIONS, connection_limit
 from ringside.catalogue import Catalogue, load_catalogue
+from ringside.cli.doctor_report import Report
 from ringside.cli.exit_codes import ExitCode
 from ringside.cli.exposure import describe_access, exposure_warnings
 from ringside.cli.public_check import check_public_url
@@ -21,7 +22,9 @@ from ringside.installation import Installation
 from ringside.lab_lines import SIGNALS
 from ringside.manifest import MIB
 from ringside.readiness import obstacle
-from ringside.runner.base import Host
+from ringside.runner.base import EngineFailure, Host
+from ringside.runner.causes import NoEngine
+from ringside.runner.container import ContainerRunner
 from ringside.runner.selection import examine_host, slots_for
 from ringside.settings import Settings
 from ringside.slots import CPUS_PER_SLOT
@@ -31,50 +34,54 @@ from ringside.telemetry.collector import Collector, ExportFailed
 LEAST_FREE_MIB = 64
 
 
-async def doctor(settings: Settings) -> ExitCode:
+async def doctor(settings: Settings, *, as_json: bool) -> ExitCode:
     """Takes no lock and removes nothing, so it is safe beside a live backend."""
-    catalogue = load_catalogue(settings.labs_dir)
-    course = _check_class(settings, catalogue)
+    report, catalogue = Report(as_json=as_json), load_catalogue(settings.labs_dir)
+    course = _check_class(report, settings, catalogue)
     # A lab that the course leaves out need not run here.
-    code = await _check_host(settings, catalogue if course is None else course)
+    code = await _check_host(report, settings, catalogue if course is None else course)
     passed = [
         course is not None,
-        await _check_stream(settings),
-        await _check_collector(settings),
-        await _check_grafana(settings),
+        await _check_stream(report, settings),
+        await _check_collector(report, settings),
+        await _check_grafana(report, settings),
     ]
-    return code or (ExitCode.OK if all(passed) else ExitCode.RINGSIDE_FAILED)
+    code = code or (ExitCode.OK if all(passed) else ExitCode.RINGSIDE_FAILED)
+    report.finish(settings, code)
+    return code
 
 
-def _check_class(settings: Settings, catalogue: Catalogue) -> Catalogue | None:
-    _say("ok", "Class", describe_access(settings))
+def _check_class(report: Report, settings: Settings, catalogue: Catalogue) -> Catalogue | None:
+    report.say("ok", "Class", describe_access(settings))
     for text in exposure_warnings(settings):
-        _say("warn", "Hosting", text)
+        report.say("warn", "Hosting", text)
     try:
         course = offered(catalogue, settings)
     except StartError as error:
-        _say("FAIL", "Course", str(error))
+        report.say("FAIL", "Course", str(error))
         return None
-    _say("ok", "Course", f"offers {len(list(course))} of {len(list(catalogue))} labs")
+    report.say("ok", "Course", f"offers {len(list(course))} of {len(list(catalogue))} labs")
     return course
 
 
-async def _check_host(settings: Settings, catalogue: Catalogue) -> ExitCode:
+async def _check_host(report: Report, settings: Settings, catalogue: Catalogue) -> ExitCode:
     if connection_limit() >= HALL_CONNECTIONS:
-        _say("ok", "Files", f"room for {connection_limit()} connections")
-    data_is_usable = _check_data_folder(settings)
+        report.say("ok", "Files", f"room for {connection_limit()} connections")
+    data_is_usable = _check_data_folder(report, settings)
     if (settings.site_dir / "index.html").exists():
-        _say("ok", "Site", str(settings.site_dir))
+        report.say("ok", "Site", str(settings.site_dir))
     else:
-        _say("warn", "Site", "It has not been built: `ringside start` builds it.")
+        report.say("warn", "Site", "It has not been built: `ringside start` builds it.")
     check = _check_cluster if settings.runner == "kubernetes" else _check_engine
-    if (host := await check(settings, catalogue)) is None:
+    if (host := await check(report, settings, catalogue)) is None:
         return ExitCode.UNSUPPORTED_HOST
     if host.io_uring_problem is None:
-        _say("ok", "io_uring", f"works in the hardened container, on Linux {host.kernel}")
+        report.say("ok", "io_uring", f"works in the hardened container, on Linux {host.kernel}")
     elif not any(obstacle(host, lab) == host.io_uring_problem for lab in catalogue):
         # Otherwise it is said below, with the labs that it stops.
-        _say("warn", "io_uring", host.io_uring_problem)
+        report.say("warn", "io_uring", host.io_uring_problem)
+    for lack in host.kernel_lacks:
+        report.say("warn", "Kernel", lack)
 
     labs_by_reason: dict[str | None, list[str]] = {}
     for lab in catalogue:
@@ -84,83 +91,102 @@ async def _check_host(settings: Settings, catalogue: Catalogue) -> ExitCode:
     for reason, labs in labs_by_reason.items():
         names = ", ".join(labs)
         verdict = "ok" if not reason else "note" if reason in by_design else "FAIL"
-        _say(verdict, "Labs", f"{names}: {reason}" if reason else names)
+        report.say(verdict, "Labs", f"{names}: {reason}" if reason else names)
     if labs_by_reason.keys() - {None, *by_design}:
         return ExitCode.UNSUPPORTED_HOST
     return ExitCode.OK if data_is_usable else ExitCode.RINGSIDE_FAILED
 
 
-async def _examine(settings: Settings) -> Host | None:
-    installation = Installation(settings.data_dir)
+async def _examine(report: Report, settings: Settings, catalogue: Catalogue) -> Host | None:
+    installation, slot = Installation(settings.data_dir), slots_for(settings)[-1]
     try:
-        host = await examine_host(settings, installation.id, slots_for(settings)[-1], sweep=False)
+        report.host = await examine_host(settings, installation.id, slot, catalogue, sweep=False)
+    except NoEngine as problem:
+        *earlier, last = problem.failures
+        _note_passed_over(report, earlier)
+        report.say("FAIL", "Engine", str(last))
     except HostProblem as problem:
-        _say("FAIL", "Engine", str(problem))
-        return None
-    for title, complaint in host.passed_over.items():
-        _say("note", "Engine", f"{title} does not work here: {complaint}")
-    _say("ok", "Engine", host.description)
-    return host
+        report.say("FAIL", "Engine", str(problem))
+    else:
+        _note_passed_over(report, report.host.passed_over)
+        report.say("ok", "Engine", report.host.description)
+    return report.host
 
 
-async def _check_engine(settings: Settings, _catalogue: Catalogue) -> Host | None:
+def _note_passed_over(report: Report, failures: Iterable[EngineFailure]) -> None:
+    for each in failures:
+        text = f"{each.title} does not work here: {each.cause}. To use it, {each.fix}."
+        report.say("note", "Engine", text)
+
+
+async def _check_engine(report: Report, settings: Settings, catalogue: Catalogue) -> Host | None:
     slots = slots_for(settings)
     if len(slots[0].cpus) < CPUS_PER_SLOT:
-        _say("warn", "CPUs", "A server and its load must share one CPU: give Ringside two.")
+        report.say("warn", "CPUs", "A server and its load must share one CPU: give Ringside two.")
     else:
-        _say("ok", "CPUs", f"{len(slots)} slot(s): " + " | ".join(slot.cpu_list for slot in slots))
-    if host := await _examine(settings):
-        _check_limits(host)
+        report.say(
+            "ok", "CPUs", f"{len(slots)} slot(s): " + " | ".join(slot.cpu_list for slot in slots)
+        )
+    if host := await _examine(report, settings, catalogue):
+        _check_limits(report, host)
+        assert isinstance(host.runner, ContainerRunner)
+        problem = host.runner.sandbox.network_problem()
+        if problem and (names := ", ".join(lab.id for lab in catalogue if lab.companions)):
+            report.say("warn", "Networks", f"{names} will lack rows, as {problem}.")
     return host
 
 
-async def _check_cluster(settings: Settings, catalogue: Catalogue) -> Host | None:
+async def _check_cluster(report: Report, settings: Settings, catalogue: Catalogue) -> Host | None:
     from ringside.cli.cluster_check import check_namespace, check_pods
 
-    if not await _report("Cluster", check_namespace(settings, catalogue)):
+    if not await _relay(report, "Cluster", check_namespace(settings, catalogue)):
         return None
-    host = await _examine(settings)
-    return host if host and await _report("Pods", check_pods(settings, catalogue, host)) else None
+    host = await _examine(report, settings, catalogue)
+    return (
+        host
+        if host and await _relay(report, "Pods", check_pods(settings, catalogue, host))
+        else None
+    )
 
 
-async def _report(subject: str, findings: AsyncIterator[Finding]) -> bool:
+async def _relay(report: Report, subject: str, findings: AsyncIterator[Finding]) -> bool:
     passed = True
     async for finding in findings:
-        _say(finding.verdict, subject, finding.text)
+        report.say(finding.verdict, subject, finding.text)
         passed &= finding.verdict != "FAIL"
     return passed
 
 
-def _check_limits(host: Host) -> None:
+def _check_limits(report: Report, host: Host) -> None:
     unpinned = [warning for warning in host.warnings if warning.code == "no_cpuset_cgroup"]
     others = [warning for warning in host.warnings if warning not in unpinned]
     for warning in others:
-        _say("warn", "Limits", warning.message)
+        report.say("warn", "Limits", warning.message)
     if not others:
-        _say("ok", "Limits", "cgroups limit memory and processes")
+        report.say("ok", "Limits", "cgroups limit memory and processes")
     if unpinned:
-        _say("warn", "Pinning", unpinned[0].message)
+        report.say("warn", "Pinning", unpinned[0].message)
     else:
-        _say("ok", "Pinning", "a cpuset confines each run to its slot")
+        report.say("ok", "Pinning", "a cpuset confines each run to its slot")
 
 
-async def _check_stream(settings: Settings) -> bool:
+async def _check_stream(report: Report, settings: Settings) -> bool:
     if settings.public_url is None:
-        _say(
+        report.say(
             "note", "Stream", "Behind a proxy, set RINGSIDE_PUBLIC_URL to check the way through it."
         )
         return True
     findings = await check_public_url(settings.public_url)
     for finding in findings:
-        _say(finding.verdict, "Stream", finding.text)
+        report.say(finding.verdict, "Stream", finding.text)
     return all(finding.verdict != "FAIL" for finding in findings)
 
 
-async def _check_collector(settings: Settings) -> bool:
+async def _check_collector(report: Report, settings: Settings) -> bool:
     if settings.otlp_endpoint is None:
         if settings.grafana_url:
             text = "Without RINGSIDE_OTLP_ENDPOINT, only `start --grafana` sends telemetry."
-            _say("note", "OTLP", text)
+            report.say("note", "OTLP", text)
         return True
     collector = Collector(settings.otlp_endpoint)
     try:
@@ -169,47 +195,45 @@ async def _check_collector(settings: Settings) -> bool:
             await collector.export(signal, b"")
     except ExportFailed as failure:
         fix = "start the collector, or set RINGSIDE_OTLP_ENDPOINT to its OTLP/HTTP port"
-        _say("FAIL", "OTLP", f"{collector.address} takes no {signal}, as {failure}: {fix}.")
+        report.say("FAIL", "OTLP", f"{collector.address} takes no {signal}, as {failure}: {fix}.")
         return False
     finally:
         await collector.close()
-    _say("ok", "OTLP", f"{collector.address} takes {', '.join(SIGNALS)}")
+    report.say("ok", "OTLP", f"{collector.address} takes {', '.join(SIGNALS)}")
     return True
 
 
-async def _check_grafana(settings: Settings) -> bool:
+async def _check_grafana(report: Report, settings: Settings) -> bool:
     if settings.grafana_url is None:
         return True
     retention = timedelta(days=settings.grafana_retention_days)
     run = latest_linked_run(Installation(settings.data_dir).database, retention)
-    return await _report("Grafana", check_grafana(settings.grafana_url, run))
+    return await _relay(report, "Grafana", check_grafana(settings.grafana_url, run))
 
 
-def _check_data_folder(settings: Settings) -> bool:
+def _check_data_folder(report: Report, settings: Settings) -> bool:
     folder = settings.data_dir
     nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
     usable = os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)
     if usable:
-        _say("ok", "Data", str(folder))
+        report.say("ok", "Data", str(folder))
     else:
-        _say("FAIL", "Data", f"{folder} cannot be written: set RINGSIDE_DATA_DIR.")
-    return usable and _check_disk(settings, nearest)
+        report.say("FAIL", "Data", f"{folder} cannot be written: set RINGSIDE_DATA_DIR.")
+    return usable and _check_disk(report, settings, nearest)
 
 
-def _check_disk(settings: Settings, folder: Path) -> bool:
+def _check_disk(report: Report, settings: Settings, folder: Path) -> bool:
     free_mib = shutil.disk_usage(folder).free // MIB
     database = Installation(settings.data_dir).database
     used_mib = database.stat().st_size // MIB if database.exists() else 0
     most_mib = settings.course.retention.max_database_mib
     state = f"{free_mib} MiB free, and the database has {used_mib} of its {most_mib} MiB"
     if free_mib < LEAST_FREE_MIB:
-        _say("FAIL", "Disk", f"{state}: free some space, or set RINGSIDE_DATA_DIR.")
+        report.say("FAIL", "Disk", f"{state}: free some space, or set RINGSIDE_DATA_DIR.")
     elif free_mib < most_mib - used_mib:
-        _say("warn", "Disk", f"{state}: free some space, or lower the course's max_database_mib.")
+        report.say(
+            "warn", "Disk", f"{state}: free some space, or lower the course's max_database_mib."
+        )
     else:
-        _say("ok", "Disk", state)
+        report.say("ok", "Disk", state)
     return free_mib >= LEAST_FREE_MIB
-
-
-def _say(verdict: str, subject: str, text: str) -> None:
-    print(f"{verdict:<5}{subject:<10}{text}", flush=True)

@@ -50,7 +50,7 @@ def _dispatch(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
     if arguments.command == "doctor":
         from ringside.cli.doctor import doctor
 
-        return asyncio.run(doctor(settings))
+        return asyncio.run(doctor(settings, as_json=arguments.json))
     if arguments.command == "export":
         from ringside.cli.export import export
 

@@ -23,6 +23,7 @@ from ringside.cli.signals import finishes_first, stop_on_signals
 from ringside.errors import StartError
 from ringside.grafana.companion import Wish, companion
 from ringside.installation import Installation
+from ringside.lab_build import LabBuild, inherited_build
 from ringside.service import Service, open_service
 from ringside.settings import Settings
 
@@ -52,7 +53,8 @@ async def start(settings: Settings, grafana: Wish | None = None) -> ExitCode:
     with _listen(settings) as listener:
         url = _url(listener) + settings.base_path
         async with (
-            open_service(settings, catalogue, installation, resume=True) as service,
+            inherited_build() as build,
+            open_service(settings, catalogue, installation, resume=True, build=build) as service,
             companion(service, installation, grafana),
         ):
             server = _server(service)
@@ -61,8 +63,10 @@ async def start(settings: Settings, grafana: Wish | None = None) -> ExitCode:
             serving = asyncio.create_task(server.serve([listener]))
             installation.announce(url + API_PATH)
             greeting = asyncio.create_task(_greet(service, url))
+            inviting = asyncio.create_task(_invite(build, url))
             await finishes_first(serving, stop)
             greeting.cancel()
+            inviting.cancel()
             await service.wind_down()
             server.should_exit = True
             await serving
@@ -112,6 +116,12 @@ def _url(listener: socket.socket) -> str:
     address, port = listener.getsockname()[:2]
     address = LOOPBACK_FOR_WILDCARD.get(address, address)
     return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+
+
+async def _invite(build: LabBuild | None, url: str) -> None:
+    if build:
+        await build.has_work.wait()
+        log.info("Start reading at %s/ while the labs are built.", url)
 
 
 async def _greet(service: Service, url: str) -> None:

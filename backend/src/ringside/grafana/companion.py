@@ -81,11 +81,13 @@ async def _serve(service: Service, installation: Installation, wanted: Wish) -> 
         raise GrafanaProblem("--grafana needs Podman or Docker: use the one in deploy/kubernetes")
     if host is None or not isinstance(host.runner, ContainerRunner):
         raise GrafanaProblem("no container engine works here: run `ringside doctor`")
-    engine = host.runner.sandbox.engine
-    await _fetch(engine, wanted.definition.image)
+    sandbox = host.runner.sandbox
+    await _fetch(sandbox.engine, wanted.definition.image)
     placement = container.place(settings, installation, wanted.port)
+    if problem := sandbox.network_problem():
+        raise GrafanaProblem(problem)
     async with container.started(
-        engine, wanted.definition, placement, settings.toolchain_dir
+        sandbox, wanted.definition, placement, settings.toolchain_dir
     ) as lgtm:
         await lgtm.ready()
         telemetry.otlp_endpoint = f"http://{LOOPBACK}:{placement.otlp_port}"

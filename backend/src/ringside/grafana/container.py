@@ -15,6 +15,7 @@ from pathlib import Path
 from ringside.grafana.definition import LOOPBACK, Definition, Placement, create_flags
 from ringside.installation import Installation
 from ringside.runner.engine import Engine, EngineError, complaint_in, end_process
+from ringside.runner.hardening import Sandbox
 from ringside.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,9 @@ READY_POLL_S = 1
 REMOVAL_TIMEOUT_S = 30
 
 # `read` returns when its pipe closes, so one path serves both a stop and the backend's death.
-JANITOR = 'read -r _; "$1" stop "$2"; exec "$1" rm --force "$2"'
+JANITOR = 'id=$1; shift; read -r _; "$@" stop "$id"; exec "$@" rm --force "$id"'
+# pasta would copy the host's address, and Pyroscope exits unless it finds a private one.
+PRIVATE_PASTA = "pasta:-a,10.0.2.100,-n,24,-g,10.0.2.2"
 
 
 class GrafanaProblem(Exception):
@@ -128,7 +131,7 @@ class Container:
     async def _output(self, *arguments: str) -> bytes:
         """Both streams, whatever the exit code and however long it takes."""
         process = await self._engine.spawn(
-            self._engine.program,
+            *self._engine.command,
             *arguments,
             stdin=DEVNULL,
             stdout=PIPE,
@@ -142,15 +145,17 @@ class Container:
 
 @asynccontextmanager
 async def started(
-    engine: Engine, definition: Definition, placement: Placement, toolchain: Path | None
+    sandbox: Sandbox, definition: Definition, placement: Placement, toolchain: Path | None
 ) -> AsyncIterator[Container]:
     """The container is gone afterwards. Its volume stays."""
-    flags = create_flags(definition, placement)
+    engine, flags = sandbox.engine, create_flags(definition, placement)
     if engine.kind == "podman":
         # Podman's own limits may be above the host's, and then no container starts.
         flags += ["--http-proxy=false", "--ulimit=host"]
-    if toolchain and Path(engine.program).is_relative_to(toolchain):
-        # The toolchain has neither pasta nor the firewall tools that a bridge needs.
+    if sandbox.facts.defaults_to_pasta:
+        flags.append(f"--network={PRIVATE_PASTA}")
+    elif toolchain and engine.own:
+        # The toolchain lacks the firewall tools that a bridge needs.
         flags.append("--network=slirp4netns")
         helpers = {
             "PATH": os.pathsep.join([str(toolchain / "bin"), *os.get_exec_path()]),
@@ -174,7 +179,7 @@ async def _create(engine: Engine, arguments: list[str]) -> tuple[str, asyncio.su
     container_id = (await engine.call(*arguments, timeout_s=CREATE_TIMEOUT_S)).strip()
     # By id, so that a late janitor cannot remove the next backend's container of the same name.
     janitor = await engine.spawn(
-        *("/bin/sh", "-c", JANITOR, "ringside-janitor", engine.program, container_id),
+        *("/bin/sh", "-c", JANITOR, "ringside-janitor", container_id, *engine.command),
         stdin=PIPE,
         stdout=DEVNULL,
         stderr=DEVNULL,

@@ -44,9 +44,14 @@ class Query:
         return self.store == "tempo" and re.fullmatch("[0-9a-fA-F]*", self.text) is not None
 
 
+def panels(dashboard: JsonObject) -> list[JsonObject]:
+    """All of them. A collapsed row holds its own."""
+    return [each for panel in dashboard["panels"] for each in (panel, *panel.get("panels", ()))]
+
+
 def queries(dashboard: JsonObject, view: View) -> list[Query]:
     found = []
-    for panel in dashboard["panels"]:
+    for panel in panels(dashboard):
         for target in panel.get("targets", ()):
             store = target["datasource"]["type"]
             text = view.fill(target[TEXT_KEYS[store]])

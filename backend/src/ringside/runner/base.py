@@ -19,6 +19,16 @@ class RunnerFault(Exception):
         self.code = code
 
 
+class SysctlMissing(RunnerFault):
+    """The container did not start, as the kernel does not show it a sysctl that it was given."""
+
+    def __init__(self, name: str, *, rootless: bool) -> None:
+        whose = "a rootless container" if rootless else "a container"
+        fix = "a newer kernel" + (", or an engine that runs as root" if rootless else "")
+        super().__init__(f"This kernel does not let {whose} set {name}: use {fix}.", "sysctl")
+        self.name = name
+
+
 class Witness:
     """Hears how a container comes to start, from a runner that may have to wait for a place."""
 
@@ -90,11 +100,24 @@ async def see_through(work: Coroutine[None, None, Exit], stop: asyncio.Event) ->
 
 
 @dataclass(frozen=True)
+class EngineFailure:
+    """An engine that was tried, and did not work. `cause` and `fix` are clauses."""
+
+    title: str
+    cause: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.title} cannot run containers here ({self.cause}): {self.fix}."
+
+
+@dataclass(frozen=True)
 class Host:
     """A runner that has started a container, and what that showed.
 
-    `passed_over` holds each engine that was tried first, and why it did not work. `rules_out`
-    gives the reason why this kind of runner can never run a lab at some values.
+    `passed_over` holds each engine that was tried first. `rules_out` gives the reason why this
+    kind of runner can never run a lab at some values. `kernel_lacks` has a sentence for each thing
+    that costs or changes a row. `lab_probes` has, by lab, the problem that its own probe found.
     """
 
     runner: Runner
@@ -102,6 +125,8 @@ class Host:
     kernel: str
     io_uring_problem: str | None
     warnings: list[RunWarning]
-    passed_over: dict[str, str]
+    passed_over: list[EngineFailure]
     bpf_problem: str | None = BPF_SWITCHED_OFF
     rules_out: Callable[[Manifest, Params], str | None] = lambda _lab, _params: None
+    kernel_lacks: list[str] = field(default_factory=list)
+    lab_probes: dict[str, str | None] = field(default_factory=dict)

@@ -28,7 +28,7 @@ async def private_bridge(sandbox: Sandbox, job: Job) -> AsyncIterator[None]:
     engine, name = sandbox.engine, bridge_name(job)
     janitor = await engine.spawn(
         *("/bin/sh", "-c", JANITOR, "ringside-janitor", str(JANITOR_PATIENCE_S)),
-        *(engine.program, "network", "rm", name),
+        *(*engine.command, "network", "rm", name),
         stdin=PIPE,
         stdout=DEVNULL,
         stderr=DEVNULL,

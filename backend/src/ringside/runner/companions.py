@@ -20,7 +20,8 @@ from ringside.runner.hardening import HELPER_OPTIONS, Sandbox, container_name
 
 type RunContainer = Callable[[Job, Output, asyncio.Event], Coroutine[Any, Any, Exit]]
 
-START_PATIENCE_S = 15
+# A share, so that the setting which allows for a slow host covers a start too.
+START_SHARE_OF_DEADLINE = 0.25
 SWITCHED_OFF = (
     "It uses the host's own network namespace, so it is off until the operator sets "
     "RINGSIDE_ALLOW_HOST_NETWORK=true."
@@ -33,6 +34,8 @@ def why_no(network: Network, sandbox: Sandbox) -> str | None:
         return f"Only Podman can give a container {network}, and this is {sandbox.engine.title}."
     if network == "pasta" and not sandbox.facts.rootless:
         return "Podman offers pasta only when it is rootless, and here it runs as root."
+    if network != "host" and (problem := sandbox.network_problem()):
+        return f"Here {problem}."
     return None if network == "bridge" or sandbox.allow_host_network else SWITCHED_OFF
 
 
@@ -106,13 +109,14 @@ class Company:
         running = Running(container_name(own), task, own_stop)
         stopped = asyncio.create_task(stop.wait())
         outcomes: list[asyncio.Future[Any]] = [ready, task, stopped]
-        await asyncio.wait(outcomes, timeout=START_PATIENCE_S, return_when=asyncio.FIRST_COMPLETED)
+        timeout_s = job.deadline_s * START_SHARE_OF_DEADLINE
+        await asyncio.wait(outcomes, timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
         stopped.cancel()
         if ready.done():
             self._running.append(running)
             self._arguments += ["--companion", companion.name, str(ready.result())]
             return
-        cause = _cause(task, output)
+        cause = _cause(task, output) if task.done() else f"it was not ready in {timeout_s:.0f} s"
         await running.end()
         problem = f"A container with this network did not start ({cause})."
         self._arguments += ["--absent", companion.name, problem]
@@ -124,8 +128,6 @@ class Company:
 
 
 def _cause(task: asyncio.Task[Exit], output: LabOutput) -> str:
-    if not task.done():
-        return f"it was not ready in {START_PATIENCE_S} s"
     try:
         ending = task.result()
     except RunnerFault as fault:

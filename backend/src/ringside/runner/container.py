@@ -9,7 +9,7 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
 from functools import partial
 
-from ringside.runner.base import Conditions, Exit, Job, Output, see_through
+from ringside.runner.base import Conditions, Exit, Job, Output, SysctlMissing, see_through
 from ringside.runner.bridges import remove_leftover_bridges
 from ringside.runner.companions import Company
 from ringside.runner.engine import Engine, EngineError, complaint_in, end_process
@@ -70,16 +70,26 @@ class ContainerRunner:
         # Podman 4 does not report an out-of-memory kill. Its monitor marks one with a file named
         # `oom` in the client's working folder.
         with tempfile.TemporaryDirectory(prefix="ringside-", ignore_cleanup_errors=True) as folder:
-            ending = await self._supervise(job, output, stop, folder)
+            try:
+                ending = await self._supervise(job, output, stop, folder)
+            except EngineError as error:
+                raise self._missing_sysctl(job, error.complaint) or error from None
             marked = ending.code != 0 and "oom" in os.listdir(folder)
         return Exit(ending.code, ending.out_of_memory or marked)
+
+    def _missing_sysctl(self, job: Job, complaint: str) -> SysctlMissing | None:
+        """runc and crun both name the file under /proc/sys that they could not open."""
+        for name in job.sysctls:
+            if name.replace(".", "/") in complaint and "no such file" in complaint.lower():
+                return SysctlMissing(name, rootless=self.sandbox.facts.rootless)
+        return None
 
     async def _supervise(self, job: Job, output: Output, stop: asyncio.Event, folder: str) -> Exit:
         engine, name = self._engine, container_name(job)
         profile = await self.sandbox.profiles.allowing(job.allows.syscalls)
         # Nothing is written to stdin. It is the lifeline, and closes when this process dies.
         client = await engine.spawn(
-            engine.program,
+            *engine.command,
             *run_arguments(self.sandbox, job, profile),
             cwd=folder,
             # A network's helper process is the client's child, and so stays on the run's cores.
@@ -94,7 +104,7 @@ class ContainerRunner:
         try:
             janitor = await engine.spawn(
                 *("/bin/sh", "-c", JANITOR, "ringside-janitor"),
-                *(str(client.pid), str(REMOVAL_PATIENCE_S), engine.program, *engine.remove, name),
+                *(str(client.pid), str(REMOVAL_PATIENCE_S), *engine.command, *engine.remove, name),
                 stdin=PIPE,
                 stdout=DEVNULL,
                 stderr=DEVNULL,
@@ -112,7 +122,7 @@ class ContainerRunner:
     async def _read_exit(self, name: str, client_code: int, stderr_tail: bytes) -> Exit:
         if client_code == 0:
             return Exit(0)
-        fault = EngineError(self._engine, complaint_in(stderr_tail))
+        fault = EngineError(self._engine, complaint_in(stderr_tail, client_code))
         if client_code in ENGINE_EXIT_CODES:
             raise fault
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,12 +15,17 @@ from ringside.runner.base import RunnerFault
 
 COMMAND_TIMEOUT_S = 30
 MAX_COMPLAINT_CHARS = 300
+# By how a line starts, since an error may quote a helper's warnings.
+NOISE = re.compile(r'(time="[^"]*" )?level=warn|WARN|DEPRECATED|(See|Run) \'[^\']*--help\'')
 
 
 class EngineError(RunnerFault):
-    def __init__(self, engine: "Engine", complaint: str) -> None:
+    """`complaint` is a clause, and so is `fix`, where the place that raises this knows one."""
+
+    def __init__(self, engine: "Engine", complaint: str, fix: str | None = None) -> None:
         super().__init__(f"{engine.title} failed ({complaint}). Run `ringside doctor`.")
         self.complaint = complaint
+        self.fix = fix
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,13 @@ class Engine:
     build_flags: tuple[str, ...] = ()
     # Set when the program is only a client, of a service that may see other files than we do.
     socket: Path | None = None
+    # The toolchain's Podman, and not one of the host's.
+    own: bool = False
+    global_flags: tuple[str, ...] = ()
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        return (self.program, *self.global_flags)
 
     @property
     def remove(self) -> tuple[str, ...]:
@@ -55,7 +68,7 @@ class Engine:
     async def call(self, *arguments: str, timeout_s: float = COMMAND_TIMEOUT_S) -> str:
         """Runs one command to its end, and returns its output."""
         process = await self.spawn(
-            self.program,
+            *self.command,
             *arguments,
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
@@ -68,7 +81,7 @@ class Engine:
         finally:
             await end_process(process)
         if process.returncode != 0:
-            raise EngineError(self, complaint_in(stderr))
+            raise EngineError(self, complaint_in(stderr or stdout, process.returncode))
         return stdout.decode(errors="replace")
 
 
@@ -80,13 +93,17 @@ async def end_process(process: asyncio.subprocess.Process) -> None:
         await process.wait()
 
 
-def complaint_in(stderr: bytes) -> str:
-    """The lines of an engine's error output that say what went wrong."""
-    lines = [line.strip() for line in stderr.decode(errors="replace").splitlines()]
-    noise = ("level=warning", "WARNING", "--help", "DEPRECATED")
-    telling = [line for line in lines if line and not any(word in line for word in noise)]
+def complaint_in(output: bytes, exit_code: int | None = None) -> str:
+    """The lines of an engine's output that say what went wrong, or else all that is known."""
+    lines = [line.strip() for line in output.decode(errors="replace").splitlines() if line.strip()]
+    telling = [line for line in lines if not NOISE.match(line)] or lines
     text = "; ".join(telling[-2:]).removeprefix("Error: ").rstrip(".")
     # Engines wrap each error in its context, so the cause comes last.
     if len(text) > MAX_COMPLAINT_CHARS:
         text = "…" + text[1 - MAX_COMPLAINT_CHARS :]
-    return clip(text, MAX_COMPLAINT_CHARS) or "it gave no reason"
+    if text:
+        return clip(text, MAX_COMPLAINT_CHARS)
+    if exit_code is None:
+        return "it printed nothing"
+    ending = f"exited with code {exit_code}" if exit_code >= 0 else f"died of signal {-exit_code}"
+    return f"it {ending}, and printed nothing"

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ringside.manifest import MIB
+from ringside.runner import rootless
 from ringside.runner.base import Job
 from ringside.runner.engine import Engine
-from ringside.runner.facts import EngineFacts
+from ringside.runner.facts import EngineFacts, is_older
 from ringside.runner.seccomp import Profiles
 from ringside.runs import RunWarning
 
@@ -24,7 +25,7 @@ LOOSE_NPROC = 4096
 UNTOUCHED_DATA_MIB = 128
 # The backend's deadline comes first, so that the reader is told of a timeout and not of a kill.
 ENGINE_TIMEOUT_MARGIN_S = 5
-FIRST_DOCKER_WITH_BPF = 23
+FIRST_DOCKER_WITH_BPF = "23"
 
 # Each helper's gateway, 10.0.2.2, stands for the host's loopback. It forwards no port inwards, and
 # its sockets on the host are bound to loopback, from which no packet can leave the machine.
@@ -45,6 +46,11 @@ class Sandbox:
     image_id: str
     profiles: Profiles
     allow_host_network: bool = False
+
+    def network_problem(self) -> str | None:
+        """A clause on why this engine can give a container no network of its own, with the fix."""
+        is_ours = self.engine.kind == "podman" and self.facts.rootless and not self.facts.remote
+        return rootless.tun_problem() if is_ours else None
 
 
 def container_name(job: Job) -> str:
@@ -145,8 +151,7 @@ def why_no_bpf(sandbox: Sandbox) -> str | None:
     facts = sandbox.facts
     if facts.rootless:
         return "A rootless container cannot load eBPF programs: use an engine that runs as root."
-    major = facts.version.partition(".")[0]
-    if sandbox.engine.kind == "docker" and major.isdigit() and int(major) < FIRST_DOCKER_WITH_BPF:
+    if sandbox.engine.kind == "docker" and is_older(facts.version, FIRST_DOCKER_WITH_BPF):
         return (
             f"Docker {facts.version} cannot grant CAP_BPF: upgrade to {FIRST_DOCKER_WITH_BPF} or "
             "later, or use Podman as root."

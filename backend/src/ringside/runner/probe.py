@@ -1,4 +1,4 @@
-"""Asks the lab, inside the hardened container, whether it can create a ring."""
+"""Asks the lab, inside the hardened container, what works there."""
 
 import asyncio
 import secrets
@@ -17,8 +17,9 @@ class ProbeFailed(RunnerFault):
     """The message is a clause."""
 
 
-def probe_job(slot: Slot) -> Job:
-    return Job(f"probe-{secrets.token_hex(8)}", ["probe"], PROBE_LIMITS, slot, PROBE_DEADLINE_S)
+def probe_job(slot: Slot, *options: str) -> Job:
+    name = f"probe-{secrets.token_hex(8)}"
+    return Job(name, ["probe", *options], PROBE_LIMITS, slot, PROBE_DEADLINE_S)
 
 
 async def run_probe(runner: Runner, job: Job, start_s: float = 0) -> list[Shape]:
@@ -36,7 +37,5 @@ async def run_probe(runner: Runner, job: Job, start_s: float = 0) -> list[Shape]
     raise ProbeFailed(f"the probe exited with code {ending.code}: {last_words}")
 
 
-def io_uring_problem(lines: list[Shape]) -> str | None:
-    """The lab's sentence on what blocks io_uring and how to fix it, or None if nothing does."""
-    answer = next(line for line in lines if isinstance(line, Probe))
-    return None if answer.io_uring else answer.message
+def answer_in(lines: list[Shape]) -> Probe:
+    return next(line for line in lines if isinstance(line, Probe))

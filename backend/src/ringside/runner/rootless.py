@@ -6,33 +6,27 @@ import re
 import shutil
 from pathlib import Path
 
-# (sysctl, the value that blocks user namespaces, the fix)
+# (sysctl, the value that blocks user namespaces, one that allows them)
 NAMESPACE_SWITCHES = [
-    ("user.max_user_namespaces", "0", "run `sudo sysctl user.max_user_namespaces=15000`"),
-    (
-        "kernel.unprivileged_userns_clone",
-        "0",
-        "run `sudo sysctl kernel.unprivileged_userns_clone=1`",
-    ),
-    (
-        "kernel.apparmor_restrict_unprivileged_userns",
-        "1",
-        "run `sudo apt install podman`, which AppArmor exempts",
-    ),
+    ("user.max_user_namespaces", "0", "15000"),
+    ("kernel.unprivileged_userns_clone", "0", "1"),
 ]
-NAMESPACE_COMPLAINT = re.compile(r"cannot clone|user namespaces? |re-exec|uid_?map", re.IGNORECASE)
+# On by default from Ubuntu 24.04, which exempts /usr/bin/podman.
+APPARMOR_SWITCH = "kernel.apparmor_restrict_unprivileged_userns"
+NAMESPACE_COMPLAINT = re.compile(r"cannot clone|user namespaces? |re-?exec|uid_?map", re.IGNORECASE)
+TUN = "/dev/net/tun"
 SUBORDINATE_IDS = 65536
 FIRST_SUBORDINATE_ID = 100_000
 
 
-def id_mapping_problem(highest_id: int) -> str | None:
-    """Checked before Podman first runs, since it would keep a namespace with too few ids."""
+def id_mapping_problem(highest_id: int) -> tuple[str, str] | None:
+    """The cause and the fix. Asked before Podman first runs, which would keep too few ids."""
     if os.geteuid() == 0:
         return None
     if not (shutil.which("newuidmap") and shutil.which("newgidmap")):
         return (
-            "Rootless containers need newuidmap and newgidmap, which this host lacks: "
-            "run `sudo apt install uidmap` (on Fedora, `sudo dnf install shadow-utils`)."
+            "rootless containers need newuidmap and newgidmap, which this host lacks",
+            "run `sudo apt install uidmap` (on Fedora, `sudo dnf install shadow-utils`)",
         )
     if re.search(r"^subid:\s*(?!files)\S", _read("/etc/nsswitch.conf"), re.MULTILINE):
         return None  # A directory service holds the ranges, and only Podman can ask it.
@@ -44,22 +38,39 @@ def id_mapping_problem(highest_id: int) -> str | None:
     first = max([FIRST_SUBORDINATE_ID] + [start + n for table in tables for _, start, n in table])
     span = f"{first}-{first + SUBORDINATE_IDS - 1}"
     return (
-        f"Rootless containers need a range of subordinate ids, and {user} has too few: "
-        f"run `sudo usermod --add-subuids {span} --add-subgids {span} {user}`."
+        f"rootless containers need a range of subordinate ids, and {user} has too few",
+        f"run `sudo usermod --add-subuids {span} --add-subgids {span} {user}`",
     )
 
 
-def namespace_problem(complaint: str) -> str | None:
-    """Explains a failure of Podman, if blocked user namespaces are its cause."""
-    if os.geteuid() == 0:
+def namespace_fix(complaint: str, *, own: bool, host_has_podman: bool) -> str | None:
+    """For a Podman, our `own` or the host's, that complains of its user namespace."""
+    if os.geteuid() == 0 or not NAMESPACE_COMPLAINT.search(complaint):
         return None
-    blocked = "Rootless containers need user namespaces, which this host blocks"
-    for name, blocking, fix in NAMESPACE_SWITCHES:
-        if _read("/proc/sys/" + name.replace(".", "/")).strip() == blocking:
-            return f"{blocked} with {name}={blocking}: {fix}."
-    if NAMESPACE_COMPLAINT.search(complaint):
-        return f"{blocked} ({complaint}): run Ringside outside any container, or install Docker."
+    for name, blocking, allowing in NAMESPACE_SWITCHES:
+        if _sysctl(name) == blocking:
+            return (
+                f"this host has turned user namespaces off, so run `sudo sysctl {name}={allowing}`"
+            )
+    if own and _sysctl(APPARMOR_SWITCH) == "1":
+        action = "repair that one" if host_has_podman else "run `sudo apt install podman`"
+        return f"AppArmor gives user namespaces only to the distribution's Podman, so {action}"
+    return "it needs user namespaces, so run Ringside outside any container, or install Docker"
+
+
+def tun_problem() -> str | None:
+    """Why pasta and slirp4netns cannot work. Every network of a rootless Podman needs one."""
+    try:
+        os.close(os.open(TUN, os.O_RDWR))
+    except OSError as error:
+        fix = f"chmod 666 {TUN}" if isinstance(error, PermissionError) else "modprobe tun"
+        cause = f"a rootless container's network needs {TUN} ({error.strerror})"
+        return f"{cause}: run `sudo {fix}`"
     return None
+
+
+def _sysctl(name: str) -> str:
+    return _read("/proc/sys/" + name.replace(".", "/")).strip()
 
 
 def _ranges(path: str) -> list[tuple[str, int, int]]:

@@ -6,18 +6,20 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from ringside.allowances import BPF_SWITCHED_OFF
 from ringside.errors import HostProblem
+from ringside.manifest import Manifest
 from ringside.runner import rootless
-from ringside.runner.base import Host, RunnerFault
-from ringside.runner.container import ContainerRunner, remove_leftovers
+from ringside.runner.base import EngineFailure, Host, RunnerFault
+from ringside.runner.causes import NoEngine, fix_for
+from ringside.runner.container import remove_leftovers
 from ringside.runner.engine import Engine, EngineError
+from ringside.runner.examination import examine_sandbox
 from ringside.runner.facts import read_facts
-from ringside.runner.hardening import FIRST_UID, Sandbox, why_no_bpf
+from ringside.runner.hardening import FIRST_UID, Sandbox
 from ringside.runner.image import Image, ensure_image, staged_image
-from ringside.runner.probe import io_uring_problem, probe_job, run_probe
 from ringside.runner.seccomp import Profiles
 from ringside.runner.service_engine import engine_behind
 from ringside.runner.toolchain_podman import toolchain_podman
@@ -36,10 +38,16 @@ def slots_for(settings: Settings) -> list[Slot]:
 
 
 async def examine_host(
-    settings: Settings, installation_id: str, slot: Slot, *, sweep: bool
+    settings: Settings,
+    installation_id: str,
+    slot: Slot,
+    labs: Iterable[Manifest] = (),
+    *,
+    sweep: bool,
 ) -> Host:
-    """Raises HostProblem, with the fix for the last engine tried, if none works.
+    """Raises HostProblem, with the cause and the fix for each engine tried, if none works.
 
+    Those of the `labs` that have a probe of their own are probed too.
     `sweep` removes the installation's containers and outdated images. It is for the holder of
     the lock, while no run is live.
     """
@@ -51,44 +59,24 @@ async def examine_host(
     if sys.platform != "linux":
         raise HostProblem("Labs need Linux: run Ringside in a Linux virtual machine.")
     image = staged_image(settings.build_dir, installation_id)
-    problem = _nothing_installed(settings)
-    passed_over: dict[str, str] = {}
+    failures: list[EngineFailure] = []
     engines: Iterable[Engine] = (
         [await engine_behind(settings.engine_socket, settings.runner)]
         if settings.engine_socket
-        else _candidates(settings, passed_over)
+        else _candidates(settings, failures)
     )
     for engine in engines:
-        maps_ids_here = engine.kind == "podman" and not engine.socket
-        if maps_ids_here and (lack := rootless.id_mapping_problem(FIRST_UID + slot.index)):
-            problem = lack
-            passed_over[engine.title] = "it cannot map user ids"
-            continue
         try:
-            runner = await _prepare(engine, settings, installation_id, image, sweep)
-            job = probe_job(slot)
-            blocked = io_uring_problem(await run_probe(runner, job))
+            _require_id_mapping(engine, slot)
+            sandbox = await _prepare(engine, settings, installation_id, image, sweep)
+            return await examine_sandbox(sandbox, settings, slot, labs, failures)
         except RunnerFault as fault:
-            complaint = fault.complaint if isinstance(fault, EngineError) else str(fault)
-            problem = _explain(engine, complaint)
-            passed_over[engine.title] = complaint
-            continue
-        facts = runner.sandbox.facts
-        mode = "rootless" if facts.rootless else "as root"
-        return Host(
-            runner=runner,
-            description=f"{engine.title} {facts.version}, {mode}, on {facts.storage_driver}",
-            kernel=facts.kernel,
-            io_uring_problem=blocked,
-            warnings=runner.conditions(job).warnings,
-            passed_over=passed_over,
-            bpf_problem=why_no_bpf(runner.sandbox) if settings.enable_bpf else BPF_SWITCHED_OFF,
-        )
-    raise HostProblem(problem)
+            failures.append(_failure_of(engine, fault, settings))
+    raise NoEngine(failures) if failures else HostProblem(_nothing_installed(settings))
 
 
-def _candidates(settings: Settings, passed_over: dict[str, str]) -> Iterator[Engine]:
-    """The engines to try, in order. `passed_over` grows as they fail."""
+def _candidates(settings: Settings, failures: list[EngineFailure]) -> Iterator[Engine]:
+    """The engines to try, in order. `failures` grows as they fail."""
     toolchain = settings.toolchain_dir
     podman = _host_program("podman", toolchain)
     docker = _host_program("docker", toolchain)
@@ -98,10 +86,9 @@ def _candidates(settings: Settings, passed_over: dict[str, str]) -> Iterator[Eng
         yield Engine("docker", "Docker", docker)
     wanted = settings.runner == "auto" or (settings.runner == "podman" and not podman)
     if wanted and toolchain and (toolchain / "bin/podman").exists():
-        own = toolchain_podman(toolchain, settings.cache_dir)
-        yield own
+        yield toolchain_podman(toolchain, settings.cache_dir)
         # Some file systems cannot hold an overlay. vfs works on any, by copying the image.
-        if NO_OVERLAY.search(passed_over[own.title]):
+        if NO_OVERLAY.search(failures[-1].cause):
             yield toolchain_podman(toolchain, settings.cache_dir, driver="vfs")
 
 
@@ -115,19 +102,26 @@ def _host_program(name: str, toolchain: Path | None) -> str | None:
     return shutil.which(name, path=os.pathsep.join(folders))
 
 
+def _require_id_mapping(engine: Engine, slot: Slot) -> None:
+    maps_ids_here = engine.kind == "podman" and not engine.socket
+    if maps_ids_here and (lack := rootless.id_mapping_problem(FIRST_UID + slot.index)):
+        raise EngineError(engine, *lack)
+
+
 async def _prepare(
     engine: Engine, settings: Settings, installation_id: str, image: Image, sweep: bool
-) -> ContainerRunner:
+) -> Sandbox:
     facts = await read_facts(engine)
     if not facts.seccomp:
-        raise RunnerFault("it cannot apply a seccomp profile")
+        raise EngineError(engine, "it cannot apply a seccomp profile", "install a build that can")
+    if engine.kind == "podman" and not facts.remote:
+        # Its events would go to Ringside's own journal, each with a run's whole id.
+        engine = replace(engine, global_flags=("--events-backend=none",))
     if sweep and (count := await remove_leftovers(engine, installation_id)):
         log.info("Removed %d leftover container(s).", count)
     image_id = await ensure_image(engine, image, drop_outdated=sweep)
     profiles = Profiles(engine, settings.seccomp_profile, settings.data_dir / "seccomp")
-    return ContainerRunner(
-        Sandbox(engine, facts, installation_id, image_id, profiles, settings.allow_host_network)
-    )
+    return Sandbox(engine, facts, installation_id, image_id, profiles, settings.allow_host_network)
 
 
 def _nothing_installed(settings: Settings) -> str:
@@ -138,13 +132,12 @@ def _nothing_installed(settings: Settings) -> str:
     return "No Podman was found: start Ringside with `npm start`, which brings its own."
 
 
-def _explain(engine: Engine, complaint: str) -> str:
-    if engine.socket:
-        fix = "repair that, or set RINGSIDE_ENGINE_SOCKET to another engine's socket"
-    elif engine.kind == "docker":
-        fix = "start its daemon and give this user access to it, or unset RINGSIDE_RUNNER"
-    elif blocked := rootless.namespace_problem(complaint):
-        return blocked
-    else:
-        fix = "repair that, or install Podman or Docker from your distribution"
-    return f"{engine.title} cannot run containers here ({complaint}): {fix}."
+def _failure_of(engine: Engine, fault: RunnerFault, settings: Settings) -> EngineFailure:
+    cause, fix = (
+        (fault.complaint, fault.fix) if isinstance(fault, EngineError) else (str(fault), "")
+    )
+    host_has_podman = _host_program("podman", settings.toolchain_dir) is not None
+    fix = fix or fix_for(engine, cause, host_has_podman=host_has_podman)
+    if settings.runner != "auto" and not engine.socket and "RINGSIDE_RUNNER" not in fix:
+        fix += ", or unset RINGSIDE_RUNNER to try the other engines"
+    return EngineFailure(engine.title, cause, fix)

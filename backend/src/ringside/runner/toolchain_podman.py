@@ -17,6 +17,7 @@ BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 CONTAINERS_CONF = """\
 [engine]
 runtime = "runc"
+cgroup_manager = {cgroup_manager}
 conmon_path = [{conmon}]
 helper_binaries_dir = [{helpers}, {programs}]
 tmp_dir = {tmp_dir}
@@ -52,6 +53,7 @@ def toolchain_podman(toolchain: Path, cache_dir: Path, driver: str = "overlay") 
         _write(
             home / "containers.conf",
             CONTAINERS_CONF,
+            cgroup_manager=_cgroup_manager(),
             conmon=toolchain / "bin/conmon",
             runc=toolchain / "bin/runc",
             helpers=toolchain / "lib/podman",
@@ -87,7 +89,18 @@ def toolchain_podman(toolchain: Path, cache_dir: Path, driver: str = "overlay") 
         program=str(toolchain / "bin/podman"),
         environment=environment,
         build_flags=(f"--signature-policy={toolchain / 'etc/containers/policy.json'}",),
+        own=True,
     )
+
+
+def _cgroup_manager() -> str:
+    """This build never chooses systemd by itself, and only systemd gives a user cgroups.
+
+    Where the user has no session, Podman goes back to cgroupfs, and its `info` says so.
+    """
+    booted = Path("/run/systemd/system").is_dir()
+    unified = Path("/sys/fs/cgroup/cgroup.controllers").exists()
+    return "systemd" if booted and unified else "cgroupfs"
 
 
 def _has_session() -> bool:

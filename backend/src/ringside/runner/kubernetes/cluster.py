@@ -9,7 +9,7 @@ from ringside.runner.hardening import INSTALLATION_LABEL
 from ringside.runner.kubernetes.api import connect
 from ringside.runner.kubernetes.hardening import Sandbox, why_not
 from ringside.runner.kubernetes.runner import JobRunner, remove_jobs
-from ringside.runner.probe import ProbeFailed, io_uring_problem, probe_job, run_probe
+from ringside.runner.probe import ProbeFailed, answer_in, probe_job, run_probe
 from ringside.runs import JsonObject, RunWarning
 from ringside.settings import Settings
 from ringside.slots import Slot
@@ -55,9 +55,10 @@ async def examine_cluster(
         runner=runner,
         description=f"Kubernetes {version}, in the namespace {namespace}",
         kernel=str(facts.get("kernel", "of no known version")),
-        io_uring_problem=io_uring_problem(lines),
+        io_uring_problem=answer_in(lines).io_uring_problem,
         warnings=warnings + own,
-        passed_over={},
+        passed_over=[],
+        kernel_lacks=answer_in(lines).lacks,
         rules_out=why_not,
     )
 
