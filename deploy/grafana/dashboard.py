@@ -215,18 +215,21 @@ def tcp_panels() -> Panels:
     ]
 
 
-def trace_panels() -> Panels:
-    def query(text: str) -> tempo.Dataquery:
-        return tempo.Dataquery().datasource(TEMPO).query_type("traceql").query(text).ref_id("A")
+def tempo_query(text: str) -> tempo.Dataquery:
+    return tempo.Dataquery().datasource(TEMPO).query_type("traceql").query(text).ref_id("A")
 
-    search = query(f'{{ resource.service.instance.id = "{RUN}" }} | select(span.ringside.row)')
+
+def traces_panel() -> table.Panel:
+    search = tempo_query(
+        f'{{ resource.service.instance.id = "{RUN}" }} | select(span.ringside.row)'
+    )
     # The id's own link leads to Explore, so this one is on the name.
     show = {
         "title": "Show this trace",
         "url": f"/d/{DASHBOARD_UID}?${{__url_time_range}}&var-{RUN_VARIABLE}={RUN}"
         f"&var-{TRACE_VARIABLE}=${{__data.fields.traceID}}&viewPanel={TRACE_PANEL_ID}",
     }
-    return [
+    return (
         table.Panel()
         .title("Traces")
         .description("The run's own span, and its sampled gRPC calls. Choose a name to see one.")
@@ -234,17 +237,26 @@ def trace_panels() -> Panels:
         .with_target(search.limit(100).table_type(SearchTableType.TRACES))
         .override_by_name("traceName", [setting("links", [show])])
         .height(12)
-        .span(10),
+        .span(24)
+    )
+
+
+def one_trace_row() -> dashboard.Row:
+    """Collapsed, so that it asks nothing until it is opened: with no id, Tempo gives an error."""
+    trace = (
         dashboard.Panel()
         .type("traces")
         .id(TRACE_PANEL_ID)
         .title("Trace")
         .description("The trace whose id is in the Trace box.")
         .datasource(TEMPO)
-        .with_target(query(TRACE))
+        .with_target(tempo_query(TRACE))
         .height(12)
-        .span(14),
-    ]
+        .span(24)
+    )
+    return (
+        dashboard.Row("One trace: choose it under Traces first").collapsed(True).with_panel(trace)
+    )
 
 
 def logs_panel() -> logs.Panel:
@@ -286,13 +298,13 @@ def render() -> str:
         "The lab's table": [results()],
         "gRPC servers": grpc_panels(),
         "TCP servers": tcp_panels(),
-        "Traces and logs": [*trace_panels(), logs_panel()],
+        "Traces and logs": [traces_panel(), logs_panel()],
     }
     for title, panels in sections.items():
         board.with_row(dashboard.Row(title))
         for panel in panels:
             board.with_panel(panel)
-    built = board.build()
+    built = board.with_row(one_trace_row()).build()
     for number, each in enumerate(built.panels or (), start=1):
         each.id_val = each.id_val or number
     return json.dumps(built, cls=JSONEncoder, indent=2, sort_keys=True, ensure_ascii=False) + "\n"

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Bounds the three stores and rules out the image's default password, then runs its arguments.
+# Bounds the three stores, stops the reports that Loki and Pyroscope send to their makers, and rules
+# out the image's default password. Then it runs its arguments.
 set -eu
 
 days=${RETENTION_DAYS:-7}
@@ -11,6 +12,7 @@ export RETENTION="$((days * 24))h"
 export PROMETHEUS_EXTRA_ARGS="--storage.tsdb.retention.time=$RETENTION"
 export LOKI_EXTRA_ARGS="-store.retention=$RETENTION -compactor.retention-enabled=true \
 -compactor.delete-request-store=filesystem -reporting.enabled=false"
+export PYROSCOPE_EXTRA_ARGS="-usage-stats.enabled=false"
 # tempo.yaml names RETENTION.
 export TEMPO_EXTRA_ARGS="-config.expand-env=true"
 

@@ -43,6 +43,8 @@ spec:
               value: /ringside/dashboards/run.json
             - { name: GF_NEWS_NEWS_FEED_ENABLED, value: "false" }
             - { name: GF_PLUGINS_PREINSTALL_DISABLED, value: "true" }
+            - { name: GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED, value: "true" }
+            - { name: GF_SECURITY_DISABLE_GRAVATAR, value: "true" }
             - { name: GF_SNAPSHOTS_ENABLED, value: "false" }
             - name: GF_SERVER_ROOT_URL
               valueFrom:

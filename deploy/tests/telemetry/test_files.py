@@ -12,6 +12,7 @@ import yaml
 from bootstrap.telemetry_stack import FLAGS, MODULE
 from ringside.grafana import links
 from ringside.grafana.definition import load_definition
+from ringside.grafana.queries import panels
 
 from .programs import CONTAINER
 from .shipped import TEXT
@@ -35,12 +36,29 @@ def test_the_committed_dashboard_is_what_its_generator_writes(monkeypatch):
 
 def test_links_name_the_dashboard_its_variables_and_its_panels():
     dashboard = json.loads(TEXT)
-    types = {panel["id"]: panel["type"] for panel in dashboard["panels"]}
-    assert len(types) == len(dashboard["panels"])
+    types = {panel["id"]: panel["type"] for panel in panels(dashboard)}
+    assert len(types) == len(panels(dashboard))
     assert (types[links.TRACE_PANEL_ID], types[links.LOGS_PANEL_ID]) == ("traces", "logs")
     assert dashboard["uid"] == links.DASHBOARD_UID
     variables = [variable["name"] for variable in dashboard["templating"]["list"]]
     assert variables == [links.RUN_VARIABLE, links.TRACE_VARIABLE]
+
+
+def test_no_panel_in_view_asks_for_a_trace_that_a_link_may_not_name():
+    in_view = [
+        target for panel in json.loads(TEXT)["panels"] for target in panel.get("targets", ())
+    ]
+    assert in_view
+    assert "${trace:" not in json.dumps(in_view)
+
+
+def test_each_service_that_would_report_to_its_makers_is_told_not_to(tmp_path):
+    found = start(tmp_path)
+    assert "-reporting.enabled=false" in found["LOKI_EXTRA_ARGS"].split()
+    assert found["PYROSCOPE_EXTRA_ARGS"] == "-usage-stats.enabled=false"
+    tempo = yaml.safe_load((CONTAINER / "tempo.yaml").read_text())
+    assert tempo["usage_report"] == {"reporting_enabled": False}
+    assert load_definition().environment["GF_ANALYTICS_REPORTING_ENABLED"] == "false"
 
 
 def test_a_text_box_is_only_ever_used_percent_encoded():
