@@ -19,6 +19,9 @@ export const PROBLEM_TITLES: Record<Problem['kind'], string> = {
 export const WITHDRAWN =
   'You have withdrawn from this shared run. It goes on for as long as another reader wants it.';
 
+export const NOT_READY = 'The labs are not ready yet';
+export const WILL_START = 'Your run will start as soon as they are.';
+
 export const PAUSED = 'The instructor has paused the queue.';
 
 function describeRows(run: Run): string {
@@ -69,6 +72,7 @@ export function announceWatch({ state, reconnecting, lost }: Watch): string {
 export function announceLab(state: LabState): string {
   const { pending, problem, ticket, watch, fieldErrors } = state;
   const status = watch.state?.run.status;
+  if (pending === 'start' && state.startup) return `${NOT_READY}. ${WILL_START}`;
   if (pending) return pending === 'start' ? 'Starting the run.' : 'Cancelling the run.';
   if (state.joining) return 'Join the class to run this lab.';
   const aboutTheLab = problem?.kind === 'unavailable' || problem?.kind === 'not_offered';

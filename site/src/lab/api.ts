@@ -1,6 +1,7 @@
 import { bearer, heldRole } from '../class/credentials';
 import { createEvents } from './events';
 import { Unreachable, type Http } from './http';
+import { awaitStartup, type Startup } from './startup';
 import type { Manifest, Params, Run, RunEvent } from './types';
 
 /** A lab with the course's presets and bounds, and whether this host can run it. */
@@ -11,8 +12,10 @@ export interface OfferedLab extends Partial<Pick<Manifest, 'params' | 'presets'>
 }
 
 export interface Api {
-  /** Remembers the first answer. */
+  /** Remembers the first answer, until the backend has started. */
   labs(): Promise<OfferedLab[]>;
+  /** After `labs`: resolves once the backend has started, and until then reports its progress. */
+  started(report: (startup: Startup) => void): Promise<void>;
   /** A `fresh` run is not joined to an identical one. The instructor's runs have priority. */
   start(lab: string, params: Params, fresh?: boolean): Promise<{ run: Run; cancelToken: string }>;
   run(id: string): Promise<Run>;
@@ -25,18 +28,40 @@ export interface Api {
 
 export function createApi(http: Http): Api {
   let labs: Promise<OfferedLab[]> | undefined;
+  let starting: { latest: Startup; over: Promise<void> } | undefined;
+  const listeners = new Set<(startup: Startup) => void>();
+
+  /** One poll serves every lab on the page. */
+  function follow(latest: Startup): void {
+    const over = awaitStartup(http, (startup) => {
+      if (starting) starting.latest = startup;
+      for (const listener of listeners) listener(startup);
+    }).finally(() => {
+      labs = starting = undefined;
+      listeners.clear();
+    });
+    starting = { latest, over };
+  }
 
   async function askLabs(): Promise<OfferedLab[]> {
-    const answer = await http.json<{ labs?: unknown } | null>('/labs').catch((error: unknown) => {
+    type Answer = { labs?: unknown; startup?: Startup | null } | null;
+    const answer = await http.json<Answer>('/labs').catch((error: unknown) => {
       labs = undefined;
       throw error;
     });
     if (!Array.isArray(answer?.labs)) throw new Unreachable('This host serves only the pages.');
+    if (answer.startup && !starting) follow(answer.startup);
     return answer.labs as OfferedLab[];
   }
 
   return {
     labs: () => (labs ??= askLabs()),
+    async started(report) {
+      if (!starting) return;
+      listeners.add(report);
+      report(starting.latest);
+      await starting.over;
+    },
     async start(lab, params, fresh = false) {
       const priority = heldRole() === 'instructor';
       const body = { lab, params, ...(fresh && { fresh }), ...(priority && { priority }) };

@@ -12,6 +12,7 @@ import {
   type FieldErrors,
 } from './params';
 import { isLive } from './run-state';
+import type { Startup } from './startup';
 import type { Ticket, TicketStore } from './ticket';
 import type { Manifest, Params, Run } from './types';
 import { NOTHING_YET, Watcher, type Watch } from './watcher';
@@ -36,6 +37,8 @@ export interface LabState {
   ready: boolean;
   /** No backend answered when the page loaded. Until a reader asks for a run, that is no problem. */
   readingOnly: boolean;
+  /** What the backend is doing, until it can accept runs. A start that is pending waits for it. */
+  startup: Startup | null;
   /** The page's, and then the course's once the backend has answered. */
   manifest: Manifest;
   standing: Standing;
@@ -53,6 +56,7 @@ export function restingState(manifest: Manifest, preset: string): LabState {
   return {
     ready: false,
     readingOnly: false,
+    startup: null,
     manifest,
     standing: UNKNOWN,
     joining: null,
@@ -71,7 +75,7 @@ export function isBusy({ pending, ticket }: LabState): boolean {
 
 export type LabActions = Pick<
   LabController,
-  'edit' | 'choose' | 'start' | 'startOwn' | 'cancel' | 'stopJoining'
+  'edit' | 'choose' | 'start' | 'startOwn' | 'cancel' | 'stopJoining' | 'stopWaiting'
 >;
 
 function problemOf(error: unknown): Problem {
@@ -91,6 +95,7 @@ export class LabController {
   /** What the form was last filled from. Null once it shows a resumed run. */
   #preset: string | null;
   #offered = false;
+  #clicks = 0;
   #unsubscribe: (() => void) | undefined;
 
   constructor(
@@ -157,7 +162,9 @@ export class LabController {
     this.#touched = true;
     this.#set({ pending: 'start', joining: null, problem: null, fieldErrors: {} });
     // The course's values may differ from the page's. Any problem recurs in the request below.
-    if (!this.#offered) await this.#learnOffer();
+    const click = ++this.#clicks;
+    if (!this.#offered || this.#state.startup) await this.#learnOffer();
+    if (click !== this.#clicks) return undefined;
     const { params, errors } = parseDraft(this.#state.manifest, this.#state.draft);
     if (Object.keys(errors).length > 0) this.#set({ pending: null, fieldErrors: errors });
     else await this.#submit(params, false);
@@ -177,6 +184,13 @@ export class LabController {
 
   stopJoining(): void {
     this.#set({ joining: null });
+  }
+
+  /** Takes back a click that is waiting for the backend to start. */
+  stopWaiting(): void {
+    if (!this.#state.startup || this.#state.pending !== 'start') return;
+    this.#clicks++;
+    this.#set({ pending: null });
   }
 
   async cancel(): Promise<void> {
@@ -211,11 +225,23 @@ export class LabController {
         this.membership.know().catch(problemOf);
       }
       if (!lab) return { kind: 'not_offered', message: NOT_OFFERED };
+      if (await this.#sitOutStartup()) return await this.#learnOffer();
       return lab.available ? null : { kind: 'unavailable', message: lab.reason ?? '' };
     } catch (error) {
       const problem = problemOf(error);
       return problem.kind === 'refused' ? { ...problem, kind: 'unavailable' } : problem;
     }
+  }
+
+  /** Resolves to whether there was one, after which the backend's offer may differ. */
+  async #sitOutStartup(): Promise<boolean> {
+    let waited = false;
+    await this.api.started((startup) => {
+      waited = true;
+      this.#set({ startup });
+    });
+    if (waited) this.#set({ startup: null });
+    return waited;
   }
 
   /** Resolves to whether the backend took the run. */

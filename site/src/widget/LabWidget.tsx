@@ -7,7 +7,7 @@ import { draftOf } from '../lab/params';
 import { isLive } from '../lab/run-state';
 import type { Manifest, Place } from '../lab/types';
 import { recordingPath, runPath } from '../lab/urls';
-import { NoBackend, Notice, ProblemNotice } from './Notice';
+import { NoBackend, Notice, ProblemNotice, StartupNotice } from './Notice';
 import { onDemand } from './on-demand';
 import { ParamForm } from './ParamForm';
 import { RunView } from './RunView';
@@ -64,6 +64,9 @@ export function LabWidget(props: LabWidgetProps & Live) {
             action="Join and run"
             onDismiss={() => actions?.stopJoining()}
           />
+        )}
+        {state.startup && (
+          <StartupNotice startup={state.startup} clicked={state.pending === 'start'} />
         )}
         {problem && <ProblemNotice problem={problem} />}
         {ticket?.withdrawn && run && isLive(run) && (

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from 'preact';
-import { PROBLEM_TITLES } from '../lab/announce';
+import { NOT_READY, PROBLEM_TITLES, WILL_START } from '../lab/announce';
 import type { Problem } from '../lab/controller';
 import { ERROR_TITLES, withRetry } from '../lab/format';
+import type { Startup } from '../lab/startup';
 import type { RunError, Warning } from '../lab/types';
 
 interface NoticeProps {
@@ -49,6 +50,24 @@ export function ProblemNotice({ problem }: { problem: Problem }) {
     <Notice tone={tone} title={PROBLEM_TITLES[kind]}>
       <p>{withRetry(message, retryAfterS)}</p>
       {kind === 'cancel_failed' && <p>It may still be going. Try again.</p>}
+    </Notice>
+  );
+}
+
+export function StartupNotice({ startup, clicked }: { startup: Startup; clicked: boolean }) {
+  const { message, fraction } = startup;
+  return (
+    <Notice tone="info" title={NOT_READY}>
+      <p>
+        {clicked
+          ? WILL_START
+          : 'The first start compiles them, which takes a few minutes. Read on: this lab will go live by itself.'}
+      </p>
+      <progress aria-label={message} max={1} value={fraction ?? 0} />
+      <p class="rs-muted">
+        {message}
+        {fraction === null ? '…' : `: ${Math.round(fraction * 100)}%`}
+      </p>
     </Notice>
   );
 }

@@ -182,6 +182,7 @@ function Prospect({ manifest, state }: FormProps) {
 export function ParamForm(props: FormProps & { children?: ComponentChildren }) {
   const { compact, state, actions } = props;
   const form = useRef<HTMLFormElement>(null);
+  const waits = state.startup !== null && state.pending === 'start';
 
   async function submit(event: Event) {
     event.preventDefault();
@@ -223,12 +224,12 @@ export function ParamForm(props: FormProps & { children?: ComponentChildren }) {
             Run my own
           </button>
         )}
-        {state.ticket?.cancelToken ? (
+        {state.ticket?.cancelToken || waits ? (
           <button
             type="button"
             class="rs-button"
             aria-disabled={state.pending === 'cancel'}
-            onClick={() => actions?.cancel()}
+            onClick={() => (waits ? actions?.stopWaiting() : actions?.cancel())}
           >
             Cancel run
           </button>

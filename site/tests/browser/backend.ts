@@ -15,6 +15,8 @@ import os, sys
 os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 os.execv(sys.executable, [sys.executable, "-P", "-m", "ringside", "start"])`;
 
+const HELD_BUILD = join(import.meta.dirname, '../../../backend/tests/rig/held_build.py');
+
 export interface Caller {
   id: string;
   cancel_token: string;
@@ -45,7 +47,22 @@ export class Backend {
 
   /** Takes a free port the first time, and the same one after that. */
   async start(changed: Record<string, string> = {}): Promise<void> {
-    const child = spawn('python', ['-c', START_ON_TWO_CORES], {
+    await this.#launch([], 'stdout', changed);
+    const health = await fetch(`${this.url}api/v1/health`);
+    expect(health.ok, `The backend cannot run labs: ${await health.text()}`).toBe(true);
+  }
+
+  /** Starts it as set-up does, with a build whose output is what is written to the FIFO. */
+  startBuilding(fifo: string): Promise<void> {
+    return this.#launch([HELD_BUILD, fifo, 'python'], 'stderr', {});
+  }
+
+  async #launch(
+    launcher: string[],
+    urlOn: 'stdout' | 'stderr',
+    changed: Record<string, string>,
+  ): Promise<void> {
+    const child = spawn('python', [...launcher, '-c', START_ON_TWO_CORES], {
       stdio: ['ignore', 'pipe', 'pipe'],
       env: {
         ...process.env,
@@ -64,14 +81,12 @@ export class Backend {
       const hint = 'Run these tests through `npm test` at the root of the repository.';
       child.on('error', (cause) => reject(new Error(hint, { cause })));
       child.on('close', () => reject(new Error(`The backend did not start. ${hint}\n${log}`)));
-      createInterface(child.stdout).on('line', (line) => {
+      createInterface(child[urlOn]).on('line', (line) => {
         const [url] = /http:\/\/\S+\//.exec(line) ?? [];
         if (url) resolve(url);
       });
     });
     this.#port = new URL(this.url).port;
-    const health = await fetch(`${this.url}api/v1/health`);
-    expect(health.ok, `The backend cannot run labs: ${await health.text()}`).toBe(true);
   }
 
   async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {

@@ -1,5 +1,6 @@
 // Every lab, by a real click at its defaults. Each run serves all the checks that need one.
 import { parse } from 'csv-parse/sync';
+import { access, constants } from 'node:fs/promises';
 import { estimateSeconds } from '../../src/lab/params';
 import type { Run } from '../../src/lab/types';
 import { expect, test as base } from './fixtures';
@@ -8,6 +9,12 @@ import { expectAccessible, expectShown, expectTables, type LabPage } from './lab
 
 const LONGEST_DEFAULT_S = 30;
 const NEEDS_BPF = 'bpf-coroutines';
+const NEEDS_BRIDGE = 'network-path';
+
+async function whyNoTun(): Promise<string | null> {
+  if (process.getuid?.() === 0) return null;
+  return access('/dev/net/tun', constants.W_OK).then(() => null, String);
+}
 
 const test = base.extend<{ turnOnBpf: () => Promise<void> }>({
   async turnOnBpf({ backend }, use) {
@@ -53,6 +60,10 @@ for (const manifest of MANIFESTS) {
   }) => {
     test.slow();
     if (manifest.id === NEEDS_BPF) await turnOnBpf();
+    if (manifest.id === NEEDS_BRIDGE) {
+      const refusal = await whyNoTun();
+      test.skip(refusal !== null, `A rootless bridge needs the tun device: ${refusal}`);
+    }
     const estimateS = estimateSeconds(manifest, {});
     expect(estimateS).toBeLessThanOrEqual(LONGEST_DEFAULT_S);
     await lab.open(manifest.id);

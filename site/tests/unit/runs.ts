@@ -69,7 +69,7 @@ export function anApi(calls: Partial<Api>): Api {
     throw new Error('The test did not expect this call.');
   };
   const api = { labs: unexpected, start: unexpected, run: unexpected, cancel: unexpected };
-  return { ...api, events: unexpected, isPolling: () => false, ...calls };
+  return { ...api, started: unexpected, events: unexpected, isPolling: () => false, ...calls };
 }
 
 /** Text made of what CSV, Markdown, HTML and shells treat specially. */

@@ -1,0 +1,31 @@
+// The backend serves the pages before it can run a lab. The first time, it is compiling them.
+import { Refusal, Unreachable, type Http } from './http';
+
+const POLL_MS = 1000;
+
+/** What the backend is doing meanwhile. `fraction` is that of this step alone. */
+export interface Startup {
+  message: string;
+  fraction: number | null;
+}
+
+/**
+ * Reports each step, and resolves when the start is over, well or badly. It outlasts a backend that
+ * goes away, since a reader who presses Ctrl-C will most likely start it again.
+ */
+export async function awaitStartup(
+  http: Http,
+  report: (startup: Startup) => void,
+): Promise<void> {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    try {
+      const { startup } = await http.json<{ startup: Startup | null }>('/startup');
+      if (!startup) return;
+      report(startup);
+    } catch (error) {
+      if (!(error instanceof Unreachable || error instanceof Refusal)) throw error;
+      report({ message: 'Ringside is not answering. Start it again', fraction: null });
+    }
+  }
+}
