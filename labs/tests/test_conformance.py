@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 import random
 import select
@@ -99,14 +100,19 @@ def test_a_burst_larger_than_any_queue_or_pool_is_served(server):
     eventually(lambda: not sockets_left_open(server.port))
 
 
+@functools.cache
+def more_than_any_buffer():
+    return memoryview(random.Random(2).randbytes(MIB + 1) * 200)
+
+
 def test_a_client_that_does_not_read_is_held_back_and_loses_nothing(server):
-    data = memoryview(random.Random(2).randbytes(MIB + 1) * 200)
+    data = more_than_any_buffer()
     with connect(server.port) as hoarder, connect(server.port) as other:
         sent = flood(hoarder, data)
         assert sent < len(data)
         assert echo(other, b"still served") == b"still served"
         hoarder.shutdown(socket.SHUT_WR)
-        assert read(hoarder, len(data)) == data[:sent]
+        assert read(hoarder, len(data)) == data[:sent].tobytes()
 
 
 def test_resets_at_any_moment_harm_no_other_client(server):

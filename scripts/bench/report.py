@@ -6,7 +6,18 @@ import argparse
 import os
 from collections.abc import Callable, Iterator
 
-from bench import coroutines, kills, lab, lecture, on_cluster, poll_matrix, stored, streams, targets
+from bench import (
+    coroutines,
+    first_start,
+    kills,
+    lab,
+    lecture,
+    on_cluster,
+    poll_matrix,
+    stored,
+    streams,
+    targets,
+)
 from bench.finding import Finding
 
 SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
@@ -25,6 +36,7 @@ SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
     "streams": streams.measure,
     "stored": stored.measure,
     "kills": kills.measure,
+    "first-start": first_start.measure,
     "kubernetes": on_cluster.measure,
 }
 

@@ -86,7 +86,8 @@ def _bench(args: list[str]) -> int:
     using = tools.install(checks=True)
     builds.image_context(using, builds.labs(using))
     builds.labs(using, target="reference-client")
-    tools.build_ghz(using)
+    if not args or "generator" in args:
+        tools.build_ghz(using)
     if not args or "kubernetes" in args:
         builds.site_packages(using, checks=True)
         builds.site(using)

@@ -24,7 +24,12 @@ KERNEL_OPTIONS = (
     # for each process.
     "mitigations=off init_on_alloc=0 nowatchdog tsc=reliable norandmaps"
 )
-SSH_OPTIONS = ("BatchMode=yes", "StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null")
+SSH_OPTIONS = (
+    "BatchMode=yes",
+    "StrictHostKeyChecking=no",
+    "UserKnownHostsFile=/dev/null",
+    "StreamLocalBindUnlink=yes",
+)
 
 
 class GuestError(Exception):
@@ -92,7 +97,6 @@ class Guest:
     def forward(self, port: int) -> Path:
         """A socket here that leads to a port on the guest's loopback, until the guest stops."""
         socket = self._folder / f"port-{port}"
-        socket.unlink(missing_ok=True)
         subprocess.run(self._ssh("-Oforward", f"-L{socket}:127.0.0.1:{port}"), check=True)
         return socket
 

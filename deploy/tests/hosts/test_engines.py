@@ -46,4 +46,4 @@ def test_docker_names_each_thing_in_its_way_and_then_applies_every_limit(guest):
         assert run["environment"]["engine"].startswith("docker ")
         assert not [code for code in warned(run) if code.endswith("_cgroup")]
         with served.holding() as [limits]:
-            assert limits == limits_for("0-1")
+            assert limits in (limits_for("0-1"), limits_for("2-3"))

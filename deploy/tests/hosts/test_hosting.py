@@ -64,7 +64,7 @@ def as_instructor(guest):
 
 def assert_two_slots_with_every_limit(guest):
     with as_instructor(guest).holding(2) as limits:
-        assert limits == [limits_for("0-1"), limits_for("2-3")]
+        assert sorted(limits, key=str) == [limits_for("0-1"), limits_for("2-3")]
 
 
 @pytest.fixture(scope="module")

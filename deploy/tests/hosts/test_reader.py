@@ -1,6 +1,7 @@
 """A reader's machine: Debian 12 as it comes, on Linux 6.1, with no container engine installed."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -40,6 +41,17 @@ def guest():
 
 
 @pytest.fixture(scope="module")
+def conformance(guest):
+    """The suite's output, as a future: it runs on one CPU while the backend starts on the other."""
+    # The sanitizers check our code, which the host does, and not the kernel's.
+    suite = "pytest labs/tests/test_conformance.py -k 'not sanitize' -q --durations=5"
+    script = f"{EXPORTS} cd ringside; npm run -s env -- {suite}"
+    pool = ThreadPoolExecutor(1)
+    yield pool.submit(guest.sh, script, timeout_s=1500)
+    pool.shutdown(wait=False)
+
+
+@pytest.fixture(scope="module")
 def served(guest):
     with npm_start(guest) as running:
         yield running
@@ -50,6 +62,13 @@ def test_it_is_a_stock_session_with_no_engine(guest):
     assert guest.sh("id -u; stat -fc %T /sys/fs/cgroup").split() == ["1000", "cgroup2fs"]
     assert "/user-1000.slice/session-" in guest.sh("cat /proc/self/cgroup")
     assert guest.sh("type -p podman docker || true; ls /sys/class/net").split() == ["lo"]
+
+
+def test_the_conformance_suite_passes_on_every_server(conformance, served):
+    outcome = conformance.result()
+    print(outcome)
+    assert " passed" in outcome
+    assert "skipped" not in outcome
 
 
 def test_the_chapter_is_served_and_every_lab_is_offered(served):
@@ -95,11 +114,3 @@ def test_doctor_says_what_this_host_lacks_and_no_more(guest, served):
     assert "hides net.core.somaxconn" in somaxconn
     assert report["engine"]["description"].startswith("Ringside's own Podman")
     assert (report["engine"]["cgroup_manager"], report["engine"]["rootless"]) == ("systemd", True)
-
-
-def test_the_conformance_suite_passes_on_every_server(guest):
-    # The sanitizers check our code, which the host does, and not the kernel's.
-    suite = "pytest labs/tests/test_conformance.py -k 'not sanitize' -q -p no:cacheprovider"
-    outcome = guest.sh(f"{EXPORTS} cd ringside; npm run -s env -- {suite}", timeout_s=1500)
-    assert " passed" in outcome
-    assert "skipped" not in outcome

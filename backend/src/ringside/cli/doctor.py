@@ -115,7 +115,7 @@ async def _examine(report: Report, settings: Settings, catalogue: Catalogue) -> 
 
 def _note_passed_over(report: Report, failures: Iterable[EngineFailure]) -> None:
     for each in failures:
-        text = f"{each.title} does not work here: {each.cause}. To use it, {each.fix}."
+        text = f"{each.title} does not work here: {each.cause.rstrip('?')}. To use it, {each.fix}."
         report.say("note", "Engine", text)
 
 
