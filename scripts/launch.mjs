@@ -11,10 +11,10 @@ export function launch(task, args) {
   if (parseInt(process.versions.node) < OLDEST_NODE) {
     console.error(
       `Ringside needs Node ${OLDEST_NODE} or later and this is ${process.versions.node}: ` +
-        'install a newer one, from nodejs.org or with nvm.',
+        "install a newer one, from nodejs.org or with nvm.",
     );
     process.exitCode = 3;
     return;
   }
-  void import('./hand_over.mjs').then(({ handOver }) => handOver(task, args));
+  void import("./hand_over.mjs").then(({ handOver }) => handOver(task, args));
 }

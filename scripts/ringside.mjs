@@ -1,5 +1,5 @@
 #!/usr/bin/env node
 // The `ringside` command: sets up what the subcommand needs, then runs it.
-import { launch } from './launch.mjs';
+import { launch } from "./launch.mjs";
 
-launch('cli', process.argv.slice(2));
+launch("cli", process.argv.slice(2));

@@ -1,4 +1,4 @@
 // The npm scripts that are not part of the `ringside` command.
-import { launch } from './launch.mjs';
+import { launch } from "./launch.mjs";
 
 launch(process.argv[2], process.argv.slice(3));

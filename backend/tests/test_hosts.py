@@ -83,12 +83,13 @@ def test_when_no_engine_works_each_gives_its_own_cause_and_fix(bench, tmp_path):
 def test_an_engine_that_cannot_do_is_refused_in_one_sentence_before_it_is_used(
     bench, tmp_path, name, info, sentence
 ):
-    script = f"echo $1 >>{tmp_path}/asked; echo '{json.dumps(info)}'"
+    script = f"echo $* >>{tmp_path}/asked; echo '{json.dumps(info)}'"
     bench = with_host_podman(bench, tmp_path, script, name).with_settings(runner=name)
     result = bench.ringside("run", "trial")
     (line,) = result.stderr.splitlines()
     assert (result.returncode, sentence in line, ". " in line) == (3, True, False), line
-    assert (tmp_path / "asked").read_text() == "info\n"
+    (asked,) = (tmp_path / "asked").read_text().splitlines()
+    assert "info" in asked.split()
 
 
 def test_a_sysctl_that_the_kernel_hides_fails_only_a_lab_that_cannot_do_without_it(bench, tmp_path):

@@ -13,10 +13,7 @@ export interface Startup {
  * Reports each step, and resolves when the start is over, well or badly. It outlasts a backend that
  * goes away, since a reader who presses Ctrl-C will most likely start it again.
  */
-export async function awaitStartup(
-  http: Http,
-  report: (startup: Startup) => void,
-): Promise<void> {
+export async function awaitStartup(http: Http, report: (startup: Startup) => void): Promise<void> {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     try {

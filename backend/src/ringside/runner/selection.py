@@ -17,7 +17,7 @@ from ringside.runner.causes import NoEngine, fix_for
 from ringside.runner.container import remove_leftovers
 from ringside.runner.engine import Engine, EngineError
 from ringside.runner.examination import examine_sandbox
-from ringside.runner.facts import read_facts
+from ringside.runner.facts import EngineFacts, read_facts
 from ringside.runner.hardening import FIRST_UID, Sandbox
 from ringside.runner.image import Image, ensure_image, staged_image
 from ringside.runner.seccomp import Profiles
@@ -28,6 +28,7 @@ from ringside.slots import Slot, host_slots
 
 log = logging.getLogger(__name__)
 
+NO_EVENTS = "--events-backend=none"
 NO_OVERLAY = re.compile(r"configure storage|graph driver|overlay mount|support overlay")
 
 
@@ -108,15 +109,25 @@ def _require_id_mapping(engine: Engine, slot: Slot) -> None:
         raise EngineError(engine, *lack)
 
 
+async def _introduce(engine: Engine) -> tuple[Engine, EngineFacts]:
+    """Podman's events would go to Ringside's own journal, each with a run's whole id."""
+    if engine.kind == "podman" and not engine.socket:
+        quiet = replace(engine, global_flags=(NO_EVENTS,))
+        try:
+            return quiet, await read_facts(quiet)
+        except EngineError as error:
+            # A client of a remote service lacks the flag, and writes no events here.
+            if "unknown flag" not in error.complaint:
+                raise
+    return engine, await read_facts(engine)
+
+
 async def _prepare(
     engine: Engine, settings: Settings, installation_id: str, image: Image, sweep: bool
 ) -> Sandbox:
-    facts = await read_facts(engine)
+    engine, facts = await _introduce(engine)
     if not facts.seccomp:
         raise EngineError(engine, "it cannot apply a seccomp profile", "install a build that can")
-    if engine.kind == "podman" and not facts.remote:
-        # Its events would go to Ringside's own journal, each with a run's whole id.
-        engine = replace(engine, global_flags=("--events-backend=none",))
     if sweep and (count := await remove_leftovers(engine, installation_id)):
         log.info("Removed %d leftover container(s).", count)
     image_id = await ensure_image(engine, image, drop_outdated=sweep)
