@@ -114,3 +114,10 @@ def test_doctor_says_what_this_host_lacks_and_no_more(guest, served):
     assert "hides net.core.somaxconn" in somaxconn
     assert report["engine"]["description"].startswith("Ringside's own Podman")
     assert (report["engine"]["cgroup_manager"], report["engine"]["rootless"]) == ("systemd", True)
+
+
+def test_outside_a_session_labs_still_run_and_doctor_blames_the_session(guest, served):
+    after_su = "env -u XDG_RUNTIME_DIR -u DBUS_SESSION_BUS_ADDRESS"
+    said = guest.sh(f"{EXPORTS} {after_su} node ringside/scripts/ringside.mjs doctor")
+    assert said.count("log in directly, not with su") == 3, said
+    assert "has not delegated" not in said

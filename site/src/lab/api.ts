@@ -44,7 +44,7 @@ export function createApi(http: Http): Api {
   }
 
   async function askLabs(): Promise<OfferedLab[]> {
-    type Answer = { labs?: unknown; startup?: Startup | null } | null;
+    type Answer = { labs?: unknown; startup?: Startup } | null;
     const answer = await http.json<Answer>('/labs').catch((error: unknown) => {
       labs = undefined;
       throw error;

@@ -35,8 +35,10 @@ class Startup(BaseModel):
     startup: Progress | None
 
 
-class Labs(Startup):
+class Labs(BaseModel):
     labs: list[Lab]
+    # Only while Ringside is starting.
+    startup: Progress | None = None
 
 
 class Latest(BaseModel):
@@ -62,7 +64,8 @@ def build_routes(service: Service) -> APIRouter:
         for lab in service.catalogue:
             reason = service.readiness.reason(lab)
             labs.append(Lab(**dict(lab), available=reason is None, reason=reason))
-        return Labs(labs=labs, startup=service.readiness.startup)
+        progress = service.readiness.startup
+        return Labs(labs=labs, startup=progress) if progress else Labs(labs=labs)
 
     @router.get("/startup")
     async def startup() -> Startup:
