@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
@@ -187,7 +187,8 @@ GUESTS: dict[str, Tier] = {
 }
 
 
-def _run(using: Tools, names: Sequence[str], tiers: Mapping[str, Tier] = TIERS) -> lanes.Verdicts:
+def _run(using: Tools, names: Sequence[str]) -> lanes.Verdicts:
+    tiers = TIERS | GUESTS
     results = []
     for name in names:
         say(f"\n== {name}")
@@ -230,7 +231,7 @@ def run_guests(names: Sequence[str]) -> int:
     if reason := images.why_unavailable():
         raise SetupError(reason)
     using = tools.install(checks=True)
-    return _summarise(_run(using, names or list(GUESTS), GUESTS))
+    return _summarise(_run(using, names or list(GUESTS)))
 
 
 def _summarise(results: lanes.Verdicts) -> int:
