@@ -3,7 +3,7 @@ import { GRAFANA_URL, expect, test } from './fixtures';
 import { expectResult } from './lab-checks';
 import { expectAccessible, expectTables } from './lab-page';
 
-test('Run lab shows live numbers, then the table that the API holds', async ({
+test('Run lab shows live numbers, then the table that the API holds @smoke', async ({
   page,
   lab,
   backend,
