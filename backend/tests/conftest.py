@@ -13,8 +13,8 @@ from rig.bench import Bench
 from rig.cluster_bench import ClusterBench, way_in
 from rig.podman import release_cache
 from ringside import checkout
-from ringside.runner.engine import Engine
-from ringside.runner.toolchain_podman import toolchain_podman
+from ringside.runner.engine.client import Engine
+from ringside.runner.engine.toolchain_podman import toolchain_podman
 
 hypothesis.settings.register_profile("quick", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("quick")

@@ -12,10 +12,10 @@ from rig.hall import Instructor, Person, refusal
 from ringside.api.sender import sender_of
 from ringside.classroom import guesses
 from ringside.classroom.callers import Caller
-from ringside.classroom.quotas import HOUR_S, Allowance
-from ringside.course.model import Quotas
+from ringside.classroom.quotas import HOUR_S, QuotaTracker
+from ringside.config.course import Quotas
+from ringside.config.settings import Settings
 from ringside.errors import Refusal
-from ringside.settings import Settings
 
 BEHIND_PROXIES = Settings(trusted_proxies="10.0.0.0/24,::1")
 
@@ -57,7 +57,7 @@ def test_a_proxy_on_this_machine_does_not_make_the_public_local():
 
 
 def test_a_quota_comes_back_exactly_when_it_said():
-    allowance, student = Allowance(Quotas(student_runs_per_hour=2)), Caller.student(1)
+    allowance, student = QuotaTracker(Quotas(student_runs_per_hour=2)), Caller.student(1)
     allowance.spend(student, 100)
     allowance.spend(student, 500)
     with pytest.raises(Refusal) as refused:

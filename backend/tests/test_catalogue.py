@@ -4,7 +4,7 @@ import pytest
 
 from rig import trial
 from ringside import checkout
-from ringside.catalogue import load_catalogue
+from ringside.catalogue.loading import load_catalogue
 from ringside.errors import StartError
 from ringside.runs import Run
 

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from ringside.runner import rootless
-from ringside.runner.causes import fix_for
-from ringside.runner.engine import Engine, complaint_in
+from ringside.runner.engine import rootless
+from ringside.runner.engine.causes import fix_for
+from ringside.runner.engine.client import Engine, complaint_in
 
 HOSTS, OWN = Engine("podman", "Podman", "podman"), Engine("podman", "Ours", "podman", own=True)
 REEXEC = "failed to reexec: Permission denied"

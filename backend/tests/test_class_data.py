@@ -14,11 +14,11 @@ from rig.backend import Backend
 from rig.hall import CODE, Instructor, Person, join, refusal
 from rig.trial import TRIAL
 from rig.waiting import until
-from ringside.classroom.roster import Roster
-from ringside.manifest import MIB
+from ringside.catalogue.manifest import MIB
 from ringside.runs import Outcome, Run, now
-from ringside.schema import MIGRATIONS, SCHEMA_VERSION
-from ringside.store import Store
+from ringside.storage.roster import Roster
+from ringside.storage.schema import MIGRATIONS, SCHEMA_VERSION
+from ringside.storage.store import Store
 
 RELEASES = Path(__file__).parent / "releases"
 

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from rig.backend import Backend
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 from ringside import checkout
 
 
@@ -84,7 +84,7 @@ def test_ctrl_c_cancels_the_run(bench, backend, live):
     with bench.spawn("run", "trial", "--set", "act=deaf", "--json") as process:
         assert any("measure" in line for line in process.stderr)
         os.killpg(process.pid, signal.SIGINT)
-        stdout, _ = process.communicate(timeout=PATIENCE_S)
+        stdout, _ = process.communicate(timeout=TIMEOUT_S)
     assert (process.returncode, json.loads(stdout)["status"]) == (130, "cancelled")
     assert bench.containers() == []
 
@@ -95,14 +95,14 @@ def test_a_second_run_by_itself_waits_for_the_first(bench):
         with bench.spawn("run", "trial") as second:
             assert f"process {first.pid}" in second.stderr.readline()
             first.terminate()
-            assert second.wait(PATIENCE_S) == 0
+            assert second.wait(TIMEOUT_S) == 0
 
 
 def test_run_reports_a_backend_that_dies_under_it(bench):
     with Backend(bench) as backend, bench.spawn("run", "trial", "--set", "act=hold") as process:
         assert any("measure" in line for line in process.stderr)
         backend.stop(signal.SIGKILL)
-        assert process.wait(PATIENCE_S) == 4
+        assert process.wait(TIMEOUT_S) == 4
         assert "Lost the backend" in process.stderr.read()
     until(lambda: not bench.containers(), "the container to go")
 

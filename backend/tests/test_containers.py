@@ -10,16 +10,16 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
-from ringside.execution import Execution
-from ringside.journal import Journal
-from ringside.lab_lines import BadLine, Summary
-from ringside.manifest import Manifest
+from ringside.catalogue.manifest import Manifest
+from ringside.config.settings import Settings
+from ringside.output.lines import BadLine, Summary
+from ringside.output.merge import join_summaries
 from ringside.runner.base import Conditions, Exit
+from ringside.runner.slots import Slot
 from ringside.runs import Run
-from ringside.settings import Settings
-from ringside.slots import Slot
-from ringside.store import Store
-from ringside.summaries import join_summaries
+from ringside.scheduling.execution import Execution
+from ringside.storage.journal import Journal
+from ringside.storage.store import Store
 from ringside.telemetry.destinations import Destinations
 
 # The one sysctl that every runner allows.

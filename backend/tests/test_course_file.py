@@ -13,13 +13,13 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from ringside import checkout
-from ringside.catalogue import load_catalogue
-from ringside.course.keys import ENVIRONMENT_ONLY
-from ringside.course.model import Bound, Course, OwnPreset, Quotas, Retention
-from ringside.course.offer import offered
+from ringside.catalogue.loading import load_catalogue
+from ringside.catalogue.params import check_params
+from ringside.classroom.offer import offered
+from ringside.config.course import Bound, Course, OwnPreset, Quotas, Retention
+from ringside.config.keys import ENVIRONMENT_ONLY
+from ringside.config.settings import PREFIX, Settings, load_settings
 from ringside.errors import Refusal, StartError
-from ringside.params import check_params
-from ringside.settings import PREFIX, Settings, load_settings
 
 CATALOGUE = load_catalogue(checkout.ROOT / "labs")
 EXAMPLE = (checkout.ROOT / "deploy" / "course.example.toml").read_text()

@@ -8,12 +8,12 @@ import resource
 import pytest
 
 from rig import trial
-from ringside.runner import hardening
 from ringside.runner.base import Job
-from ringside.runner.engine import Engine
-from ringside.runner.examination import as_applied
-from ringside.runner.facts import docker_facts, podman_facts, read_facts
-from ringside.slots import Slot
+from ringside.runner.engine import hardening
+from ringside.runner.engine.client import Engine
+from ringside.runner.engine.examination import as_applied
+from ringside.runner.engine.facts import docker_facts, podman_facts, read_facts
+from ringside.runner.slots import Slot
 
 JOB = Job("id", [], trial.TRIAL.limits, Slot(0, (0, 1)), 10)
 
@@ -62,7 +62,7 @@ def test_what_systemd_has_delegated_counts_and_not_what_a_rootless_engine_report
         json.dumps(in_a_session(podman_info, cgroupControllers=reported.split()))
     )
     (tmp_path / "delegated").write_text(f"{delegated} io\n")
-    monkeypatch.setattr("ringside.runner.facts.DELEGATED", str(tmp_path / "delegated"))
+    monkeypatch.setattr("ringside.runner.engine.facts.DELEGATED", str(tmp_path / "delegated"))
     engine = Engine("podman", "", "/bin/sh", global_flags=("-c", f"cat {tmp_path}/info"))
     assert asyncio.run(read_facts(engine)).controllers == set(delegated.split())
 

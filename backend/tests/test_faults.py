@@ -16,7 +16,7 @@ from rig.backend import Backend
 from rig.bench import Bench
 from rig.hall import CODE, Instructor, Person, join, refusal
 from rig.relay import Relay
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 
 SEVEN_MEGABYTES = {"samples": 700, "padding_bytes": 10_000}
 
@@ -78,7 +78,7 @@ def test_a_client_that_never_reads_holds_up_nobody_and_can_still_catch_up(hall):
     small_window = [(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)]
     transport = httpx.HTTPTransport(socket_options=small_window)
     with (
-        httpx.Client(base_url=hall.api.base_url, transport=transport, timeout=PATIENCE_S) as deaf,
+        httpx.Client(base_url=hall.api.base_url, transport=transport, timeout=TIMEOUT_S) as deaf,
         deaf.stream("GET", f"/runs/{run['id']}/events") as stalled,
     ):
         assert stalled.status_code == 200

@@ -11,7 +11,7 @@ import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 
 from rig.otlp import Answer, Receiver, log_batch
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 from ringside.telemetry import collector, forwarder
 from ringside.telemetry.batches import Batch
 from ringside.telemetry.collector import Collector, ExportFailed
@@ -31,7 +31,7 @@ class Sender:
             self._through.add(self._delivery, Batch(signal, log_batch(text)))
 
     async def end(self) -> list[str]:
-        await asyncio.wait_for(self._through.settle(self._delivery), PATIENCE_S / 2)
+        await asyncio.wait_for(self._through.settle(self._delivery), TIMEOUT_S / 2)
         self._delivery.close()
         return self.warnings
 
@@ -40,10 +40,10 @@ class Sender:
 def quick_retries_and_a_long_grace(monkeypatch):
     """A test that waits out this grace fails, so none depends on how fast the host is."""
     monkeypatch.setattr(collector, "RETRY_S", 0.01)
-    monkeypatch.setattr(forwarder, "GRACE_S", PATIENCE_S)
+    monkeypatch.setattr(forwarder, "GRACE_S", TIMEOUT_S)
 
 
-def play(url, scenario, timeout_s=PATIENCE_S):
+def play(url, scenario, timeout_s=TIMEOUT_S):
     async def main():
         through = Forwarder(Collector(url, timeout_s))
         try:
@@ -154,7 +154,7 @@ def test_a_collector_that_is_down_warns_each_run_once_and_the_log_once(closed_po
 
 
 def test_a_run_that_ends_between_two_retries_is_told_the_cause(closed_port, monkeypatch):
-    monkeypatch.setattr(collector, "RETRY_S", PATIENCE_S)
+    monkeypatch.setattr(collector, "RETRY_S", TIMEOUT_S)
 
     async def scenario(through):
         await one_batch(through)
@@ -185,7 +185,7 @@ def test_a_short_run_says_what_is_not_yet_delivered_and_delivery_goes_on(monkeyp
         warnings = await one_batch(through)
         assert receiver.logs() == []
         receiver.open.set()
-        await through.close(PATIENCE_S)
+        await through.close(TIMEOUT_S)
         return warnings
 
     with Receiver(hung=True) as receiver:
@@ -197,7 +197,7 @@ def test_a_short_run_says_what_is_not_yet_delivered_and_delivery_goes_on(monkeyp
 def test_once_the_collector_is_known_to_lag_no_run_waits_for_it(monkeypatch):
     async def scenario(through):
         with monkeypatch.context() as earlier:
-            long_ago_s = forwarder.time.monotonic() - PATIENCE_S
+            long_ago_s = forwarder.time.monotonic() - TIMEOUT_S
             earlier.setattr(forwarder.time, "monotonic", lambda: long_ago_s)
             Sender(through).send("stuck")
         return await one_batch(through)
@@ -262,7 +262,7 @@ def test_retries_stop_when_a_batch_is_too_old(monkeypatch):
 def test_closing_does_not_wait_for_a_collector_that_is_down(closed_port):
     async def scenario(through):
         await one_batch(through)
-        await asyncio.wait_for(through.close(2 * PATIENCE_S), PATIENCE_S)
+        await asyncio.wait_for(through.close(2 * TIMEOUT_S), TIMEOUT_S)
 
     play(closed_port, scenario)
 

@@ -15,7 +15,7 @@ import pytest
 from rig import trial
 from rig.backend import Backend
 from ringside import checkout
-from ringside.grafana.checkup import check_grafana
+from ringside.cli.doctor.grafana import check_grafana
 from ringside.grafana.latest_run import latest_linked_run
 from ringside.grafana.queries import panels
 from ringside.runs import Run, now

@@ -3,7 +3,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from ringside.grafana.links import LOGS_PANEL_ID, TRACE_PANEL_ID, final_links, live_links
+from ringside.telemetry.links import LOGS_PANEL_ID, TRACE_PANEL_ID, final_links, live_links
 
 START = datetime.fromtimestamp(1_800_000_000, UTC)
 END = START + timedelta(seconds=15)

@@ -20,7 +20,7 @@ from rig.backend import Backend
 from rig.bench import Bench
 from rig.waiting import until
 from ringside.grafana.definition import FRAGMENT, load_definition
-from ringside.runner.rootless import tun_problem
+from ringside.runner.engine.rootless import tun_problem
 
 STAND_IN = "localhost/ringside-grafana-stand-in:1"
 SCRIPTS = {

@@ -13,12 +13,12 @@ from rig import trial
 from rig.backend import Backend
 from rig.waiting import until
 from ringside import checkout
-from ringside.catalogue import load_catalogue
-from ringside.lab_output import LabOutput
+from ringside.catalogue.loading import load_catalogue
+from ringside.output.reader import LabOutput
 from ringside.runner.base import Conditions, Job
 from ringside.runner.kubernetes.hardening import Sandbox, job_object, why_not
 from ringside.runner.kubernetes.runner import JobRunner
-from ringside.slots import Slot
+from ringside.runner.slots import Slot
 
 pytestmark = pytest.mark.kubernetes
 

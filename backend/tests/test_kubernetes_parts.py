@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from rig import trial
 from ringside import checkout
-from ringside.cli.cluster_check import amount
+from ringside.cli.doctor.cluster import amount
 from ringside.runner.base import RunnerFault
 from ringside.runner.kubernetes.cluster import denies_all
 from ringside.runner.kubernetes.log import Overlap
+from ringside.runner.kubernetes.pod_state import state_of
 from ringside.runner.kubernetes.profiles import oci_profile
-from ringside.runner.kubernetes.standing import standing_of
 
 DENY = {"spec": {"podSelector": {}, "policyTypes": ["Ingress", "Egress"]}}
 
@@ -104,7 +104,7 @@ def test_a_missing_or_broken_kubeconfig_is_explained_and_never_quoted(bench, tmp
 def test_a_kubelets_own_verdict_on_a_pod_is_passed_on(status, code):
     pod = {"metadata": {"name": "pod"}, "spec": {"nodeName": "node"}, "status": status}
     with pytest.raises(RunnerFault, match=status["message"][:-1]) as raised:
-        standing_of(pod)
+        state_of(pod)
     assert raised.value.code == code
 
 

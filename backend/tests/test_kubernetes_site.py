@@ -13,9 +13,9 @@ import yaml
 from cluster.deployed import BASE, LABS
 from cluster.files import NODE
 from rig.backend import Backend
-from rig.waiting import PATIENCE_S
+from rig.waiting import TIMEOUT_S
 from ringside import checkout
-from ringside.cli.cluster_check import RIGHTS
+from ringside.cli.doctor.cluster import RIGHTS
 
 pytestmark = pytest.mark.kubernetes
 
@@ -48,7 +48,7 @@ def backend(bench):
 
 def test_a_click_runs_three_servers_as_a_job(backend):
     command = ["node", checkout.ROOT / "site/tools/click.ts", backend.url, "1"]
-    shown = json.loads(subprocess.check_output(command, timeout=3 * PATIENCE_S))
+    shown = json.loads(subprocess.check_output(command, timeout=3 * TIMEOUT_S))
     run = backend.get(shown)
     assert run["status"] == "succeeded", run["error"]
     assert shown["rows"] == [row["name"] for row in run["rows"]] != []

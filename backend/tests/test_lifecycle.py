@@ -10,7 +10,7 @@ import pytest
 from rig import trial
 from rig.backend import Backend
 from rig.bench import Bench
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_ctrl_c_ends_the_run_closes_open_streams_and_keeps_the_queue(any_bench):
         running, waiting = backend.hold("deaf"), backend.submit()
         with backend.stream(running) as live, backend.stream(waiting) as idle:
             os.killpg(backend.process.pid, signal.SIGINT)
-            assert backend.process.wait(PATIENCE_S) == 0
+            assert backend.process.wait(TIMEOUT_S) == 0
             assert list(live)[-1].json()["error"]["code"] == "interrupted"
             assert [event.event for event in idle] == ["queued"]
     assert any_bench.containers() == []

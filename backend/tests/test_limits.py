@@ -12,15 +12,15 @@ from unittest import mock
 import pytest
 
 from rig.trial import TRIAL
-from ringside.lab_lines import Environment
-from ringside.lab_output import LabOutput
-from ringside.manifest import Allowances
-from ringside.runner import container, hardening
+from ringside.catalogue.manifest import ExtraPermissions
+from ringside.output.lines import Environment
+from ringside.output.reader import LabOutput
 from ringside.runner.base import Job
-from ringside.runner.container import ContainerRunner
-from ringside.runner.engine import EngineError
+from ringside.runner.engine import hardening
+from ringside.runner.engine.client import EngineError
+from ringside.runner.engine.runner import ContainerRunner
 from ringside.runner.selection import examine_host
-from ringside.slots import Slot
+from ringside.runner.slots import Slot
 
 # One CPU, so that a cpuset shows on a host with two.
 SLOT = Slot(3, (min(os.sched_getaffinity(0)),))
@@ -62,7 +62,7 @@ def run(sandbox, act="inspect", *, without=None, instead=None, **job):
         return [command, *([instead] if instead else []), *kept]
 
     lines = []
-    with mock.patch.object(container, "run_arguments", weakened):
+    with mock.patch("ringside.runner.engine.runner.run_arguments", weakened):
         running = ContainerRunner(sandbox).run(
             dataclasses.replace(new_job(act), **job), LabOutput(lines.append), asyncio.Event()
         )
@@ -118,14 +118,14 @@ def test_the_engines_own_profile_replaces_ours_and_nothing_else(sandbox, hardene
 
 
 def test_an_extra_call_is_allowed_for_its_job_alone(sandbox, hardened):
-    seen = run(sandbox, allows=Allowances(syscalls=["io_setup"]))[1]
+    seen = run(sandbox, allows=ExtraPermissions(syscalls=["io_setup"]))[1]
     assert hardened["aio"] == 0
     assert seen | {"forks": 0} == hardened | {"aio": 1, "forks": 0}
     assert run(sandbox)[1]["aio"] == 0
 
 
 def test_ebpf_takes_the_call_and_the_capability_and_gets_nothing_more(sandbox, hardened):
-    both = Allowances(syscalls=["bpf"], capabilities=["CAP_BPF"])
+    both = ExtraPermissions(syscalls=["bpf"], capabilities=["CAP_BPF"])
     if reason := hardening.why_no_bpf(sandbox):
         # The reason must be true.
         with contextlib.suppress(EngineError):

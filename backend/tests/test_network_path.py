@@ -14,8 +14,8 @@ from rig.bench import Bench
 from rig.guest import account_for, needs_account
 from rig.waiting import until
 from ringside import checkout
-from ringside.runner.engine import Engine
-from ringside.runner.hardening import INSTALLATION_LABEL
+from ringside.runner.engine.client import Engine
+from ringside.runner.engine.hardening import INSTALLATION_LABEL
 
 pytestmark = pytest.mark.skipif(
     os.geteuid() != 0 or not shutil.which("ip"), reason="a stand-in host needs root and iproute2"

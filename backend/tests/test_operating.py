@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from rig.backend import Backend
 from rig.bench import Bench
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 from ringside.api.connections import WANTED_FILES
 
 CODE = "k7-q2x"
@@ -95,7 +95,7 @@ def test_only_a_trusted_proxy_is_believed_about_host_and_scheme(
     hosted, peer, headers, origin, code
 ):
     transport = httpx.HTTPTransport(local_address=peer, verify=False)
-    with httpx.Client(transport=transport, timeout=PATIENCE_S, trust_env=False) as client:
+    with httpx.Client(transport=transport, timeout=TIMEOUT_S, trust_env=False) as client:
         response = client.post(
             f"{hosted.url}api/v1/runs", json={"lab": "trial"}, headers=headers | {"Origin": origin}
         )

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from rig.trial import TRIAL
 from ringside.api.bodies import RunRequest, parse_body
 from ringside.api.refusals import refusal_response
+from ringside.catalogue.params import check_params
 from ringside.errors import Refusal
-from ringside.lab_lines import SHAPES, BadLine, check_summary, parse_line
-from ringside.lab_output import MAX_LINE_BYTES, MAX_LINES, LabOutput, OutputLimit
-from ringside.params import check_params
+from ringside.output.lines import SHAPES, BadLine, check_summary, parse_line
+from ringside.output.reader import MAX_LINE_BYTES, MAX_LINES, LabOutput, OutputLimit
 
 TEXT = st.text(st.characters(exclude_categories=()), max_size=8)
 VALUES = st.recursive(

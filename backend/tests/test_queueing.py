@@ -7,9 +7,9 @@ from unittest import mock
 import pytest
 
 from ringside import service
-from ringside.catalogue import load_catalogue
+from ringside.catalogue.loading import load_catalogue
 from ringside.runner import selection
-from ringside.slots import Slot
+from ringside.runner.slots import Slot
 
 
 def positions(backend, run) -> list[int]:

@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from rig.trial import TRIAL
-from ringside import readiness
-from ringside.catalogue import Catalogue
-from ringside.manifest import Requirements
+from ringside.catalogue.loading import Catalogue
+from ringside.catalogue.manifest import Requirements
 from ringside.runner.base import Host
+from ringside.scheduling import readiness
 
 
 def test_io_uring_is_looked_at_again_even_though_another_lab_runs_without_it(monkeypatch):

@@ -11,14 +11,14 @@ import pytest
 from rig import trial
 from rig.backend import Backend
 from ringside import checkout
-from ringside.catalogue import load_catalogue
-from ringside.execution import Execution
-from ringside.journal import Journal
-from ringside.params import check_params
+from ringside.catalogue.allowlists import ALLOWED_SYSCTLS
+from ringside.catalogue.loading import load_catalogue
+from ringside.catalogue.params import check_params
 from ringside.runner.selection import examine_host, slots_for
 from ringside.runs import Run
-from ringside.store import Store
-from ringside.sysctls import ALLOWED_SYSCTLS
+from ringside.scheduling.execution import Execution
+from ringside.storage.journal import Journal
+from ringside.storage.store import Store
 from ringside.telemetry.destinations import Destinations
 
 LABS_DIR = checkout.ROOT / "labs"

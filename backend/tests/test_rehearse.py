@@ -16,11 +16,11 @@ from rig.backend import Backend
 from rig.bench import Bench
 from rig.hall import CODE, Instructor, join
 from rig.relay import Relay
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 from ringside.cli.main import build_parser
-from ringside.rehearsal.connection import Address, Connection
-from ringside.rehearsal.report import Spread
-from ringside.rehearsal.transcript import Transcript
+from ringside.cli.rehearsal.connection import Address, Connection
+from ringside.cli.rehearsal.report import Spread
+from ringside.cli.rehearsal.transcript import Transcript
 
 
 def lab_with(lab_id: str, *presets: dict) -> dict:
@@ -90,7 +90,7 @@ def test_a_class_gets_its_results_through_a_full_queue_and_a_cut_and_is_gone_aft
         until(lambda: refusals_so_far(instructor), "the last student to find the queue full")
         relay.cut()
         hall.cancel(blocker)
-        report = json.loads(process.communicate(timeout=2 * PATIENCE_S)[0])
+        report = json.loads(process.communicate(timeout=2 * TIMEOUT_S)[0])
     assert (process.returncode, report["results"], report["runs"]) == (0, 21, 2), report
     assert report["url"] == f"{bench.settings.public_url}/api/v1"
     assert report["refusals"].keys() == {"429 queue_full"}
@@ -116,7 +116,7 @@ def test_ctrl_c_withdraws_the_class_but_not_a_real_student_who_shares_its_run(ha
     with hall.bench.spawn("rehearse", "--students=6", "--own=1", "--lab=wait") as process:
         until(lambda: callers(instructor) == [6, 1], "the clicks")
         os.killpg(process.pid, signal.SIGINT)
-        report = process.communicate(timeout=PATIENCE_S)[0]
+        report = process.communicate(timeout=TIMEOUT_S)[0]
     assert process.returncode == 130
     assert "6 did not: The rehearsal was stopped first." in report
     assert (instructor.line(), callers(instructor)) == ([real["id"]], [1])

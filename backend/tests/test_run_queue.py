@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ringside.run_queue import SHARED_IN_A_ROW, RunQueue
-from ringside.slots import Slot, plan_slots
+from ringside.runner.slots import Slot, plan_slots
+from ringside.scheduling.run_queue import SHARED_IN_A_ROW, RunQueue
 
 
 @given(st.dictionaries(st.integers(0, 63), st.integers(0, 15), min_size=1))

@@ -10,9 +10,9 @@ import pytest
 from rig import podman
 from rig.backend import Backend
 from ringside.errors import HostProblem
-from ringside.runner import own_container
 from ringside.runner.base import RunnerFault
-from ringside.runner.service_engine import engine_behind
+from ringside.runner.engine import own_container
+from ringside.runner.engine.service_engine import engine_behind
 
 CONTAINER_ID = "0123456789abcdef" * 4
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from ringside.config.settings import load_settings
 from ringside.errors import StartError
-from ringside.settings import load_settings
 
 
 @pytest.fixture(autouse=True)

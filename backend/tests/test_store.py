@@ -10,7 +10,7 @@ from rig.trial import TRIAL
 from rig.waiting import until
 from ringside.errors import StartError
 from ringside.runs import Outcome, Run
-from ringside.store import Store
+from ringside.storage.store import Store
 
 
 def test_nothing_can_follow_an_end(tmp_path):

@@ -3,8 +3,8 @@
 import asyncio
 
 from bench.streams import follow
-from rig.waiting import PATIENCE_S
-from ringside.rehearsal.connection import allow_connections
+from rig.waiting import TIMEOUT_S
+from ringside.cli.rehearsal.connection import allow_connections
 
 READERS = 300
 SAMPLES = 100
@@ -15,7 +15,7 @@ def test_hundreds_of_readers_each_get_every_event_once(backend):
     blocker, run = backend.hold(), backend.submit(samples=SAMPLES)
     api_url = f"{backend.url}api/v1"
     following = follow(api_url, run["id"], READERS, lambda: backend.cancel(blocker))
-    transcripts = asyncio.run(asyncio.wait_for(following, 2 * PATIENCE_S))
+    transcripts = asyncio.run(asyncio.wait_for(following, 2 * TIMEOUT_S))
     stored = len(backend.events(run))
     assert stored > SAMPLES
     seen = [(each.events, each.lost, each.repeated, each.ended) for each in transcripts]

@@ -13,8 +13,8 @@ import pytest
 from rig.backend import Backend
 from rig.bench import Bench
 from rig.otlp import Answer, Receiver
-from rig.waiting import PATIENCE_S, until
-from ringside.grafana.links import final_links, live_links
+from rig.waiting import TIMEOUT_S, until
+from ringside.telemetry.links import final_links, live_links
 
 GRAFANA = "https://class.example/grafana"
 CALL_TRACE, ROOT_TRACE = "11" * 16, "22" * 16
@@ -138,7 +138,7 @@ def test_run_by_itself_prints_its_report_and_then_flushes(bench, collector):
         while "Logs: " not in report:
             report += next(process.stdout)
         collector.open.set()
-        assert process.wait(PATIENCE_S) == 0
+        assert process.wait(TIMEOUT_S) == 0
         assert f"Live dashboard: {GRAFANA}/d/" in process.stderr.read()
     assert collector.span_names() == ALL_SPANS
     assert re.search(rf"Trace: {GRAFANA}/d/\S+{CALL_TRACE}", report)
@@ -152,7 +152,7 @@ def test_ctrl_c_cuts_the_flush_short_and_keeps_the_result(bench, collector):
     ) as process:
         text = "".join(iter(process.stdout.readline, "}\n")) + "}"
         os.killpg(process.pid, signal.SIGINT)
-        assert process.wait(PATIENCE_S) == 0
+        assert process.wait(TIMEOUT_S) == 0
         # Left alone, it would have waited for the export to time out, and said so.
         assert process.stderr.read().endswith("Gave up on 1 batch(es) of telemetry.\n")
     assert json.loads(text)["status"] == "succeeded"

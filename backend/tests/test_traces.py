@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from rig.otlp import RUN_ID, attributes, log_batch, span_batch
-from ringside.lab_lines import SIGNALS, BadLine, Otlp
+from ringside.output.lines import SIGNALS, BadLine, Otlp
 from ringside.telemetry import traces
 from ringside.telemetry.batches import check_batch
 from ringside.telemetry.intake import Intake

@@ -23,7 +23,7 @@ from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 from grafana_foundation_sdk.models.tempo import SearchTableType
 
 from expressions import RUN, TRACE, current, per_second, quantile, ratio, series, total
-from ringside.grafana.links import (
+from ringside.telemetry.links import (
     DASHBOARD_UID,
     LOGS_PANEL_ID,
     RUN_VARIABLE,

@@ -1,6 +1,6 @@
 """Pieces of queries that select one run, and are right for a run of a few seconds."""
 
-from ringside.grafana.links import RUN_VARIABLE, TRACE_VARIABLE
+from ringside.telemetry.links import RUN_VARIABLE, TRACE_VARIABLE
 
 # The variables are text boxes. Of Grafana's formats only this one encodes both quotes and
 # backslashes, and it leaves an id as it is.

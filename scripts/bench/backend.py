@@ -19,23 +19,23 @@ import httpx
 from httpx_sse import ServerSentEvent, connect_sse
 
 from bench.lab import Json
+from ringside.config.settings import PREFIX, Settings
 from ringside.installation import Installation
-from ringside.settings import PREFIX, Settings
-from ringside.slots import host_slots
+from ringside.runner.slots import host_slots
 
 LAB = "three-servers"
 RINGSIDE = (sys.executable, "-P", "-m", "ringside")
-PATIENCE_S = 120
+TIMEOUT_S = 120
 POLL_S = 0.01
 # The operator's other settings would change what is measured.
 INHERITED = ("BUILD_DIR", "CACHE_DIR", "TOOLCHAIN_DIR", "RUNNER", "ENGINE_SOCKET")
 
 
 def until(condition: Callable[[], object], what: str) -> None:
-    give_up_at_s = time.monotonic() + PATIENCE_S
+    give_up_at_s = time.monotonic() + TIMEOUT_S
     while not condition():
         if time.monotonic() > give_up_at_s:
-            raise RuntimeError(f"Waited {PATIENCE_S} s for {what}.")
+            raise RuntimeError(f"Waited {TIMEOUT_S} s for {what}.")
         time.sleep(POLL_S)
 
 
@@ -109,14 +109,14 @@ def started(place: Place) -> Iterator[Backend]:
             api_url = _await_url(process, Path(log.name)) + "api/v1"
             headers = {"Authorization": f"Bearer {place.installation.instructor_secret()}"}
             with httpx.Client(
-                base_url=api_url, headers=headers, timeout=PATIENCE_S, trust_env=False
+                base_url=api_url, headers=headers, timeout=TIMEOUT_S, trust_env=False
             ) as api:
                 if not (health := api.get("/health")).is_success:
                     raise RuntimeError(health.json()["error"]["message"])
                 yield Backend(process, api_url, api)
         finally:
             process.terminate()
-            process.wait(PATIENCE_S)
+            process.wait(TIMEOUT_S)
         if "Traceback" in (output := Path(log.name).read_text()):
             raise RuntimeError(f"The backend logged a fault:\n{output}")
 

@@ -6,8 +6,8 @@ import heapq
 import random
 from collections.abc import Sequence
 
-from ringside.run_queue import RunQueue
-from ringside.slots import Slot
+from ringside.runner.slots import Slot
+from ringside.scheduling.run_queue import RunQueue
 
 CLICKS_WITHIN_S = 60
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from bench import lab
 
-PATIENCE_S = 30
+TIMEOUT_S = 30
 
 # nginx at its best for this load: no log, and no connection closed for its age.
 NGINX_CONF = r"""
@@ -75,7 +75,7 @@ def ab(port: int, conns: int, requests: int, under: Sequence[str] = ()) -> Load:
 
 
 def wrk(port: int, conns: int, duration_s: int, under: Sequence[str] = ()) -> Load:
-    options = ["-t1", f"-c{conns}", f"-d{duration_s}s", f"--timeout={PATIENCE_S}s"]
+    options = ["-t1", f"-c{conns}", f"-d{duration_s}s", f"--timeout={TIMEOUT_S}s"]
     report = lab.output_of(*under, "wrk", *options, f"http://127.0.0.1:{port}/")
     return Load(
         requests=int(_figure(report, r"(\d+) requests in")),
@@ -87,7 +87,7 @@ def wrk(port: int, conns: int, duration_s: int, under: Sequence[str] = ()) -> Lo
 
 def _only_child(parent: subprocess.Popen[bytes]) -> int:
     children = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while parent.poll() is None and time.monotonic() < deadline:
         if child := children.read_text():
             return int(child)

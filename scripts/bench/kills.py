@@ -16,11 +16,11 @@ import httpx
 
 from bench.backend import Backend, Place, new_place, started, until
 from bench.finding import Finding
-from ringside.runner.container import ContainerRunner
-from ringside.runner.engine import Engine
-from ringside.runner.hardening import INSTALLATION_LABEL
+from ringside.runner.engine.client import Engine
+from ringside.runner.engine.hardening import INSTALLATION_LABEL
+from ringside.runner.engine.runner import ContainerRunner
 from ringside.runner.selection import examine_host
-from ringside.slots import host_slots
+from ringside.runner.slots import host_slots
 
 SEED = 1
 SHORT = {"conns": 4, "duration_s": 1}

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 from bench.backend import LAB, RINGSIDE, Place, new_place, on_one_slot, started
 from bench.finding import Finding
-from ringside.rehearsal.report import Report
+from ringside.cli.rehearsal.report import Report
 
 PRESETS = 4
 LONGEST_WAIT_S = 90
 SLOWEST_P99_MS = 250
-PATIENCE_S = 170
+TIMEOUT_S = 170
 # The first is the worst case. Hands are more like the second.
 SPREADS_S = {"in one instant": 0, "over 2 s": 2}
 
@@ -26,7 +26,7 @@ def measure(students: int = 200) -> Iterator[Finding]:
 
 
 def _rehearse(place: Place, **chosen: int) -> Report:
-    options = {"lab": LAB, "presets": PRESETS, "patience": PATIENCE_S, **chosen}
+    options = {"lab": LAB, "presets": PRESETS, "patience": TIMEOUT_S, **chosen}
     flags = [f"--{name}={value}" for name, value in options.items()]
     command = on_one_slot(*RINGSIDE, "rehearse", "--json", *flags)
     done = subprocess.run(command, env=place.environment, capture_output=True, text=True)

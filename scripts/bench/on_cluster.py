@@ -13,19 +13,19 @@ from pathlib import Path
 from statistics import median
 
 from bench import capacity
-from bench.backend import LAB, PATIENCE_S, Backend, Place, new_place, started, until
+from bench.backend import LAB, TIMEOUT_S, Backend, Place, new_place, started, until
 from bench.finding import Finding
 from cluster import node
 from cluster.deployed import LABS, deployed_cluster
 from ringside import checkout
-from ringside.catalogue import load_catalogue
-from ringside.manifest import Manifest
+from ringside.catalogue.loading import load_catalogue
+from ringside.catalogue.manifest import Manifest
 from ringside.runner.base import Job
+from ringside.runner.engine.toolchain_podman import toolchain_podman
 from ringside.runner.kubernetes.api import Refused, connect
 from ringside.runner.kubernetes.hardening import JOB_LABEL, Sandbox, job_object, new_job_name
 from ringside.runner.kubernetes.runner import remove_jobs
-from ringside.runner.toolchain_podman import toolchain_podman
-from ringside.slots import Slot
+from ringside.runner.slots import Slot
 
 PAIRS = 9
 POLL_S = 0.05
@@ -86,11 +86,11 @@ def _simulate(run_times_s: list[float]) -> Iterator[Finding]:
 
 async def _bare_job_s(place: Place, lab: Manifest) -> float:
     """The same pod, with nothing of Ringside's around it: its log is polled until it has a byte."""
-    job = Job("bare", ["run", LAB], lab.limits, Slot(0, ()), PATIENCE_S)
+    job = Job("bare", ["run", LAB], lab.limits, Slot(0, ()), TIMEOUT_S)
     name, namespace = new_job_name(job), place.settings.kubernetes_namespace
     body, selector = job_object(Sandbox(place.settings, "bare"), job, name), f"{JOB_LABEL}={name}"
     try:
-        async with connect(namespace) as api, asyncio.timeout(PATIENCE_S):
+        async with connect(namespace) as api, asyncio.timeout(TIMEOUT_S):
             await api.version()
             began_s = time.monotonic()
             await api.create_job(body)
@@ -108,7 +108,7 @@ async def _bare_job_s(place: Place, lab: Manifest) -> float:
 def _click_s(backend: Backend) -> float:
     site = backend.api_url.removesuffix("api/v1")
     command = ["node", str(checkout.ROOT / "site/tools/click.ts"), site, "1"]
-    return float(json.loads(subprocess.check_output(command, timeout=PATIENCE_S))["first_number_s"])
+    return float(json.loads(subprocess.check_output(command, timeout=TIMEOUT_S))["first_number_s"])
 
 
 def _run_s(backend: Backend, **params: object) -> float:

@@ -9,12 +9,12 @@ from contextlib import ExitStack, closing, suppress
 
 from bench.backend import new_place, started
 from bench.finding import Finding
-from ringside.rehearsal.connection import Address, Broken, Connection, allow_connections
-from ringside.rehearsal.transcript import Transcript
+from ringside.cli.rehearsal.connection import Address, Connection, TransportError, allow_connections
+from ringside.cli.rehearsal.transcript import Transcript
 from ringside.runs import Run
 
 MOST_MEMORY_MB = 400
-PATIENCE_S = 150
+TIMEOUT_S = 150
 
 
 async def follow(
@@ -34,7 +34,7 @@ async def follow(
 async def _read(reader: Connection) -> Transcript:
     """A stream that is cut is not resumed, so what it missed counts as lost."""
     transcript = Transcript()
-    with suppress(Broken):
+    with suppress(TransportError):
         async for chunk in reader.chunks():
             transcript.take(chunk)
     return transcript
@@ -49,7 +49,7 @@ def measure(count: int = 2000) -> Iterator[Finding]:
         following = follow(
             backend.api_url, run_id, count, lambda: backend.post("/class/pause", paused=False)
         )
-        transcripts = asyncio.run(asyncio.wait_for(following, PATIENCE_S))
+        transcripts = asyncio.run(asyncio.wait_for(following, TIMEOUT_S))
         closed_at_s = time.time()
         stored = len(list(backend.events(run_id)))
         run = Run.model_validate(backend.get(f"/runs/{run_id}"))

@@ -1,6 +1,6 @@
 """Runs steps in a process of their own, which the backend takes over when set-up becomes it.
 
-backend/src/ringside/lab_build.py is the other end, and describes what passes between them.
+The other end is ringside.scheduling.lab_build, which describes what passes between them.
 """
 
 from __future__ import annotations

@@ -25,7 +25,7 @@ def _become(using: Tools, *command: str) -> NoReturn:
 
 def _preflight(using: Tools, *args: str) -> str:
     """Asks the backend about its settings. Exits on a mistake in them."""
-    command = [*PYTHON, "ringside.course.preflight", *args]
+    command = [*PYTHON, "ringside.cli.preflight", *args]
     env = using.user_env
     asked = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=False)
     if asked.returncode != 0:

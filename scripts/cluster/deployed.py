@@ -16,7 +16,7 @@ from pathlib import Path
 from cluster import files
 from cluster.node import SYSTEM_PATH, Node, running_node
 from ringside import checkout
-from ringside.runner.engine import Engine
+from ringside.runner.engine.client import Engine
 
 BASE = checkout.ROOT / "deploy/kubernetes"
 LABS = "--namespace=ringside-labs"

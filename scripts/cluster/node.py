@@ -22,7 +22,7 @@ HERE = Path(__file__).parent
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 NAMESPACES = ["--net", "--mount", "--uts", "--ipc", "--pid", "--fork", "--mount-proc"]
 HIERARCHIES = Path("/sys/fs/cgroup")
-PATIENCE_S = 150
+TIMEOUT_S = 150
 POLL_S = 0.5
 
 
@@ -50,7 +50,7 @@ class Node:
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=PATIENCE_S,
+            timeout=TIMEOUT_S,
             env=_environment(self.folder) | {"KUBECONFIG": str(self.folder / "admin.json")},
         )
         if done.returncode != 0:
@@ -79,7 +79,7 @@ class Node:
                     os.setns(ours)
 
     def until(self, condition: Callable[[], object], what: str) -> None:
-        give_up_at_s = time.monotonic() + PATIENCE_S
+        give_up_at_s = time.monotonic() + TIMEOUT_S
         while not condition():
             if self.holder.poll() is not None or time.monotonic() > give_up_at_s:
                 logs = sorted(self.folder.glob("log/*.log"))
@@ -123,7 +123,7 @@ def _stop(holder: subprocess.Popen[bytes]) -> None:
     with suppress(FileNotFoundError):
         for pid in Path(f"/proc/{holder.pid}/task/{holder.pid}/children").read_text().split():
             os.kill(int(pid), signal.SIGKILL)
-    holder.wait(PATIENCE_S)
+    holder.wait(TIMEOUT_S)
 
 
 @contextmanager

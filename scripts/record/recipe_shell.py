@@ -21,7 +21,7 @@ from pathlib import Path
 from bootstrap.places import ROOT
 from bootstrap.steps import SetupError
 from record.recipe_files import Recipe
-from ringside.runner.toolchain_podman import toolchain_podman
+from ringside.runner.engine.toolchain_podman import toolchain_podman
 
 TIMEOUT_S = 90
 MAX_OUTPUT_BYTES = 16_384

@@ -24,7 +24,7 @@ OUTPUT = SITE / "src" / "stepper" / "trace.json"
 SERVERS = ("uring-naive", "uring-batched")
 CONNECTIONS = "ABC"
 PAYLOAD = bytes(range(64))
-PATIENCE_S = 30
+TIMEOUT_S = 30
 ATTEMPTS = 5
 
 ENTER = "syscalls:sys_enter_io_uring_enter"
@@ -96,7 +96,7 @@ def _tracing(pid: int, data: Path) -> Iterator[None]:
             order(b"enable")
             yield
             order(b"stop")
-            recorder.wait(PATIENCE_S)
+            recorder.wait(TIMEOUT_S)
         finally:
             recorder.kill()
 
@@ -112,11 +112,11 @@ def _on_one_cpu() -> Iterator[None]:
 
 
 def _wait_until_asleep(pid: int) -> None:
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     threads = list(Path(f"/proc/{pid}/task").glob("*/status"))
     while not all("State:\tS" in thread.read_text() for thread in threads):
         if time.monotonic() > deadline:
-            raise SetupError(f"The server was still busy after {PATIENCE_S} s.")
+            raise SetupError(f"The server was still busy after {TIMEOUT_S} s.")
         time.sleep(0.005)
 
 
@@ -131,7 +131,7 @@ def _trace_once(name: str) -> Json:
         pid, address = server.process.pid, ("127.0.0.1", server.port)
         with _tracing(pid, data):
             clients = [
-                stack.enter_context(socket.create_connection(address, PATIENCE_S))
+                stack.enter_context(socket.create_connection(address, TIMEOUT_S))
                 for _ in CONNECTIONS
             ]
             _wait_until_asleep(pid)

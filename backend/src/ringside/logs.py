@@ -7,7 +7,7 @@ import sqlite3
 import traceback
 from datetime import UTC, datetime
 
-from ringside.settings import Settings
+from ringside.config.settings import Settings
 
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 

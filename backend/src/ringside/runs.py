@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from ringside.manifest import Manifest, Params
+from ringside.catalogue.manifest import Manifest, Params
 
 type Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"]
@@ -20,29 +20,29 @@ type Fact = bool | int | float | str
 type JsonObject = dict[str, Any]
 
 
-class Record(BaseModel):
+class ApiModel(BaseModel):
     # Every field is always sent, so OpenAPI should not call those with defaults optional.
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
-class RunWarning(Record):
+class RunWarning(ApiModel):
     code: str
     message: str
 
 
-class RunError(Record):
+class RunError(ApiModel):
     kind: ErrorKind
     code: str
     message: str
     diagnostics: list[str] = []
 
 
-class Link(Record):
+class Link(ApiModel):
     title: str
     url: str
 
 
-class Span(Record):
+class Span(ApiModel):
     span_id: str
     parent_id: str | None
     name: str
@@ -53,7 +53,7 @@ class Span(Record):
     attributes: dict[str, Fact]
 
 
-class Trace(Record):
+class Trace(ApiModel):
     """One sampled call. A span's parent comes before it."""
 
     trace_id: str
@@ -61,7 +61,7 @@ class Trace(Record):
     spans: list[Span]
 
 
-class Run(Record):
+class Run(ApiModel):
     id: str
     lab: str
     params: Params

@@ -5,20 +5,20 @@ from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from functools import partial
 
-from ringside.catalogue import Catalogue
+from ringside.catalogue.loading import Catalogue
 from ringside.classroom.access import Access
-from ringside.classroom.predictions import Predictions
-from ringside.classroom.roster import Roster
-from ringside.course.offer import offered
+from ringside.classroom.offer import offered
+from ringside.config.settings import Settings
 from ringside.installation import Installation
-from ringside.journal import Journal
-from ringside.lab_build import LabBuild
-from ringside.readiness import Readiness
-from ringside.retention import Janitor
 from ringside.runner.selection import examine_host, slots_for
-from ringside.scheduler import Scheduler
-from ringside.settings import Settings
-from ringside.store import Store
+from ringside.scheduling.lab_build import LabBuild
+from ringside.scheduling.readiness import Examine, Readiness
+from ringside.scheduling.scheduler import Scheduler
+from ringside.storage.journal import Journal
+from ringside.storage.predictions import Predictions
+from ringside.storage.retention import Sweeper
+from ringside.storage.roster import Roster
+from ringside.storage.store import Store
 from ringside.telemetry.destinations import Destinations
 
 SHUTDOWN_FLUSH_S = 2
@@ -38,7 +38,7 @@ class Service:
     predictions: Predictions
     access: Access
 
-    async def wind_down(self) -> None:
+    async def shut_down(self) -> None:
         """Ends the runs first, so that their streams still carry `end`."""
         await self.scheduler.close()
         await self.readiness.close()
@@ -53,7 +53,9 @@ async def open_service(
     *,
     resume: bool,
     build: LabBuild | None = None,
+    examine: Examine | None = None,
 ) -> AsyncIterator[Service]:
+    """Opens the store and starts the scheduler. `examine` replaces the search for an engine."""
     on_offer = offered(catalogue, settings)
     if installation.instructor_secret() is None:
         installation.new_instructor_secret()
@@ -61,7 +63,7 @@ async def open_service(
         slots = slots_for(settings)
         telemetry = Destinations(settings)
         journal = Journal(store, telemetry)
-        examine = partial(examine_host, settings, installation.id, slots[-1], catalogue)
+        examine = examine or partial(examine_host, settings, installation.id, slots[-1], catalogue)
         readiness = Readiness(catalogue, examine, build)
         scheduler = Scheduler(
             settings, catalogue, on_offer, store, journal, readiness, slots, telemetry
@@ -79,12 +81,12 @@ async def open_service(
             predictions=Predictions(store),
             access=Access(settings, installation, roster),
         )
-        janitor = Janitor(store, settings.course.retention)
-        journal.on_end.append(lambda _run, _outcome: janitor.nudge())
+        sweeper = Sweeper(store, settings.course.retention)
+        journal.on_end.append(lambda _run, _outcome: sweeper.request_sweep())
         try:
             scheduler.recover(resume=resume)
             yield service
         finally:
-            janitor.close()
-            await service.wind_down()
+            sweeper.close()
+            await service.shut_down()
             await telemetry.flush(SHUTDOWN_FLUSH_S)

@@ -12,7 +12,7 @@ import httpx
 from httpx_sse import ServerSentEvent, connect_sse
 
 from rig.bench import Bench
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 
 
 class Backend:
@@ -27,7 +27,7 @@ class Backend:
         except BaseException:
             self.process.kill()
             raise
-        self.api = httpx.Client(base_url=f"{self.url}api/v1", timeout=PATIENCE_S, trust_env=False)
+        self.api = httpx.Client(base_url=f"{self.url}api/v1", timeout=TIMEOUT_S, trust_env=False)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -52,11 +52,11 @@ class Backend:
         """Makes later requests from another loopback address."""
         self.api.close()
         transport = httpx.HTTPTransport(local_address=address)
-        self.api = httpx.Client(base_url=self.api.base_url, timeout=PATIENCE_S, transport=transport)
+        self.api = httpx.Client(base_url=self.api.base_url, timeout=TIMEOUT_S, transport=transport)
 
     def stop(self, number: int = signal.SIGTERM) -> int:
         self.process.send_signal(number)
-        return self.process.wait(PATIENCE_S)
+        return self.process.wait(TIMEOUT_S)
 
     def submit(self, lab: str = "trial", *, fresh: bool = False, **params) -> dict:
         response = self.api.post("/runs", json={"lab": lab, "params": params, "fresh": fresh})

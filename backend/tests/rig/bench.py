@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 from typing import Self
 
-from rig.waiting import PATIENCE_S
+from rig.waiting import TIMEOUT_S
+from ringside.config.settings import PREFIX, Settings
 from ringside.installation import Installation
-from ringside.runner.engine import Engine
-from ringside.runner.hardening import INSTALLATION_LABEL
-from ringside.settings import PREFIX, Settings
+from ringside.runner.engine.client import Engine
+from ringside.runner.engine.hardening import INSTALLATION_LABEL
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Bench:
     def ringside(self, *arguments: str) -> subprocess.CompletedProcess:
         with self.spawn(*arguments) as process:
             try:
-                stdout, stderr = process.communicate(timeout=2 * PATIENCE_S)
+                stdout, stderr = process.communicate(timeout=2 * TIMEOUT_S)
             finally:
                 process.kill()
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
@@ -66,7 +66,7 @@ class Bench:
             env={**os.environ, **self.engine.environment},
             capture_output=True,
             text=True,
-            timeout=PATIENCE_S,
+            timeout=TIMEOUT_S,
         )
         assert result.returncode == 0, result.stderr
         return result.stdout

@@ -11,9 +11,9 @@ from cluster.deployed import LABS, Cluster
 from cluster.files import API_PORT
 from rig.bench import Bench
 from rig.relay import Relay
-from ringside.runner.hardening import INSTALLATION_LABEL
+from ringside.runner.engine.hardening import INSTALLATION_LABEL
+from ringside.runner.kubernetes.pod_state import is_over
 from ringside.runner.kubernetes.profiles import oci_profile
-from ringside.runner.kubernetes.standing import is_over
 
 
 @dataclasses.dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 
 # dockerd raises host-wide sysctls if it can, so only the namespace's `net` subtree stays writable.
 GUARD_SYSCTLS = """
@@ -114,6 +114,6 @@ def _stop(holder: subprocess.Popen) -> None:
         for pid in Path(f"/proc/{holder.pid}/task/{holder.pid}/children").read_text().split():
             os.kill(int(pid), signal.SIGTERM)
     try:
-        holder.wait(PATIENCE_S)
+        holder.wait(TIMEOUT_S)
     finally:
         holder.kill()

@@ -13,7 +13,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 
-from rig.waiting import PATIENCE_S
+from rig.waiting import TIMEOUT_S
 
 RUN_ID = "0123456789abcdef0123456789abcdef"
 VALUE_FIELDS = {
@@ -117,7 +117,7 @@ class Handler(BaseHTTPRequestHandler):
             self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"]))
         )
         receiver.requests.append(request)
-        receiver.open.wait(PATIENCE_S)
+        receiver.open.wait(TIMEOUT_S)
         answer = receiver.answer(request)
         if answer is None:
             self.close_connection = True

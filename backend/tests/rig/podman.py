@@ -10,7 +10,7 @@ from pathlib import Path
 
 from record import as_user
 from rig.enclosure import Daemon, enclosed
-from ringside.runner.toolchain_podman import toolchain_podman
+from ringside.runner.engine.toolchain_podman import toolchain_podman
 
 # It resolves the names of containers. The toolchain has none, so this is the distribution's.
 RESOLVERS = [Path(top, "podman/aardvark-dns") for top in ("/usr/lib", "/usr/libexec")]

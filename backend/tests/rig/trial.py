@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from ringside import checkout
-from ringside.manifest import Manifest
+from ringside.catalogue.manifest import Manifest
 
 SOURCES = Path(__file__).parents[1] / "trial"
 SECCOMP_PROFILE = checkout.ROOT / "labs/image/seccomp.json"

@@ -1,12 +1,12 @@
 import time
 from collections.abc import Callable
 
-PATIENCE_S = 45
+TIMEOUT_S = 45
 POLL_S = 0.05
 
 
 def until[T](
-    condition: Callable[[], T], what: str, timeout_s: float = PATIENCE_S, poll_s: float = POLL_S
+    condition: Callable[[], T], what: str, timeout_s: float = TIMEOUT_S, poll_s: float = POLL_S
 ) -> T:
     """Returns the condition's first true value."""
     deadline = time.monotonic() + timeout_s

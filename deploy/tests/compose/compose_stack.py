@@ -14,15 +14,15 @@ import httpx
 
 from rig.backend import Backend
 from rig.enclosure import Daemon
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 from ringside import checkout
-from ringside.runner.hardening import RUN_LABEL
+from ringside.runner.engine.hardening import RUN_LABEL
 
 COMPOSE_FILE = checkout.ROOT / "compose.yml"
 IMAGE = "ringside-site"
 BASE_PATH = "/class/ringside"
 PORT = 8080
-COMMAND_TIMEOUT_S = 3 * PATIENCE_S
+COMMAND_TIMEOUT_S = 3 * TIMEOUT_S
 
 
 def call(*command, env, check=True, timeout=COMMAND_TIMEOUT_S) -> subprocess.CompletedProcess:
@@ -50,7 +50,7 @@ class Site(Backend):
 
     def __init__(self) -> None:
         self.url = f"http://127.0.0.1:{PORT}{BASE_PATH}/"
-        self.api = httpx.Client(base_url=f"{self.url}api/v1", timeout=PATIENCE_S, trust_env=False)
+        self.api = httpx.Client(base_url=f"{self.url}api/v1", timeout=TIMEOUT_S, trust_env=False)
 
     def has_examined_its_host(self) -> bool:
         with suppress(httpx.TransportError):

@@ -9,7 +9,7 @@ import pytest
 from bootstrap import conda
 from compose_stack import COMPOSE_FILE, compose
 from ringside.checkout import ROOT
-from ringside.settings import PREFIX, Settings
+from ringside.config.settings import PREFIX, Settings
 
 CONTAINERFILE = (ROOT / "deploy/compose/Containerfile").read_text()
 LGTM = json.loads((ROOT / "deploy/grafana/lgtm.json").read_text())["services"]["lgtm"]

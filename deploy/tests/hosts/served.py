@@ -14,7 +14,7 @@ from guests.machine import TIMEOUT_S
 from rig.backend import Backend
 from rig.waiting import until
 from ringside import checkout
-from ringside.catalogue import load_catalogue
+from ringside.catalogue.loading import load_catalogue
 
 CATALOGUE = load_catalogue(checkout.ROOT / "labs")
 PORT = 8080

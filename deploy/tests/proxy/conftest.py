@@ -14,9 +14,9 @@ from rig import trial
 from rig.backend import Backend
 from rig.bench import Bench
 from rig.podman import release_cache
-from rig.waiting import PATIENCE_S
+from rig.waiting import TIMEOUT_S
 from ringside import checkout
-from ringside.runner.toolchain_podman import toolchain_podman
+from ringside.runner.engine.toolchain_podman import toolchain_podman
 
 from . import proxies
 
@@ -98,7 +98,7 @@ def through(backend, tls, port, stand_in, tmp_path_factory):
         with (
             proxies.proxy(name, text, folder, tls, others=stand_in, **ports) as origin,
             httpx.Client(
-                base_url=origin, transport=transport, timeout=PATIENCE_S, trust_env=False
+                base_url=origin, transport=transport, timeout=TIMEOUT_S, trust_env=False
             ) as client,
         ):
             yield client

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 from ringside.checkout import ROOT
 
 FILES = {"nginx": ROOT / "deploy/proxy/nginx.conf", "caddy": ROOT / "deploy/proxy/Caddyfile"}
@@ -123,4 +123,4 @@ def proxy(
         yield f"https://localhost:{port}"
     finally:
         process.terminate()
-        process.wait(PATIENCE_S)
+        process.wait(TIMEOUT_S)

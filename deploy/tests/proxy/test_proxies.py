@@ -6,7 +6,7 @@ import httpx
 import pytest
 from httpx_sse import connect_sse
 
-from ringside.cli.public_check import check_public_url
+from ringside.cli.doctor.public_url import check_public_url
 
 from .proxies import CLIENT, FILES, LOGIN, SESSION, replaced, reserved_port, shipped
 

@@ -10,7 +10,7 @@ from rig.backend import Backend
 from rig.bench import Bench
 from rig.podman import release_cache
 from ringside import checkout
-from ringside.runner.toolchain_podman import toolchain_podman
+from ringside.runner.engine.toolchain_podman import toolchain_podman
 
 from . import programs
 

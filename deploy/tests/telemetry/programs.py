@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from rig.waiting import PATIENCE_S, until
+from rig.waiting import TIMEOUT_S, until
 from ringside import checkout
 
 HERE = Path(__file__).parent
@@ -41,7 +41,7 @@ def running(command, environment, log, ready_line):
             until(ready, ready_line)
             yield
             it.terminate()
-            assert it.wait(PATIENCE_S) == 0, log.read_text()
+            assert it.wait(TIMEOUT_S) == 0, log.read_text()
         finally:
             it.kill()
 
@@ -83,7 +83,7 @@ def prometheus(folder):
     environment = {"ADMIN_PASSWORD_FILE": str(folder / "password")}
     with (
         running(command, environment, folder / "prometheus.log", "Server is ready"),
-        httpx.Client(base_url=f"http://{address}", timeout=PATIENCE_S, trust_env=False) as client,
+        httpx.Client(base_url=f"http://{address}", timeout=TIMEOUT_S, trust_env=False) as client,
     ):
         yield Prometheus(client)
 

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from bootstrap.telemetry_stack import FLAGS, MODULE
-from ringside.grafana import links
 from ringside.grafana.definition import load_definition
 from ringside.grafana.queries import panels
+from ringside.telemetry import links
 
 from .programs import CONTAINER
 from .shipped import TEXT

@@ -11,13 +11,13 @@ from ringside.api.guard import Guard
 from ringside.api.headers import with_security_headers
 from ringside.api.instructor_routes import instructor_routes
 from ringside.api.metrics import Metrics
+from ringside.api.observability import record_end, watch_requests
 from ringside.api.refusals import handle_refusals
 from ringside.api.routers import API_PATH
 from ringside.api.routes import build_routes
 from ringside.api.scraping import build_scraping
 from ringside.api.site import build_site
 from ringside.api.stream_check import build_stream_check
-from ringside.api.watch import record_end, watch_requests
 from ringside.service import Service
 
 

@@ -7,7 +7,7 @@ from fastapi.security import HTTPBearer
 
 from ringside.api.sender import sender_of
 from ringside.classroom.access import Credentials
-from ringside.settings import Settings
+from ringside.config.settings import Settings
 
 MAX_LOGIN_CHARS = 254
 

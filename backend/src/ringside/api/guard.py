@@ -9,8 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ringside.api.refusals import refusal_response
 from ringside.api.sender import sender_of
+from ringside.config.settings import Settings, is_ip_address
 from ringside.errors import Refusal, clip
-from ringside.settings import Settings, is_ip_address
 
 AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::\d{1,5})?")
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}

@@ -11,11 +11,11 @@ from pydantic import BaseModel
 from ringside.api.bodies import PauseRequest, QuestionRequest, RemovalRequest, read_body
 from ringside.api.credentials import SCHEME, credentials_of
 from ringside.api.routers import new_router
+from ringside.catalogue.manifest import Params
 from ringside.classroom.export import export_csv
-from ringside.classroom.roster import Student
-from ringside.manifest import Params
 from ringside.runs import Status
 from ringside.service import Service
+from ringside.storage.roster import Student
 
 NAMES_PER_RUN = 5
 
@@ -102,7 +102,7 @@ def instructor_routes(service: Service) -> APIRouter:
         for student_id in (await read_body(request, RemovalRequest)).ids:
             removed += service.roster.remove([student_id])
             await asyncio.sleep(0)
-        service.store.erase_traces()
+        service.store.truncate_wal()
         return Removed(removed=removed)
 
     @router.get("/export.csv", response_class=Response, responses=CSV)

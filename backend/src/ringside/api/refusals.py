@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from ringside.errors import Refusal
-from ringside.store import StoreError
+from ringside.storage.store import StoreError
 
 STORE_RETRY_AFTER_S = 30
 

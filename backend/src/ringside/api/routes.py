@@ -11,11 +11,11 @@ from ringside.api.class_routes import add_class_routes
 from ringside.api.credentials import BEARER, credentials_of
 from ringside.api.event_routes import add_event_routes
 from ringside.api.routers import new_router
+from ringside.catalogue.manifest import Manifest
+from ringside.catalogue.params import check_params
 from ringside.errors import Refusal
-from ringside.lab_build import Progress
-from ringside.manifest import Manifest
-from ringside.params import check_params
 from ringside.runs import AcceptedRun, Run, now, request_key
+from ringside.scheduling.lab_build import Progress
 from ringside.service import Service
 
 Id = Annotated[str, Path(alias="id")]

@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
-from ringside.settings import Settings
+from ringside.config.settings import Settings
 
 PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ringside.api.event_stream import EventStream
 from ringside.api.routers import new_router
 from ringside.api.sender import sender_of
-from ringside.settings import Settings
+from ringside.config.settings import Settings
 
 PATH = "/stream-check"
 # A proxy that buffers passes `first` on only with `last`, this much later.

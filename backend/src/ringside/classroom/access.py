@@ -7,10 +7,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ringside.classroom.callers import INSTRUCTOR, LOCAL, Caller
-from ringside.classroom.roster import Roster
+from ringside.config.settings import Settings
 from ringside.errors import Refusal
 from ringside.installation import Installation
-from ringside.settings import Settings
+from ringside.storage.roster import Roster
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from ringside.store import Store
+from ringside.storage.store import Store
 
 HEADER = (
     "name",

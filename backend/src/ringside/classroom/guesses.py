@@ -23,7 +23,7 @@ MAX_ADDRESSES = 10_000
 
 
 @dataclass
-class Record:
+class Attempts:
     forgiven_at_s: float = 0
     waiting: int = 0
     line: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -32,7 +32,7 @@ class Record:
 class CodeGate:
     def __init__(self, code: str) -> None:
         self._code = folded(code).encode()
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, Attempts] = {}
 
     async def require(self, guess: str, network: str, gone: Callable[[], Awaitable[bool]]) -> None:
         """Refuses unless the guess is the code. `gone` says whether the client has hung up."""
@@ -51,7 +51,7 @@ class CodeGate:
         raise Refusal(403, "wrong_code", message, field="code")
 
     def _count_mistake(self, network: str) -> None:
-        record, now_s = self._records.pop(network, None) or Record(), time.monotonic()
+        record, now_s = self._records.pop(network, None) or Attempts(), time.monotonic()
         # Capped, so that the pace lifts about a minute after the guessing stops.
         record.forgiven_at_s = min(max(record.forgiven_at_s, now_s) + 1, now_s + 2 * FREE_MISTAKES)
         self._records[network] = record
@@ -59,7 +59,7 @@ class CodeGate:
             del self._records[next(iter(self._records))]
 
 
-async def _take_turn(record: Record, gone: Callable[[], Awaitable[bool]]) -> None:
+async def _take_turn(record: Attempts, gone: Callable[[], Awaitable[bool]]) -> None:
     busy = not_now("too_many_guesses", "Many wrong codes are coming from your network.", 2)
     if record.waiting >= MAX_WAITING:
         raise busy

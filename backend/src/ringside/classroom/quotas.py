@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from ringside.classroom.callers import Caller
-from ringside.course.model import Quotas
+from ringside.config.course import Quotas
 from ringside.errors import Refusal
 
 HOUR_S = 3600
@@ -19,7 +19,7 @@ def not_now(code: str, reason: str, wait_s: float) -> Refusal:
     return Refusal(429, code, f"{reason} Try again in about {wait}.", retry_after_s=wait_s)
 
 
-class Allowance:
+class QuotaTracker:
     def __init__(self, quotas: Quotas) -> None:
         self._quotas = quotas
         self._starts: deque[tuple[float, Caller]] = deque()

@@ -8,9 +8,9 @@ from datetime import date
 from pathlib import Path
 
 from ringside import checkout
-from ringside.cli.rehearse_options import add_options
+from ringside.cli.rehearsal.options import add_options
+from ringside.config.values import IMAGE
 from ringside.errors import clip
-from ringside.setting_values import IMAGE
 
 GRAFANA_PORT = 3000
 

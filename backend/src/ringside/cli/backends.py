@@ -10,14 +10,14 @@ from typing import Protocol
 import httpx
 from httpx_sse import EventSource
 
-from ringside.catalogue import Catalogue
+from ringside.catalogue.loading import Catalogue
+from ringside.catalogue.manifest import Params
 from ringside.classroom.callers import INSTRUCTOR
+from ringside.config.settings import Settings
 from ringside.errors import Refusal, StartError
 from ringside.installation import Installation
-from ringside.manifest import Params
 from ringside.runs import AcceptedRun, JsonObject, Run
 from ringside.service import Service, open_service
-from ringside.settings import Settings
 
 log = logging.getLogger(__name__)
 

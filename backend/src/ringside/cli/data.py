@@ -6,17 +6,17 @@ from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
 
-from ringside import backup
 from ringside.classroom.names import folded
-from ringside.classroom.roster import Roster
 from ringside.cli.exit_codes import ExitCode
+from ringside.config.settings import Settings
 from ringside.errors import StartError, clip
 from ringside.installation import Installation
-from ringside.retention import delete_idle_students, delete_oldest_run
-from ringside.settings import Settings
-from ringside.store import Store
+from ringside.storage import backup
+from ringside.storage.retention import delete_idle_students, delete_oldest_run
+from ringside.storage.roster import Roster
+from ringside.storage.store import Store
 
-PATIENCE_S = 30
+TIMEOUT_S = 30
 # SQLite's lock has no queue, so a live backend gets it only if this process lets go for a while.
 WORK_S, REST_S = 0.05, 0.03
 
@@ -40,7 +40,7 @@ def restore(settings: Settings, source: Path) -> ExitCode:
 
 def forget_student(settings: Settings, who: str | int, *, confirmed: bool) -> ExitCode:
     """`who` is a name or an id."""
-    with closing(Store(_database(settings), patience_s=PATIENCE_S)) as store:
+    with closing(Store(_database(settings), timeout_s=TIMEOUT_S)) as store:
         roster = Roster(store, settings.course.quotas.max_students)
         found = [
             student
@@ -58,14 +58,14 @@ def forget_student(settings: Settings, who: str | int, *, confirmed: bool) -> Ex
         if not confirmed:
             return _not_confirmed()
         removed = roster.remove([student.id for student in found])
-        store.erase_traces()
+        store.truncate_wal()
     print(f"Deleted {removed} student(s), their predictions, and the runs that were theirs alone.")
     return ExitCode.OK
 
 
 def forget_before(settings: Settings, day: date, *, confirmed: bool) -> ExitCode:
     before = datetime.combine(day, datetime.min.time()).astimezone()
-    with closing(Store(_database(settings), patience_s=PATIENCE_S)) as store:
+    with closing(Store(_database(settings), timeout_s=TIMEOUT_S)) as store:
         if not confirmed:
             print(
                 f"This deletes the runs and predictions from before {before:%Y-%m-%d %H:%M %Z}, "
@@ -79,7 +79,7 @@ def forget_before(settings: Settings, day: date, *, confirmed: bool) -> ExitCode
                 time.sleep(REST_S)
                 rest_at_s = time.monotonic() + WORK_S
         students = delete_idle_students(store, before)
-        store.erase_traces()
+        store.truncate_wal()
     print(f"Deleted {runs} run(s) and {students} student(s).")
     return ExitCode.OK
 

@@ -3,14 +3,14 @@
 import shutil
 from pathlib import Path
 
-from ringside.catalogue import load_catalogue
+from ringside.catalogue.loading import load_catalogue
 from ringside.cli.exit_codes import ExitCode
+from ringside.config.settings import Settings
 from ringside.errors import HostProblem, StartError
 from ringside.runner.base import RunnerFault
-from ringside.runner.image import staged_image
-from ringside.runner.kubernetes.hardening import distinct_allowances
+from ringside.runner.engine.image import staged_image
+from ringside.runner.kubernetes.hardening import distinct_permissions
 from ringside.runner.kubernetes.profiles import oci_profile
-from ringside.settings import Settings
 
 KUSTOMIZATION = """\
 # Written by `ringside export profiles`.
@@ -41,7 +41,7 @@ def export(settings: Settings, what: str, folder: Path) -> ExitCode:
 def _write_profiles(settings: Settings, folder: Path) -> None:
     profiles = {
         whose: oci_profile(settings.seccomp_profile, allows.syscalls)
-        for whose, allows in distinct_allowances(load_catalogue(settings.labs_dir)).items()
+        for whose, allows in distinct_permissions(load_catalogue(settings.labs_dir)).items()
     }
     folder.mkdir(parents=True, exist_ok=True)
     listing = ""

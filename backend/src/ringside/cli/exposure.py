@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ringside.api.connections import HALL_CONNECTIONS, WANTED_FILES, connection_limit
-from ringside.settings import Settings
+from ringside.config.settings import Settings
 
 SHORTEST_SAFE_CODE = 8
 

@@ -1,9 +1,9 @@
 """`ringside instructor`: the link to the instructor's page."""
 
 from ringside.cli.exit_codes import ExitCode
+from ringside.config.settings import Settings
 from ringside.errors import StartError
 from ringside.installation import Installation
-from ringside.settings import Settings
 
 
 def instructor(settings: Settings, *, new: bool) -> ExitCode:

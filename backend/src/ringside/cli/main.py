@@ -10,9 +10,9 @@ from typing import NoReturn
 from ringside import logs
 from ringside.cli.arguments import GRAFANA_PORT, build_parser
 from ringside.cli.exit_codes import ExitCode
+from ringside.config.settings import Settings, load_settings
 from ringside.errors import StartError
-from ringside.settings import Settings, load_settings
-from ringside.store import StoreError
+from ringside.storage.store import StoreError
 
 
 def main() -> int:
@@ -41,14 +41,18 @@ def _dispatch(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
     # Each command imports only what it needs: the web framework alone takes half a second.
     if arguments.command == "start":
         from ringside.cli.start import start
-        from ringside.grafana.companion import wish
+        from ringside.grafana.managed import grafana_options
 
         port, image = arguments.grafana_port, arguments.grafana_image
         wanted = arguments.grafana or port is not None or image
-        grafana = wish(settings, GRAFANA_PORT if port is None else port, image) if wanted else None
+        grafana = (
+            grafana_options(settings, GRAFANA_PORT if port is None else port, image)
+            if wanted
+            else None
+        )
         return asyncio.run(start(settings, grafana))
     if arguments.command == "doctor":
-        from ringside.cli.doctor import doctor
+        from ringside.cli.doctor.command import doctor
 
         return asyncio.run(doctor(settings, as_json=arguments.json))
     if arguments.command == "export":
@@ -56,7 +60,7 @@ def _dispatch(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
 
         return export(settings, arguments.what, arguments.folder)
     if arguments.command == "rehearse":
-        from ringside.cli.rehearse import rehearse
+        from ringside.cli.rehearsal.command import rehearse
 
         return asyncio.run(rehearse(settings, arguments))
     if arguments.command == "instructor":

@@ -4,8 +4,8 @@ from typing import Self
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from ringside.catalogue.manifest import Manifest
 from ringside.cli.terminal import open_console, plain
-from ringside.manifest import Manifest
 from ringside.runs import JsonObject
 
 PLAIN_STEPS = 10

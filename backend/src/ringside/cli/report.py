@@ -7,9 +7,9 @@ from rich.measure import Measurement
 from rich.padding import Padding
 from rich.table import Table
 
+from ringside.catalogue.manifest import Column
 from ringside.cli.drawings import bars, waterfall
 from ringside.cli.terminal import UNBOUNDED_WIDTH, new_table, open_console, plain
-from ringside.manifest import Column
 from ringside.runs import JsonObject, Run
 
 NO_VALUE = "n/a"

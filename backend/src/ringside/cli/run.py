@@ -3,18 +3,18 @@
 import asyncio
 import sys
 
-from ringside.catalogue import Catalogue, load_catalogue
+from ringside.catalogue.loading import Catalogue, load_catalogue
+from ringside.catalogue.manifest import Manifest, Params
+from ringside.catalogue.params import check_params
 from ringside.cli.backends import Backend, find_api, open_backend
 from ringside.cli.exit_codes import ExitCode
 from ringside.cli.progress import RunProgress
 from ringside.cli.report import print_failure, print_report
 from ringside.cli.signals import finishes_first, stop_on_signals
+from ringside.config.settings import Settings
 from ringside.errors import Refusal
 from ringside.installation import Installation
-from ringside.manifest import Manifest, Params
-from ringside.params import check_params
 from ringside.runs import Run
-from ringside.settings import Settings
 
 EXIT_CODES = {
     "lab_failed": ExitCode.LAB_FAILED,

@@ -11,21 +11,21 @@ from contextlib import contextmanager
 import uvicorn
 
 from ringside import logs
-from ringside.allowances import BPF_SWITCHED_OFF
 from ringside.api import connections
 from ringside.api.app import build_app
 from ringside.api.routers import API_PATH
 from ringside.api.site import NOT_BUILT
-from ringside.catalogue import load_catalogue
+from ringside.catalogue.allowlists import BPF_SWITCHED_OFF
+from ringside.catalogue.loading import load_catalogue
 from ringside.cli.exit_codes import ExitCode
 from ringside.cli.exposure import describe_access, exposure_warnings
 from ringside.cli.signals import finishes_first, stop_on_signals
+from ringside.config.settings import Settings
 from ringside.errors import StartError
-from ringside.grafana.companion import Wish, companion
+from ringside.grafana.managed import GrafanaOptions, managed_grafana
 from ringside.installation import Installation
-from ringside.lab_build import LabBuild, inherited_build
+from ringside.scheduling.lab_build import LabBuild, inherited_build
 from ringside.service import Service, open_service
-from ringside.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Server(uvicorn.Server):
         yield
 
 
-async def start(settings: Settings, grafana: Wish | None = None) -> ExitCode:
+async def start(settings: Settings, grafana: GrafanaOptions | None = None) -> ExitCode:
     stop = stop_on_signals()
     connections.raise_file_limit()
     catalogue = load_catalogue(settings.labs_dir)
@@ -55,7 +55,7 @@ async def start(settings: Settings, grafana: Wish | None = None) -> ExitCode:
         async with (
             inherited_build() as build,
             open_service(settings, catalogue, installation, resume=True, build=build) as service,
-            companion(service, installation, grafana),
+            managed_grafana(service, installation, grafana),
         ):
             server = _server(service)
             # What exists by now stays. Collections would walk all of it in the middle of a burst.
@@ -67,7 +67,7 @@ async def start(settings: Settings, grafana: Wish | None = None) -> ExitCode:
             await finishes_first(serving, stop)
             greeting.cancel()
             inviting.cancel()
-            await service.wind_down()
+            await service.shut_down()
             server.should_exit = True
             await serving
     return ExitCode.OK

@@ -1,0 +1,1 @@
+"""The Grafana container that `ringside start --grafana` manages, and its dashboard's queries."""

@@ -12,11 +12,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from ringside.config.settings import Settings
 from ringside.grafana.definition import LOOPBACK, Definition, Placement, create_flags
 from ringside.installation import Installation
-from ringside.runner.engine import Engine, EngineError, complaint_in, end_process
-from ringside.runner.hardening import Sandbox
-from ringside.settings import Settings
+from ringside.runner.engine.client import Engine, EngineError, complaint_in, end_process
+from ringside.runner.engine.hardening import Sandbox
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ringside import checkout
 from ringside.errors import StartError, first_fault
-from ringside.runner.hardening import INSTALLATION_LABEL
+from ringside.runner.engine.hardening import INSTALLATION_LABEL
 
 FRAGMENT = checkout.ROOT / "deploy" / "grafana" / "lgtm.json"
 

@@ -5,10 +5,18 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ringside.allowances import BPF_SWITCHED_OFF
-from ringside.manifest import Allowances, Companion, Limits, Manifest, Network, Params, Seccomp
+from ringside.catalogue.allowlists import BPF_SWITCHED_OFF
+from ringside.catalogue.manifest import (
+    Companion,
+    ExtraPermissions,
+    Limits,
+    Manifest,
+    Network,
+    Params,
+    Seccomp,
+)
+from ringside.runner.slots import Slot
 from ringside.runs import Fact, RunWarning
-from ringside.slots import Slot
 
 
 class RunnerFault(Exception):
@@ -29,7 +37,7 @@ class SysctlMissing(RunnerFault):
         self.name = name
 
 
-class Witness:
+class StartListener:
     """Hears how a container comes to start, from a runner that may have to wait for a place."""
 
     def starting(self) -> None:
@@ -53,8 +61,8 @@ class Job:
     seccomp: Seccomp = "ringside"
     sysctls: dict[str, str] = field(default_factory=dict)
     companions: list[Companion] = field(default_factory=list)
-    allows: Allowances = field(default_factory=Allowances)
-    witness: Witness = field(default_factory=Witness)
+    allows: ExtraPermissions = field(default_factory=ExtraPermissions)
+    start_listener: StartListener = field(default_factory=StartListener)
     # A runner sets these two as it starts companions. Only a companion has a network.
     network: Network | None = None
     shares_pids_with: str | None = None
@@ -88,7 +96,7 @@ class Runner(Protocol):
         ...
 
 
-async def see_through(work: Coroutine[None, None, Exit], stop: asyncio.Event) -> Exit:
+async def run_shielded(work: Coroutine[None, None, Exit], stop: asyncio.Event) -> Exit:
     """Turns a cancellation into a stop, so that it cannot cut a runner's clean-up short."""
     task = asyncio.create_task(work)
     try:

@@ -3,11 +3,11 @@
 import asyncio
 import secrets
 
-from ringside.lab_lines import Probe, Shape
-from ringside.lab_output import LabOutput
-from ringside.manifest import Limits
+from ringside.catalogue.manifest import Limits
+from ringside.output.lines import LabLine, Probe
+from ringside.output.reader import LabOutput
 from ringside.runner.base import Job, Runner, RunnerFault
-from ringside.slots import Slot
+from ringside.runner.slots import Slot
 
 PROBE_LIMITS = Limits(memory_mib=256, pids=64, nofile=256)
 PROBE_DEADLINE_S = 30
@@ -22,14 +22,14 @@ def probe_job(slot: Slot, *options: str) -> Job:
     return Job(name, ["probe", *options], PROBE_LIMITS, slot, PROBE_DEADLINE_S)
 
 
-async def run_probe(runner: Runner, job: Job, start_s: float = 0) -> list[Shape]:
+async def run_probe(runner: Runner, job: Job, start_s: float = 0) -> list[LabLine]:
     """Returns what it wrote, its answer included. `start_s` is the time that it may wait first."""
-    lines: list[Shape] = []
-    output, patience_s = LabOutput(lines.append), start_s + job.deadline_s
+    lines: list[LabLine] = []
+    output, timeout_s = LabOutput(lines.append), start_s + job.deadline_s
     try:
-        ending = await asyncio.wait_for(runner.run(job, output, asyncio.Event()), patience_s)
+        ending = await asyncio.wait_for(runner.run(job, output, asyncio.Event()), timeout_s)
     except TimeoutError:
-        raise ProbeFailed(f"the probe gave no answer in {patience_s} s") from None
+        raise ProbeFailed(f"the probe gave no answer in {timeout_s} s") from None
     output.finish()
     if any(isinstance(line, Probe) for line in lines):
         return lines
@@ -37,5 +37,5 @@ async def run_probe(runner: Runner, job: Job, start_s: float = 0) -> list[Shape]
     raise ProbeFailed(f"the probe exited with code {ending.code}: {last_words}")
 
 
-def answer_in(lines: list[Shape]) -> Probe:
+def answer_in(lines: list[LabLine]) -> Probe:
     return next(line for line in lines if isinstance(line, Probe))

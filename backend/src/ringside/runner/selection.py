@@ -9,22 +9,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from ringside.catalogue.manifest import Manifest
+from ringside.config.settings import Settings
 from ringside.errors import HostProblem
-from ringside.manifest import Manifest
-from ringside.runner import rootless
 from ringside.runner.base import EngineFailure, Host, RunnerFault
-from ringside.runner.causes import NoEngine, fix_for
-from ringside.runner.container import remove_leftovers
-from ringside.runner.engine import Engine, EngineError
-from ringside.runner.examination import examine_sandbox
-from ringside.runner.facts import EngineFacts, read_facts
-from ringside.runner.hardening import FIRST_UID, Sandbox
-from ringside.runner.image import Image, ensure_image, staged_image
-from ringside.runner.seccomp import Profiles
-from ringside.runner.service_engine import engine_behind
-from ringside.runner.toolchain_podman import toolchain_podman
-from ringside.settings import Settings
-from ringside.slots import Slot, host_slots
+from ringside.runner.engine import rootless
+from ringside.runner.engine.causes import NoEngine, fix_for
+from ringside.runner.engine.client import Engine, EngineError
+from ringside.runner.engine.examination import examine_sandbox
+from ringside.runner.engine.facts import EngineFacts, read_facts
+from ringside.runner.engine.hardening import FIRST_UID, Sandbox
+from ringside.runner.engine.image import Image, ensure_image, staged_image
+from ringside.runner.engine.runner import remove_leftovers
+from ringside.runner.engine.seccomp import Profiles
+from ringside.runner.engine.service_engine import engine_behind
+from ringside.runner.engine.toolchain_podman import toolchain_podman
+from ringside.runner.slots import Slot, host_slots
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ def _require_id_mapping(engine: Engine, slot: Slot) -> None:
         raise EngineError(engine, *lack)
 
 
-async def _introduce(engine: Engine) -> tuple[Engine, EngineFacts]:
+async def _first_contact(engine: Engine) -> tuple[Engine, EngineFacts]:
     """Podman's events would go to Ringside's own journal, each with a run's whole id."""
     if engine.kind == "podman" and not engine.socket:
         quiet = replace(engine, global_flags=(NO_EVENTS,))
@@ -125,7 +125,7 @@ async def _introduce(engine: Engine) -> tuple[Engine, EngineFacts]:
 async def _prepare(
     engine: Engine, settings: Settings, installation_id: str, image: Image, sweep: bool
 ) -> Sandbox:
-    engine, facts = await _introduce(engine)
+    engine, facts = await _first_contact(engine)
     if not facts.seccomp:
         raise EngineError(engine, "it cannot apply a seccomp profile", "install a build that can")
     if sweep and (count := await remove_leftovers(engine, installation_id)):

@@ -10,7 +10,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportM
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 
-from ringside.lab_lines import BadLine, Otlp, Signal
+from ringside.output.lines import BadLine, Otlp, Signal
 
 RUN_ID_ATTRIBUTE = "service.instance.id"
 

@@ -17,7 +17,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from ringside import checkout
 from ringside.errors import clip
-from ringside.lab_lines import Signal
+from ringside.output.lines import Signal
 
 EXPORT_TIMEOUT_S = 10
 RETRY_S = 1

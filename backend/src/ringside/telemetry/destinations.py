@@ -3,11 +3,11 @@
 import asyncio
 from datetime import datetime, timedelta
 
-from ringside.grafana.links import final_links, live_links
+from ringside.config.settings import Settings
 from ringside.runs import Link, Run, now
-from ringside.settings import Settings
 from ringside.telemetry.collector import Collector
 from ringside.telemetry.forwarder import Forwarder
+from ringside.telemetry.links import final_links, live_links
 
 
 class Destinations:
@@ -35,6 +35,6 @@ class Destinations:
             return live_links(self.grafana_url, run.id, run.started_at)
         return final_links(self.grafana_url, run.id, run.started_at, ended_at, run.trace_id)
 
-    async def flush(self, patience_s: float) -> None:
+    async def flush(self, timeout_s: float) -> None:
         """Sends what is still waiting. For when no more runs will come."""
-        await asyncio.gather(*(each.close(patience_s) for each in self._forwarders.values()))
+        await asyncio.gather(*(each.close(timeout_s) for each in self._forwarders.values()))

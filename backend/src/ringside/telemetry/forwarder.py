@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ringside.lab_lines import SIGNALS, Signal
+from ringside.output.lines import SIGNALS, Signal
 from ringside.runs import RunWarning
 from ringside.telemetry.batches import Batch
 from ringside.telemetry.collector import Collector, ExportFailed
@@ -107,7 +107,7 @@ class Forwarder:
             if any(waiting.delivery is delivery for waiting in self._queues[signal]):
                 delivery.failed(reason)
 
-    async def close(self, patience_s: float) -> None:
+    async def close(self, timeout_s: float) -> None:
         """Gives what is waiting one more try. A second call does nothing."""
         if self._closing.is_set():
             return
@@ -115,7 +115,7 @@ class Forwarder:
         senders = list(self._senders.values())
         try:
             if senders:
-                await asyncio.wait(senders, timeout=patience_s)
+                await asyncio.wait(senders, timeout=timeout_s)
         finally:
             for sender in senders:
                 sender.cancel()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ringside.lab_lines import Otlp
+from ringside.output.lines import Otlp
 from ringside.runs import RunWarning, Trace
 from ringside.telemetry.batches import check_batch
 from ringside.telemetry.forwarder import Delivery, Forwarder

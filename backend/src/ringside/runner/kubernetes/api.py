@@ -22,7 +22,7 @@ from ringside.runs import JsonObject
 
 REQUEST_TIMEOUT_S = 10
 # Long enough for an API server to restart, and shorter than a run's grace.
-OUTAGE_PATIENCE_S = 20
+OUTAGE_TIMEOUT_S = 20
 RETRY_PAUSE_S = 0.5
 MAX_MESSAGE_CHARS = 400
 
@@ -48,18 +48,18 @@ def quoted(message: str) -> str:
     return clip(" ".join(message.split()).rstrip("."), MAX_MESSAGE_CHARS)
 
 
-class Patience:
+class RetryWindow:
     """Paces the retries of one activity, and ends them once an outage has lasted too long."""
 
     def __init__(self) -> None:
         self._since_s: float | None = None
 
-    def answered(self) -> None:
+    def reset(self) -> None:
         self._since_s = None
 
-    async def endure(self, outage: Unreachable) -> None:
+    async def wait_or_raise(self, outage: Unreachable) -> None:
         self._since_s = self._since_s or time.monotonic()
-        if time.monotonic() - self._since_s > OUTAGE_PATIENCE_S:
+        if time.monotonic() - self._since_s > OUTAGE_TIMEOUT_S:
             raise outage
         await asyncio.sleep(RETRY_PAUSE_S)
 

@@ -2,17 +2,17 @@
 
 import logging
 
+from ringside.config.settings import Settings
 from ringside.errors import HostProblem
-from ringside.lab_lines import Environment, LabWarning
+from ringside.output.lines import Environment, LabWarning
 from ringside.runner.base import Conditions, Host, RunnerFault
-from ringside.runner.hardening import INSTALLATION_LABEL
+from ringside.runner.engine.hardening import INSTALLATION_LABEL
 from ringside.runner.kubernetes.api import connect
 from ringside.runner.kubernetes.hardening import Sandbox, why_not
 from ringside.runner.kubernetes.runner import JobRunner, remove_jobs
 from ringside.runner.probe import ProbeFailed, answer_in, probe_job, run_probe
+from ringside.runner.slots import Slot
 from ringside.runs import JsonObject, RunWarning
-from ringside.settings import Settings
-from ringside.slots import Slot
 
 log = logging.getLogger(__name__)
 

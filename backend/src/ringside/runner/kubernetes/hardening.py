@@ -5,9 +5,10 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ringside.manifest import Allowances, Manifest, Params
+from ringside.catalogue.manifest import ExtraPermissions, Manifest, Params
+from ringside.config.settings import Settings
 from ringside.runner.base import Job
-from ringside.runner.hardening import (
+from ringside.runner.engine.hardening import (
     ENGINE_TIMEOUT_MARGIN_S,
     FIRST_UID,
     INSTALLATION_LABEL,
@@ -15,7 +16,6 @@ from ringside.runner.hardening import (
 )
 from ringside.runner.kubernetes.profiles import FOLDER, oci_profile
 from ringside.runs import JsonObject
-from ringside.settings import Settings
 
 JOB_LABEL = "ringside.job"
 # With 0 the pod would vanish from the API while its container still held the cores.
@@ -76,9 +76,9 @@ def why_not(lab: Manifest, params: Params) -> str | None:
     return None
 
 
-def distinct_allowances(labs: Iterable[Manifest]) -> dict[str, Allowances]:
+def distinct_permissions(labs: Iterable[Manifest]) -> dict[str, ExtraPermissions]:
     """One for each seccomp profile that a node needs, by whose it is."""
-    found = {frozenset[str](): ("most labs", Allowances())}
+    found = {frozenset[str](): ("most labs", ExtraPermissions())}
     for lab in labs:
         if not lab.allows.capabilities:
             found.setdefault(frozenset(lab.allows.syscalls), (lab.id, lab.allows))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 
 from ringside.runner.base import RunnerFault
-from ringside.runner.kubernetes.api import Api, Patience, Refused, Unreachable
+from ringside.runner.kubernetes.api import Api, Refused, RetryWindow, Unreachable
 
 CHUNK_BYTES = 16 * 1024
 REOPEN_PAUSE_S = 1
@@ -58,13 +58,13 @@ class Log:
 
     async def finish(self) -> None:
         """Reads an ended container's log. A followed one may have closed before its last line."""
-        patience = Patience()
+        retries = RetryWindow()
         while True:
             try:
                 await self._read(follow=False)
                 break
             except Unreachable as outage:
-                await patience.endure(outage)
+                await retries.wait_or_raise(outage)
         if self._overlap.behind_bytes:
             raise RunnerFault(ROTATED)
 

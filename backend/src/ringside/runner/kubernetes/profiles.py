@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ringside.runner.base import RunnerFault
-from ringside.runner.seccomp import widened
+from ringside.runner.engine.seccomp import widened
 
 # Under the kubelet's own folder of profiles.
 FOLDER = "ringside"

@@ -7,16 +7,16 @@ from contextlib import aclosing, suppress
 from functools import partial
 from http import HTTPStatus
 
-from ringside.runner.base import Conditions, Exit, Job, Output, RunnerFault, see_through
-from ringside.runner.kubernetes.api import Api, Patience, Refused, Unreachable, connect
+from ringside.runner.base import Conditions, Exit, Job, Output, RunnerFault, run_shielded
+from ringside.runner.cleanup_retry import remove_now_or_later
+from ringside.runner.kubernetes.api import Api, Refused, RetryWindow, Unreachable, connect
 from ringside.runner.kubernetes.hardening import JOB_LABEL, Sandbox, job_object, new_job_name
 from ringside.runner.kubernetes.log import Log
-from ringside.runner.kubernetes.standing import Standing, is_over
-from ringside.runner.kubernetes.watch import standings
-from ringside.runner.stranded import remove_now_or_later
+from ringside.runner.kubernetes.pod_state import PodState, is_over
+from ringside.runner.kubernetes.watch import pod_states
 from ringside.runs import JsonObject
 
-REMOVAL_PATIENCE_S = 30
+REMOVAL_TIMEOUT_S = 30
 REMOVAL_POLL_S = 0.2
 STOPPED = Exit(137)
 
@@ -31,12 +31,12 @@ class JobRunner:
         return self._conditions
 
     async def run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
-        return await see_through(self._run(job, output, stop), stop)
+        return await run_shielded(self._run(job, output, stop), stop)
 
     async def _run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
         name, namespace = new_job_name(job), self._settings.kubernetes_namespace
         body = job_object(self.sandbox, job, name)
-        job.witness.starting()
+        job.start_listener.starting()
         async with connect(namespace) as api:
             may_exist = True
             try:
@@ -56,45 +56,45 @@ class JobRunner:
                     await remove_now_or_later(f"the Job {name}", removal)
 
     async def _attend(self, api: Api, name: str, job: Job, output: Output) -> Exit:
-        async with aclosing(standings(api, name)) as changes:
-            standing = await self._await_start(changes, job)
-            assert standing.pod
-            job.witness.started({"node": standing.node or "", "image_id": standing.image_id})
+        async with aclosing(pod_states(api, name)) as changes:
+            state = await self._await_start(changes, job)
+            assert state.pod
+            job.start_listener.started({"node": state.node or "", "image_id": state.image_id})
             # A pod has one log, in which stderr's lines stand among stdout's.
-            log = Log(api, standing.pod, output.stdout)
+            log = Log(api, state.pod, output.stdout)
             following = asyncio.create_task(log.follow())
             try:
-                while standing.exit is None:
-                    standing = await anext(changes)
+                while state.exit is None:
+                    state = await anext(changes)
             finally:
                 await _end(following)
         await log.finish()
-        return standing.exit
+        return state.exit
 
-    async def _await_start(self, changes: AsyncIterator[Standing], job: Job) -> Standing:
-        patience_s = self._settings.kubernetes_start_timeout_s
-        give_up_at_s, obstacle = time.monotonic() + patience_s, None
-        while not (standing := await anext(changes)).started:
-            if standing.obstacle not in (None, obstacle):
-                obstacle = standing.obstacle
-                job.witness.waiting(f"Waiting for Kubernetes ({obstacle}).")
+    async def _await_start(self, changes: AsyncIterator[PodState], job: Job) -> PodState:
+        timeout_s = self._settings.kubernetes_start_timeout_s
+        give_up_at_s, obstacle = time.monotonic() + timeout_s, None
+        while not (state := await anext(changes)).started:
+            if state.obstacle not in (None, obstacle):
+                obstacle = state.obstacle
+                job.start_listener.waiting(f"Waiting for Kubernetes ({obstacle}).")
             if time.monotonic() > give_up_at_s:
                 raise RunnerFault(
-                    f"Kubernetes did not start the lab in {patience_s} s "
+                    f"Kubernetes did not start the lab in {timeout_s} s "
                     f"({obstacle or 'it gave no reason'}). Try again later.",
                     "unschedulable",
                 )
-        return standing
+        return state
 
 
 async def _create(api: Api, body: JsonObject, stop: asyncio.Event) -> None:
     """A stop never cuts a request short: the Job could then appear after its removal."""
-    patience = Patience()
+    retries = RetryWindow()
     while not stop.is_set():
         try:
             return await api.create_job(body)
         except Unreachable as outage:
-            await patience.endure(outage)
+            await retries.wait_or_raise(outage)
         except Refused as refusal:
             if refusal.status == HTTPStatus.CONFLICT:
                 return None  # An earlier try arrived, and its answer did not.
@@ -115,7 +115,7 @@ async def remove_jobs(namespace: str, selector: str) -> str | None:
         async with connect(namespace) as api:
             await api.delete_jobs(selector)
             with suppress(TimeoutError):
-                async with asyncio.timeout(REMOVAL_PATIENCE_S):
+                async with asyncio.timeout(REMOVAL_TIMEOUT_S):
                     while not all(map(is_over, (await api.pods(selector))[0])):  # noqa: ASYNC110
                         await asyncio.sleep(REMOVAL_POLL_S)
                     return None

@@ -1,0 +1,1 @@
+"""The labs on offer: their manifests, and the parameters that they accept."""

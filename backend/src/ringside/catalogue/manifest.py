@@ -1,0 +1,229 @@
+"""A lab's manifest, as docs/lab-format.md describes it."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+MIB = 1024 * 1024
+MAX_CONTAINERS = 8
+
+type Value = int | str
+type Seccomp = Literal["ringside", "engine-default"]
+type Network = Literal["bridge", "host", "pasta", "slirp4netns"]
+type Params = dict[str, Value]
+type Formula = list[Annotated[list[int | float | str], Field(min_length=1)]]
+
+Slug = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]*$")]
+Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+
+
+class ManifestModel(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Conditional(ManifestModel):
+    only_when: dict[str, Value] = {}
+
+    def applies(self, params: Params) -> bool:
+        return self.only_when.items() <= params.items()
+
+
+class BaseParam(Conditional):
+    label: str
+    help: str
+    advanced: bool = False
+
+
+class IntParam(BaseParam):
+    type: Literal["int"]
+    min: int
+    max: int
+    default: int
+    unit: str | None = None
+
+    def accepts(self, value: object) -> bool:
+        # Not isinstance: to Python, true is an int.
+        return type(value) is int and self.min <= value <= self.max
+
+    @property
+    def expectation(self) -> str:
+        return f"a whole number from {self.min} to {self.max}"
+
+
+class Choice(ManifestModel):
+    value: str
+    label: str
+
+
+class ChoiceParam(BaseParam):
+    type: Literal["choice"]
+    choices: list[Choice] = Field(min_length=1)
+    default: str
+
+    def accepts(self, value: object) -> bool:
+        return any(value == choice.value for choice in self.choices)
+
+    @property
+    def expectation(self) -> str:
+        return "one of " + ", ".join(choice.value for choice in self.choices)
+
+
+class Preset(ManifestModel):
+    id: Slug
+    title: str
+    description: str
+    params: dict[str, Value]
+
+
+class Column(Conditional):
+    key: Key
+    label: str
+    type: Literal["text", "number"]
+    unit: str | None = None
+    digits: int | None = Field(default=None, ge=0, le=9)
+    help: str | None = None
+    detail: bool = False
+
+
+class Chart(ManifestModel):
+    key: Key
+    label: str
+
+
+class Requirements(ManifestModel):
+    kernel: str = Field(pattern=r"^\d+\.\d+$")
+    io_uring: bool
+    # The lab tries what it needs by itself, and `kernel` is then only for people to read.
+    probe: bool = False
+
+
+class ExtraPermissions(ManifestModel):
+    """What this lab's containers get and no others do."""
+
+    syscalls: list[str] = []
+    capabilities: list[Literal["CAP_BPF"]] = []
+
+
+class Limits(ManifestModel):
+    memory_mib: int = Field(ge=16)
+    pids: int = Field(ge=16)
+    nofile: int = Field(ge=64)
+
+
+class Estimates(ManifestModel):
+    memory_bytes: Formula
+    seconds: Formula
+
+
+class Range(ManifestModel):
+    min: int | None = None
+    max: int | None = None
+
+
+class ClaimTest(ManifestModel):
+    metric: str
+    row: str
+    baseline: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @model_validator(mode="after")
+    def _has_one_bound(self) -> Self:
+        if (self.at_least is None) == (self.at_most is None):
+            raise ValueError("give either at_least or at_most")
+        return self
+
+
+class DeclaredClaim(ManifestModel):
+    id: Slug
+    text: str
+    when: dict[str, Value | Range] = {}
+    test: ClaimTest | None = None
+
+
+class FromParam(ManifestModel):
+    param: Key
+    plus: int = 0
+
+
+type Number = int | FromParam
+
+
+def numbers_in(value: Number | list[Number]) -> list[Number]:
+    return value if isinstance(value, list) else [value]
+
+
+class Container(Conditional):
+    name: Slug = Field(max_length=40)
+    seccomp: Seccomp = "ringside"
+    sysctls: dict[str, Number | list[Number]] = {}
+    # Where the kernel lacks one of these, the container runs without it and the lab is told.
+    optional_sysctls: list[str] = []
+
+    def sysctls_at(self, params: Params) -> dict[str, str]:
+        def text(number: Number) -> str:
+            return str(
+                number if isinstance(number, int) else int(params[number.param]) + number.plus
+            )
+
+        return {
+            name: " ".join(map(text, numbers_in(value))) for name, value in self.sysctls.items()
+        }
+
+
+class Companion(ManifestModel):
+    """A container that runs beside the lab's, and lends it sockets from another network."""
+
+    name: Slug = Field(max_length=40)
+    network: Network
+
+
+class Manifest(ManifestModel):
+    id: Slug
+    title: str
+    summary: str
+    params: dict[Key, Annotated[IntParam | ChoiceParam, Field(discriminator="type")]]
+    presets: list[Preset]
+    columns: list[Column] = Field(min_length=1)
+    chart: Chart | None = None
+    requires: Requirements
+    allows: ExtraPermissions = ExtraPermissions()
+    limits: Limits
+    estimates: Estimates
+    claims: list[DeclaredClaim]
+    containers: list[Container] = Field(default=[], max_length=MAX_CONTAINERS)
+    companions: list[Companion] = Field(default=[], max_length=MAX_CONTAINERS)
+
+    def with_defaults(self, given: Mapping[str, Value]) -> Params:
+        return {name: given.get(name, param.default) for name, param in self.params.items()}
+
+    def typed(self, name: str, text: str) -> Value:
+        """A value from a command line or a query, where a number is text too."""
+        wants_number = isinstance(self.params.get(name), IntParam)
+        return int(text) if wants_number and re.fullmatch(r"-?[0-9]{1,99}", text) else text
+
+    def effective(self, params: Params) -> Params:
+        """The parameters that matter at these values: those whose `only_when` holds."""
+        return {name: params[name] for name, param in self.params.items() if param.applies(params)}
+
+    def columns_at(self, params: Params) -> list[Column]:
+        return [column for column in self.columns if column.applies(params)]
+
+    def containers_at(self, params: Params) -> list[Container]:
+        return [container for container in self.containers if container.applies(params)]
+
+    def memory_bytes(self, params: Params) -> float:
+        return _evaluate(self.estimates.memory_bytes, params)
+
+    def seconds(self, params: Params) -> float:
+        return _evaluate(self.estimates.seconds, params)
+
+
+def _evaluate(formula: Formula, params: Params) -> float:
+    return sum(
+        math.prod(float(params[factor] if isinstance(factor, str) else factor) for factor in term)
+        for term in formula
+    )

@@ -1,0 +1,1 @@
+"""`ringside rehearse`: simulated students who try a host before a lecture does."""

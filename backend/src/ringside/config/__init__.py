@@ -1,0 +1,1 @@
+"""The settings, from the environment and the course file."""

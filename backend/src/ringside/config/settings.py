@@ -1,0 +1,213 @@
+"""Settings, from `RINGSIDE_*` variables and the file that `RINGSIDE_CONFIG` names."""
+
+import os
+import re
+from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic.fields import FieldInfo
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from ringside import checkout
+from ringside.config import values
+from ringside.config.course import Course
+from ringside.config.file import dotted, read_config
+from ringside.config.keys import ENVIRONMENT_ONLY, fix_for, stray_key
+from ringside.config.values import is_ip_address as is_ip_address
+from ringside.errors import StartError, clip
+
+PREFIX = "RINGSIDE_"
+PATH_SETTINGS = ("data_dir", "labs_dir", "site_dir", "engine_socket")
+
+
+def _absolute(path: str | Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _each(check: Callable[[str], object]) -> BeforeValidator:
+    return BeforeValidator(lambda given: tuple(map(check, values.listed(given))))
+
+
+Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)).resolve())]
+Network = IPv4Network | IPv6Network
+
+
+def _xdg_folder(variable: str, default: str) -> Path:
+    # The XDG specification says to ignore a relative path.
+    base = Path(os.environ.get(variable, ""))
+    return (base if base.is_absolute() else Path.home() / default) / "ringside"
+
+
+class FileSource(PydanticBaseSettingsSource):
+    """The values in the file that the sources before this one name."""
+
+    def get_field_value(self, field: FieldInfo, field_name: str) -> tuple[Any, str, bool]:
+        return self().get(field_name), field_name, False
+
+    def __call__(self) -> dict[str, Any]:
+        if not self.current_state.get("config"):
+            return {}
+        file = read_config(_absolute(self.current_state["config"]))
+        # What a failed copy leaves must not start a class with no code.
+        if not file.values:
+            raise StartError(f"{file.path} sets nothing. Fill it in, or unset {PREFIX}CONFIG.")
+        fields = self.settings_cls.model_fields
+        found = dict(file.values)
+        for name, value in file.values.items():
+            if name not in fields or name in ENVIRONMENT_ONLY:
+                raise file.mistake((name,), stray_key((name,), fields))
+            # Pydantic would read true as 1.
+            if isinstance(value, bool) and fields[name].annotation in (int, float):
+                raise file.mistake((name,), "it should be a number.")
+            # As with a variable. But an empty class code or header must not open the class to all.
+            if value == "" and name not in ("class_code", "user_header"):
+                del found[name]
+            elif name in PATH_SETTINGS and isinstance(value, str):
+                found[name] = file.path.parent / os.path.expanduser(value)
+        return found
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    config: Annotated[Path, AfterValidator(_absolute)] | None = None
+
+    host: Annotated[str, AfterValidator(values.host_name)] = "127.0.0.1"
+    port: int = Field(default=8080, ge=0, le=65535)
+    # No URL ends in a slash. A field is checked against those above it, so their order matters.
+    public_url: Annotated[str, AfterValidator(values.public_url)] | None = None
+    base_path: str = ""
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode, _each(values.host_name)] = ()
+    allowed_origins: Annotated[tuple[str, ...], NoDecode, _each(values.origin)] = ()
+    runner: Literal["auto", "podman", "docker", "kubernetes"] = "auto"
+    engine_socket: Path | None = None
+    kubernetes_image: Annotated[str, AfterValidator(values.image)] | None = None
+    kubernetes_namespace: Annotated[str, AfterValidator(values.namespace)] = "ringside-labs"
+    kubernetes_node_label: Annotated[str, AfterValidator(values.node_label)] | None = None
+    kubernetes_slots: int = Field(default=4, ge=1, le=1000)
+    kubernetes_cpus: int = Field(default=2, ge=1, le=16)
+    kubernetes_start_timeout_s: int = Field(default=120, ge=1, le=3600)
+    allow_host_network: bool = False
+    enable_bpf: bool = False
+    max_queued: int = Field(default=100, ge=1, le=10_000)
+    deadline_grace_s: float = Field(default=30, ge=1, le=3600)
+    keepalive_s: float = Field(default=15, ge=0.1, le=3600)
+
+    trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _each(values.proxy_network)] = ()
+    class_code: Annotated[str, AfterValidator(values.class_code)] | None = Field(None, repr=False)
+    user_header: Annotated[str, AfterValidator(values.user_header)] | None = None
+    log_format: Literal["text", "json"] = "text"
+    course: Course = Course()
+
+    otlp_endpoint: Annotated[str, AfterValidator(values.otlp_endpoint)] | None = Field(
+        None, repr=False
+    )
+    grafana_url: Annotated[str, AfterValidator(values.grafana_url)] | None = None
+    grafana_retention_days: int = Field(default=7, ge=1, le=3650)
+
+    data_dir: Folder = Field(default_factory=lambda: _xdg_folder("XDG_DATA_HOME", ".local/share"))
+    cache_dir: Folder = Field(default_factory=lambda: _xdg_folder("XDG_CACHE_HOME", ".cache"))
+    labs_dir: Folder = checkout.ROOT / "labs"
+    site_dir: Folder = checkout.ROOT / "site" / "dist"
+    toolchain_dir: Folder | None = None
+    build_dir: Folder | None = None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, FileSource(settings_cls)
+
+    @field_validator("base_path")
+    @classmethod
+    def _agree_with_public_url(cls, value: str, info: ValidationInfo) -> str:
+        path = values.base_path(value)
+        if not (url := info.data.get("public_url")):
+            return path
+        public: str = urlsplit(url).path
+        if value and path != public:
+            raise ValueError(
+                f"it should be the path of public_url, {public or '/'}. "
+                "Change one of them, or set only public_url"
+            )
+        return public
+
+    @field_validator("user_header")
+    @classmethod
+    def _be_the_one_way_in(cls, value: str | None, info: ValidationInfo) -> str | None:
+        if value and info.data.get("class_code"):
+            raise ValueError("it cannot go with class_code. Students get in one way, so remove one")
+        if value and not info.data.get("trusted_proxies"):
+            raise ValueError(
+                "it needs trusted_proxies, or anybody could send that header. "
+                "Set that to your proxy's address, such as 127.0.0.1"
+            )
+        return value
+
+    @property
+    def class_mode(self) -> Literal["open", "code", "proxy"]:
+        return "proxy" if self.user_header else "code" if self.class_code else "open"
+
+    @property
+    def seccomp_profile(self) -> Path:
+        return self.labs_dir / "image" / "seccomp.json"
+
+
+def load_settings() -> Settings:
+    try:
+        settings = Settings()
+    except SettingsError:
+        raise StartError(f"Unset {PREFIX}COURSE: a course goes in {PREFIX}CONFIG's file.") from None
+    except ValidationError as error:
+        raise _explain(error) from None
+    if settings.runner == "kubernetes" and not settings.kubernetes_image:
+        raise StartError(
+            f"The runner is kubernetes, so set {PREFIX}KUBERNETES_IMAGE to the lab's image in a "
+            "registry that the nodes can reach."
+        )
+    return settings
+
+
+def _explain(error: ValidationError) -> StartError:
+    # A misspelt key also leaves the right one missing, and the misspelling is the one to report.
+    fault = min(error.errors(), key=lambda each: each["type"] == "missing")
+    where = fault["loc"]
+    variable = PREFIX + str(where[0]).upper()
+    given = {name.upper(): value for name, value in os.environ.items() if value}
+    fix = fix_for(fault, Settings.model_fields)
+    if variable not in given and (path := given.get(f"{PREFIX}CONFIG")):
+        return read_config(_absolute(path)).mistake(where, fix)
+    if where[0] == "course":
+        return StartError(f"{variable}: {dotted(where)}: {fix}")
+    value = "set" if where[0] == "class_code" else f'"{_quotable(fault["input"])}"'
+    return StartError(f"{variable} is {value}, but {fix}")
+
+
+def _quotable(value: object) -> str:
+    """Leaves out the parts of a URL that may be secret."""
+    text = re.sub(r"(?s)^(\w+://)?.*@", r"\1…@", str(value))
+    return clip(re.sub(r"(?s)([?#]).+", r"\1…", text))

@@ -1,1 +1,0 @@
-"""What an instructor chooses for a class, and the file that says so."""

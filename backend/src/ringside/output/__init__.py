@@ -1,0 +1,1 @@
+"""Reads and validates the JSON lines that a lab writes on its stdout."""

@@ -1,1 +1,0 @@
-"""A simulated class, for an operator to try their own installation with."""

@@ -1,0 +1,1 @@
+"""Decides which run goes next, and takes each run from its request to its outcome."""

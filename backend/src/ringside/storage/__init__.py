@@ -1,0 +1,1 @@
+"""The SQLite database: runs, events, students and predictions. All SQL is here."""

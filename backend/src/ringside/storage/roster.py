@@ -1,0 +1,92 @@
+"""The students of a class, and what each has asked for."""
+
+import secrets
+from collections.abc import Collection
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from ringside.errors import Refusal
+from ringside.runs import now
+from ringside.storage.store import Store, hash_token
+
+FULL_RETRY_AFTER_S = 600
+
+
+class Student(BaseModel):
+    id: int
+    name: str
+    joined_at: datetime
+    runs: int
+
+
+class Roster:
+    def __init__(self, store: Store, max_students: int) -> None:
+        self._store = store
+        self._db = store.db
+        self._max_students = max_students
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM students").fetchone()[0])
+
+    def students(self) -> list[Student]:
+        rows = self._db.execute(
+            "SELECT id, name, joined_at,"
+            " (SELECT count(DISTINCT run_id) FROM callers WHERE student_id = students.id)"
+            " FROM students ORDER BY id"
+        )
+        return [Student(**dict(zip(Student.model_fields, row, strict=True))) for row in rows]
+
+    def by_token(self, token: str) -> tuple[int, str] | None:
+        """The student's id and name."""
+        query = "SELECT id, name FROM students WHERE token_hash = ?"
+        found: tuple[int, str] | None = self._db.execute(query, (hash_token(token),)).fetchone()
+        return found
+
+    def names_on(self, run_id: str, limit: int) -> list[str]:
+        rows = self._db.execute(
+            "SELECT name FROM callers JOIN students ON id = student_id"
+            " WHERE run_id = ? AND NOT withdrawn GROUP BY id ORDER BY min(asked_at) LIMIT ?",
+            (run_id, limit),
+        )
+        return [name for (name,) in rows]
+
+    def join(self, name: str) -> tuple[int, str]:
+        """A new student's id and token. Two people may have one name, so a name claims nothing."""
+        token = secrets.token_urlsafe(32)
+        return self._add(name, hash_token(token), None), token
+
+    def sign_in(self, login: str) -> int:
+        row = self._db.execute("SELECT id FROM students WHERE login = ?", (login,)).fetchone()
+        return int(row[0]) if row else self._add(login, None, login)
+
+    def remove(self, ids: Collection[int]) -> int:
+        """Deletes the students, their predictions, and the ended runs that were theirs alone."""
+        removed = 0
+        for student_id in ids:
+            with self._store.transaction():
+                run_ids = self._db.execute(
+                    "DELETE FROM callers WHERE student_id = ? AND (SELECT status FROM runs"
+                    " WHERE id = run_id) NOT IN ('queued', 'running') RETURNING run_id",
+                    (student_id,),
+                ).fetchall()
+                self._db.executemany(
+                    "DELETE FROM runs WHERE id = ?"
+                    " AND NOT EXISTS (SELECT 1 FROM callers WHERE run_id = runs.id)",
+                    run_ids,
+                )
+                query = "DELETE FROM students WHERE id = ?"
+                removed += self._db.execute(query, (student_id,)).rowcount
+        return removed
+
+    def _add(self, name: str, token_hash: str | None, login: str | None) -> int:
+        if self.count() >= self._max_students:
+            message = "The class is full: ask your instructor to make room."
+            raise Refusal(429, "class_full", message, retry_after_s=FULL_RETRY_AFTER_S)
+        with self._store.transaction():
+            cursor = self._db.execute(
+                "INSERT INTO students (name, token_hash, login, joined_at) VALUES (?, ?, ?, ?)",
+                (name, token_hash, login, now().isoformat()),
+            )
+        assert cursor.lastrowid
+        return cursor.lastrowid

@@ -1,0 +1,107 @@
+"""The database's tables, and the migrations that bring an older file up to them."""
+
+import os
+import sqlite3
+from pathlib import Path
+
+from ringside.errors import StartError
+
+# Entry N takes a database from schema version N to N + 1.
+MIGRATIONS = [
+    """
+    CREATE TABLE runs (
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        status TEXT NOT NULL,
+        shareable INTEGER NOT NULL,
+        document TEXT NOT NULL
+    );
+    CREATE INDEX unfinished_runs ON runs (number) WHERE status IN ('queued', 'running');
+
+    CREATE TABLE callers (
+        run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+        token_hash TEXT NOT NULL,
+        withdrawn INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (run_id, token_hash)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE events (
+        run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        name TEXT NOT NULL,
+        data TEXT NOT NULL,
+        PRIMARY KEY (run_id, number)
+    );
+    CREATE UNIQUE INDEX one_end ON events (run_id) WHERE name = 'end';
+    CREATE TRIGGER nothing_after_end BEFORE INSERT ON events
+    WHEN EXISTS (SELECT 1 FROM events WHERE run_id = NEW.run_id AND name = 'end')
+    BEGIN SELECT RAISE(ABORT, 'the run has ended'); END;
+    """,
+    """
+    -- `request` is what identical requests have in common.
+    ALTER TABLE runs ADD COLUMN request TEXT;
+    ALTER TABLE runs ADD COLUMN priority INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX results ON runs (request, number) WHERE status = 'succeeded';
+
+    -- A student has a token from the class code, or a login from the proxy.
+    CREATE TABLE students (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        token_hash TEXT UNIQUE,
+        login TEXT UNIQUE,
+        joined_at TEXT NOT NULL
+    );
+
+    ALTER TABLE callers ADD COLUMN student_id INTEGER REFERENCES students (id) ON DELETE SET NULL;
+    ALTER TABLE callers ADD COLUMN asked_at TEXT;
+    CREATE INDEX callers_by_student ON callers (student_id) WHERE student_id IS NOT NULL;
+
+    CREATE TABLE predictions (
+        student_id INTEGER NOT NULL REFERENCES students (id) ON DELETE CASCADE,
+        question TEXT NOT NULL,
+        choice INTEGER NOT NULL,
+        made_at TEXT NOT NULL,
+        PRIMARY KEY (student_id, question)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE switches (name TEXT PRIMARY KEY) WITHOUT ROWID;
+    """,
+]
+SCHEMA_VERSION = len(MIGRATIONS)
+
+# With secure_delete, a deleted name is overwritten and not merely unlinked.
+PRAGMAS = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+PRAGMA foreign_keys = ON;
+PRAGMA secure_delete = ON;
+PRAGMA journal_size_limit = 16777216;
+"""
+
+
+def connect(path: Path, *, timeout_s: float) -> sqlite3.Connection:
+    """Creates or migrates the database. `timeout_s` is how long to wait for another writer."""
+    try:
+        if not path.exists():
+            # It holds names. SQLite gives its log the mode of this file.
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        db = sqlite3.connect(path, timeout=timeout_s)
+        _migrate(db, path)
+    except (sqlite3.Error, OSError) as error:
+        raise StartError(
+            f"Cannot open {path} ({error}): check its disk, move it away, or set RINGSIDE_DATA_DIR."
+        ) from None
+    return db
+
+
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    (found,) = db.execute("PRAGMA user_version").fetchone()
+    if found > SCHEMA_VERSION:
+        db.close()
+        raise StartError(
+            f"{path} has schema version {found}, and this Ringside reads up to "
+            f"{SCHEMA_VERSION}: upgrade Ringside, or set RINGSIDE_DATA_DIR."
+        )
+    db.executescript(PRAGMAS)
+    for version, script in enumerate(MIGRATIONS[found:], start=found + 1):
+        db.executescript(f"BEGIN; {script} PRAGMA user_version = {version}; COMMIT;")
