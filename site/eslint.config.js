@@ -5,6 +5,44 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
+// The folders of site/src, from the top layer down.
+const LAYERS = [
+  'pages',
+  'components',
+  'recipes',
+  'stepper',
+  'build',
+  'elements',
+  'class',
+  'widget',
+  'lab',
+  'client',
+];
+
+// Text from runs and URLs must never be parsed as HTML.
+const NO_RAW_HTML = {
+  selector:
+    ':matches(Identifier, JSXIdentifier)[name=/^(innerHTML|outerHTML|insertAdjacentHTML|dangerouslySetInnerHTML)$/]',
+  message: 'Render text as text.',
+};
+
+/** Lets a layer import styles and the layers below it, and no other folder. */
+function layerConfig(layer, index) {
+  const allowed = [...LAYERS.slice(index), 'styles'].join('|');
+  // A selector's regular expression cannot hold a slash, so that is \x2f.
+  const regex = String.raw`^(\.\.\x2f)+(?!(\.\.|${allowed})\x2f)`;
+  const message = `${layer}/ may import only the layers below it: ${LAYERS.join(' > ')}.`;
+  // `no-restricted-imports` does not see `import()`.
+  const dynamic = `:matches(ImportExpression, TSImportType)[source.value=/${regex}/]`;
+  return {
+    files: [`site/src/${layer}/**`],
+    rules: {
+      'no-restricted-imports': ['error', { patterns: [{ regex, message }] }],
+      'no-restricted-syntax': ['error', NO_RAW_HTML, { selector: dynamic, message }],
+    },
+  };
+}
+
 export default defineConfig(
   globalIgnores(['site/{dist,.astro,test-results,playwright-report}/']),
   js.configs.recommended,
@@ -24,17 +62,10 @@ export default defineConfig(
     languageOptions: { parserOptions: { tsconfigRootDir: import.meta.dirname } },
     rules: {
       'max-lines': ['error', 400],
-      // Text from runs and URLs must never be parsed as HTML.
-      'no-restricted-syntax': [
-        'error',
-        {
-          selector:
-            ':matches(Identifier, JSXIdentifier)[name=/^(innerHTML|outerHTML|insertAdjacentHTML|dangerouslySetInnerHTML)$/]',
-          message: 'Render text as text.',
-        },
-      ],
+      'no-restricted-syntax': ['error', NO_RAW_HTML],
     },
   },
+  LAYERS.map(layerConfig),
   {
     // An assertion that is not awaited checks nothing.
     files: ['site/**/*.{ts,tsx}'],

@@ -2,12 +2,12 @@
 import { chromium } from '@playwright/test';
 import { launchOptions } from './chromium.ts';
 
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 const [site, secondsPerRow] = process.argv.slice(2);
 
 await using browser = await chromium.launch(launchOptions);
 const page = await browser.newPage();
-page.setDefaultTimeout(PATIENCE_MS);
+page.setDefaultTimeout(TIMEOUT_MS);
 await page.goto(`${site}labs/three-servers/`);
 const button = page.getByRole('button', { name: 'Run lab', exact: true });
 await button.click({ trial: true });

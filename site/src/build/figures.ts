@@ -1,4 +1,5 @@
 // The recorded numbers that prose quotes. One that the recording does not hold stops the build.
+import type { Recording } from '../client/types';
 import {
   formatCell,
   formatFact,
@@ -7,8 +8,7 @@ import {
   noteOn,
   withUnit,
 } from '../lab/format';
-import type { Recording } from '../lab/types';
-import { named } from './manifests';
+import { findByName } from './manifests';
 
 export interface FigureRequest {
   row?: string | undefined;
@@ -32,16 +32,16 @@ export function figureText(recording: Recording, request: FigureRequest): string
   const source = `${recording.lab}/${recording.preset.id}`;
   if (fact && !rowName && !metric && !baseline) {
     const facts = Object.entries(recording.environment);
-    const [, value] = named(`fact of ${source}`, fact, facts, ([name]) => name);
+    const [, value] = findByName(`fact of ${source}`, fact, facts, ([name]) => name);
     return withUnit(formatFact(value), unit ?? factUnit(fact));
   }
   if (fact || !rowName || !metric) {
     throw new Error('<Figure> takes `row` and `metric`, maybe with `baseline`, or else `fact`.');
   }
-  const row = named(`row of ${source}`, rowName, recording.rows, ({ name }) => name);
-  const column = named(`column of ${source}`, metric, recording.columns, ({ key }) => key);
+  const row = findByName(`row of ${source}`, rowName, recording.rows, ({ name }) => name);
+  const column = findByName(`column of ${source}`, metric, recording.columns, ({ key }) => key);
   if (baseline) {
-    const comparison = named(
+    const comparison = findByName(
       `ratio of ${rowName} in ${source}`,
       `${metric} against ${baseline}`,
       recording.comparisons.filter((each) => each.row === rowName),

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { speaksOf } from '../lab/params';
-import type { Manifest, Preset } from '../lab/types';
+import type { Manifest, Preset } from '../client/types';
+import { claimApplies } from '../lab/params';
 
 const labsDir = join(REPOSITORY_ROOT, 'labs');
 const manifestPath = (id: string) => join(labsDir, id, 'lab.json');
@@ -26,20 +26,28 @@ export function presetsOf({ presets, summary }: Manifest): Preset[] {
 }
 
 /** Finds what a page names, or stops the build with the names that it could have used. */
-export function named<T>(what: string, name: string, items: T[], nameOf: (item: T) => string): T {
+export function findByName<T>(
+  what: string,
+  name: string,
+  items: T[],
+  nameOf: (item: T) => string,
+): T {
   const found = items.find((item) => nameOf(item) === name);
   if (found !== undefined) return found;
   throw new Error(`"${name}" is no ${what}. There are: ${items.map(nameOf).join(', ') || 'none'}.`);
 }
 
 export function findPreset(manifest: Manifest, preset = 'default'): Preset {
-  return named(`preset of ${manifest.id}`, preset, presetsOf(manifest), ({ id }) => id);
+  return findByName(`preset of ${manifest.id}`, preset, presetsOf(manifest), ({ id }) => id);
 }
 
 /** A claim, and a preset that tests it: the one named, or else the first that does. */
 export function findClaim(manifest: Manifest, claimId: string, presetId?: string) {
-  const claim = named(`claim of ${manifest.id}`, claimId, manifest.claims, ({ id }) => id);
-  const testing = presetsOf(manifest).filter(({ params }) => speaksOf(manifest, claim, params));
+  const claim = findByName(`claim of ${manifest.id}`, claimId, manifest.claims, ({ id }) => id);
+  const testing = presetsOf(manifest).filter(({ params }) => claimApplies(manifest, claim, params));
   const what = `preset of ${manifest.id} that tests ${claim.id}`;
-  return { claim, preset: named(what, presetId ?? testing[0]?.id ?? '', testing, ({ id }) => id) };
+  return {
+    claim,
+    preset: findByName(what, presetId ?? testing[0]?.id ?? '', testing, ({ id }) => id),
+  };
 }

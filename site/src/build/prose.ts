@@ -53,8 +53,8 @@ export const narrowTables = defineHastPlugin({
       context.setProperty(table, 'tabIndex', 0);
       const isPhrase = (cell?: Element) =>
         cell && context.textContent(cell).length > PHRASE_CHARACTERS;
-      const wordy = head.filter((_, column) => rows.some((row) => isPhrase(row[column]))).length;
-      if (wordy === 0 || (wordy === 1 && head.length <= 2)) return;
+      const longText = head.filter((_, column) => rows.some((row) => isPhrase(row[column]))).length;
+      if (longText === 0 || (longText === 1 && head.length <= 2)) return;
       context.setProperty(table, 'className', ['stacks']);
       const labels = head.map((cell) => context.textContent(cell));
       for (const row of rows) {

@@ -2,13 +2,13 @@
 import { createHash } from 'node:crypto';
 import { runInNewContext } from 'node:vm';
 import { mdxToMdast, type MdastNode } from 'satteri';
-import type { Question } from '../class/types';
+import type { Question } from '../class/question';
 
 /** The backend counts choices 0 to 15. */
-export const MOST_OPTIONS = 16;
+export const MAX_OPTIONS = 16;
 const ID_DIGITS = 16;
 
-export interface Asked {
+export interface PredictProps {
   question: string;
   /** Text, in which `backticks` mark code, as they do in the question. */
   options: string[];
@@ -20,7 +20,10 @@ export interface Asked {
 }
 
 /** Moving a question keeps its id. Rewording it makes a new one, as old votes would mislead. */
-export function questionId({ question, options }: Pick<Asked, 'question' | 'options'>): string {
+export function questionId({
+  question,
+  options,
+}: Pick<PredictProps, 'question' | 'options'>): string {
   const hash = createHash('sha256').update(JSON.stringify([question, options]));
   return `q-${hash.digest('hex').slice(0, ID_DIGITS)}`;
 }
@@ -33,7 +36,7 @@ function literal(source: string): unknown {
   }
 }
 
-function askedIn(node: MdastNode): Asked[] {
+function predictionsIn(node: MdastNode): PredictProps[] {
   const isJsx = node.type === 'mdxJsxFlowElement' || node.type === 'mdxJsxTextElement';
   if (isJsx && node.name === 'Predict') {
     const props = node.attributes.map((each) => {
@@ -41,15 +44,15 @@ function askedIn(node: MdastNode): Asked[] {
       const { name, value } = each;
       return [name, value && typeof value === 'object' ? literal(value.value) : value];
     });
-    return [Object.fromEntries(props) as Asked];
+    return [Object.fromEntries(props) as PredictProps];
   }
   const children: MdastNode[] = 'children' in node ? node.children : [];
-  return children.flatMap(askedIn);
+  return children.flatMap(predictionsIn);
 }
 
 /** A page's questions, in its order. `<Predict>` itself checks their values. */
 export function questionsOf(mdx: string, page: Question['page']): Question[] {
-  return askedIn(mdxToMdast(mdx)).map(({ question, ...rest }) => ({
+  return predictionsIn(mdxToMdast(mdx)).map(({ question, ...rest }) => ({
     id: questionId({ question, options: rest.options }),
     text: question,
     page,

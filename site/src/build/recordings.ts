@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { columnsAt, effectiveParams, speaksOf, withDefaults } from '../lab/params';
-import type { Column, DeclaredClaim, Manifest, Preset, Recording } from '../lab/types';
+import type { Column, DeclaredClaim, Manifest, Preset, Recording } from '../client/types';
+import { claimApplies, columnsAt, effectiveParams, withDefaults } from '../lab/params';
 import { findPreset, loadManifest } from './manifests';
 
 const recordingsDir = join(REPOSITORY_ROOT, 'site/src/recordings');
@@ -19,7 +19,7 @@ export function misfits(file: RecordingFile, manifest: Manifest, preset: Preset)
     columns: Object.fromEntries(columns.map(({ key, type, unit }) => [key, [type, unit ?? null]])),
     claims: Object.fromEntries(
       claims
-        .filter((claim) => speaksOf(manifest, claim, params))
+        .filter((claim) => claimApplies(manifest, claim, params))
         .map(({ id, text, test }) => [id, [text, test ?? null]]),
     ),
   });

@@ -1,10 +1,10 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Connection } from '../lab/connection';
-import { Refusal } from '../lab/http';
-import { credential } from './credentials';
-import { describeFailure } from './failure';
-import { JoinForm } from './JoinForm';
-import { useStanding } from './use-standing';
+import type { Connection } from '../client/connection';
+import { loadCredential } from '../client/credentials';
+import { ApiError } from '../client/http';
+import { describeFailure } from '../lab/failure';
+import { JoinForm } from '../widget/JoinForm';
+import { useSessionState } from './use-session';
 
 export interface BallotProps {
   connection: Connection;
@@ -17,8 +17,8 @@ export interface BallotProps {
 
 /** Sends a student's prediction to the class, and says what became of it. */
 export function Ballot({ connection, question, choice, late }: BallotProps) {
-  const { http, membership } = connection;
-  const { info } = useStanding(membership);
+  const { http, session } = connection;
+  const { info } = useSessionState(session);
   const student = info?.you?.role === 'student';
   const [joining, setJoining] = useState(false);
   const [attempt, setAttempt] = useState(0);
@@ -34,12 +34,12 @@ export function Ballot({ connection, question, choice, late }: BallotProps) {
   async function send(choice: number) {
     try {
       const body = { question, choice };
-      await http.call('/class/predictions', { body, bearer: credential('student') });
+      await http.call('/class/predictions', { body, bearer: loadCredential('student') });
       setSent({ choice });
     } catch (error) {
       setSent({ choice, failure: describeFailure(error) });
       // If this fails too, the failure above is what the reader sees.
-      if (error instanceof Refusal) await membership.refresh().catch(() => undefined);
+      if (error instanceof ApiError) await session.refresh().catch(() => undefined);
     }
   }
 

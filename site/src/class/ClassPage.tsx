@@ -1,28 +1,28 @@
 import { useMemo } from 'preact/hooks';
-import type { Connection } from '../lab/connection';
-import type { Manifest } from '../lab/types';
+import type { Connection } from '../client/connection';
+import type { SessionState } from '../client/session';
+import type { Manifest } from '../client/types';
 import { NoBackend, Notice } from '../widget/Notice';
 import { DemoCard } from './DemoCard';
 import { instructorApi } from './instructor-api';
-import type { Standing } from './membership';
 import { Projector } from './Projector';
+import type { Question } from './question';
 import { QuestionsCard } from './QuestionsCard';
 import { QueueCard } from './QueueCard';
 import { SignIn, WRONG_SECRET } from './SignIn';
 import { StudentsCard } from './StudentsCard';
-import type { Question } from './types';
 
 /** How the page's first requests went. */
-export type Arrival =
-  | { kind: 'asking' }
+export type LoadState =
+  | { kind: 'loading' }
   | { kind: 'no_backend'; advice: string | null }
   | { kind: 'refused'; message: string }
-  | { kind: 'answered'; offered: Manifest[]; wrongLink: boolean };
+  | { kind: 'loaded'; offered: Manifest[]; wrongLink: boolean };
 
 interface Props {
   connection: Connection;
-  standing: Standing;
-  arrival: Arrival;
+  sessionState: SessionState;
+  loadState: LoadState;
   built: Manifest[];
   questions: Question[];
   /** The question to project, or null for the instructor's own view. */
@@ -35,27 +35,27 @@ const MODES = {
   proxy: 'Students are signed in by your proxy.',
 };
 
-function Content({ connection, standing, arrival, built, questions, projector }: Props) {
+function Content({ connection, sessionState, loadState, built, questions, projector }: Props) {
   const instructor = useMemo(() => instructorApi(connection), [connection]);
-  const { info, lapsed } = standing;
-  if (arrival.kind === 'no_backend') {
+  const { info, expired } = sessionState;
+  if (loadState.kind === 'no_backend') {
     return (
-      <NoBackend advice={arrival.advice}>
+      <NoBackend advice={loadState.advice}>
         This is the instructor’s page, and a class lives in the backend. The page keeps trying.
       </NoBackend>
     );
   }
-  if (arrival.kind === 'refused') {
+  if (loadState.kind === 'refused') {
     return (
       <Notice tone="error" title="The backend refused this page">
-        <p>{arrival.message}</p>
+        <p>{loadState.message}</p>
       </Notice>
     );
   }
-  if (arrival.kind === 'asking' || !info) return <p class="rs-muted">Asking the backend…</p>;
-  const { offered, wrongLink } = arrival;
+  if (loadState.kind === 'loading' || !info) return <p class="rs-muted">Asking the backend…</p>;
+  const { offered, wrongLink } = loadState;
   if (info.you?.role !== 'instructor') {
-    const changed = lapsed === 'instructor' ? 'The secret has changed since you signed in.' : null;
+    const changed = expired === 'instructor' ? 'The secret has changed since you signed in.' : null;
     return <SignIn connection={connection} reason={wrongLink ? WRONG_SECRET : changed} />;
   }
   if (projector !== null) {
@@ -72,7 +72,7 @@ function Content({ connection, standing, arrival, built, questions, projector }:
         <button
           type="button"
           class="rs-text-button"
-          onClick={() => connection.membership.leave('instructor')}
+          onClick={() => connection.session.signOut('instructor')}
         >
           Sign out
         </button>
@@ -93,6 +93,7 @@ function Content({ connection, standing, arrival, built, questions, projector }:
   );
 }
 
+/** The instructor's page: the sign-in form, then the console or the projector. */
 export function ClassPage(props: Props) {
   return (
     <div class="rs-class" tabIndex={-1} data-focus-home>

@@ -1,23 +1,23 @@
 import { useState } from 'preact/hooks';
+import type { Api } from '../client/api';
+import type { Manifest } from '../client/types';
 import { announceWatch } from '../lab/announce';
-import type { Api } from '../lab/api';
 import { presetParams } from '../lab/offer';
 import { briefColumns } from '../lab/params';
 import { rowNames } from '../lab/run-state';
-import type { Manifest } from '../lab/types';
 import { Failure, Warnings } from '../widget/Notice';
 import { ResultTables } from '../widget/ResultTables';
 import { RunHeader } from '../widget/RunHeader';
-import { Card, Fault } from './parts';
+import { Card, ErrorMessage } from './parts';
 import { useDemo } from './use-demo';
 
 const LEAD =
   'It goes ahead of the queue, even a paused one. So does “Run lab” on any page, in this browser.';
 
-/** `manifests` are those of the course. */
+/** The instructor's form for a run with priority. `manifests` are those of the course. */
 export function DemoCard({ api, manifests }: { api: Api; manifests: Manifest[] }) {
   const [choice, setChoice] = useState({ lab: manifests[0]?.id, preset: '' });
-  const { start, underWay, watch, failure } = useDemo(api);
+  const { start, inProgress, watch, failure } = useDemo(api);
   const manifest = manifests.find(({ id }) => id === choice.lab);
   if (!manifest) return null;
   const preset = choice.preset || (manifest.presets[0]?.id ?? 'default');
@@ -58,14 +58,14 @@ export function DemoCard({ api, manifests }: { api: Api; manifests: Manifest[] }
             </select>
           </div>
         )}
-        <button type="submit" class="rs-button rs-primary" aria-disabled={underWay}>
+        <button type="submit" class="rs-button rs-primary" aria-disabled={inProgress}>
           Run with priority
         </button>
       </form>
       <p class="sr-only" role="status">
         {announceWatch(watch)}
       </p>
-      <Fault>{failure}</Fault>
+      <ErrorMessage>{failure}</ErrorMessage>
       {state && <RunHeader {...watch} state={state} manifest={shown} />}
       {run?.status === 'failed' && run.error && <Failure error={run.error} />}
       {shown && run?.status === 'succeeded' && (

@@ -1,16 +1,16 @@
-import type { Connection } from '../lab/connection';
+import type { Connection } from '../client/connection';
+import type { Manifest, Params, Run } from '../client/types';
+import { formatAge, latestPath, type Latest } from '../lab/latest';
 import { briefColumns } from '../lab/params';
 import { isLive, rowNames } from '../lab/run-state';
-import type { Manifest, Params, Run } from '../lab/types';
-import type { Watch } from '../lab/watcher';
+import type { WatchState } from '../lab/watcher';
 import { LiveNumbers } from '../widget/LiveNumbers';
 import { Failure, Warnings } from '../widget/Notice';
 import { Verdict } from '../widget/parts';
 import { ResultTables } from '../widget/ResultTables';
 import { RunHeader } from '../widget/RunHeader';
-import { formatAge, latestPath, type Latest } from './latest';
-import { Fault } from './parts';
-import { usePolled } from './use-polled';
+import { usePolled } from '../widget/use-polled';
+import { ErrorMessage } from './parts';
 
 const PERIOD_MS = 5000;
 
@@ -20,7 +20,7 @@ interface Props {
   params: Params;
   claim: string | undefined;
   /** The run that the projector started, if it has. */
-  demo: Watch;
+  demo: WatchState;
 }
 
 function Result({ run, manifest, claim }: Pick<Props, 'manifest' | 'claim'> & { run: Run }) {
@@ -56,7 +56,7 @@ function LatestResult({ connection, manifest, params, claim }: Props) {
   const { value, failure } = usePolled(() => connection.http.json<Latest>(path), PERIOD_MS, path);
   return (
     <>
-      <Fault>{failure}</Fault>
+      <ErrorMessage>{failure}</ErrorMessage>
       {value?.run === null && <p>Nobody has run this here yet.</p>}
       {value?.run && (
         <>

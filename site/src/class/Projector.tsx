@@ -1,17 +1,17 @@
-// What a lecture hall sees. Nothing here asks for a name, and the class supplies only counts.
+// The projector: one question with the class's votes. It requests no names, only counts.
 import { useRef, useState } from 'preact/hooks';
-import type { Connection } from '../lab/connection';
+import type { Connection } from '../client/connection';
+import type { Manifest } from '../client/types';
+import { classPath } from '../client/urls';
 import { presetParams } from '../lab/offer';
-import type { Manifest } from '../lab/types';
-import { classPath } from '../lab/urls';
 import { Notice } from '../widget/Notice';
+import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
 import { Measured } from './Measured';
-import { Fault, Ticked, counted } from './parts';
+import { ErrorMessage, InlineCode, pluralize } from './parts';
+import type { Question } from './question';
 import { tally } from './tally';
-import type { Question } from './types';
 import { useDemo } from './use-demo';
-import { usePolled } from './use-polled';
 
 const PERIOD_MS = 1500;
 
@@ -32,7 +32,7 @@ function Bars(props: { question: Question; counts: number[]; votes: boolean; rev
         return (
           <li data-right={right || undefined}>
             <span>
-              <Ticked text={text} /> {right && <span class="rs-verdict">the answer</span>}
+              <InlineCode text={text} /> {right && <span class="rs-verdict">the answer</span>}
             </span>
             {votes && (
               <span class="rs-votes">
@@ -67,10 +67,10 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
       <div>
         <p class="rs-eyebrow">
           Predict · {question.page.title}
-          {value && ` · ${counted(tally(question, counts).total, 'prediction')}`}
+          {value && ` · ${pluralize(tally(question, counts).total, 'prediction')}`}
         </p>
         <h2>
-          <Ticked text={question.text} />
+          <InlineCode text={question.text} />
         </h2>
       </div>
       <div class="rs-slide-body">
@@ -88,7 +88,7 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
               <button
                 type="button"
                 class="rs-button"
-                aria-disabled={demo.underWay}
+                aria-disabled={demo.inProgress}
                 onClick={() => demo.start(manifest.id, params)}
               >
                 Measure it now
@@ -96,7 +96,9 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
             )}
             {!manifest && <p class="rs-muted">No lab measures this question.</p>}
           </div>
-          <Fault>{demo.failure ?? (stale && `${stale} The counts may be out of date.`)}</Fault>
+          <ErrorMessage>
+            {demo.failure ?? (stale && `${stale} The counts may be out of date.`)}
+          </ErrorMessage>
         </div>
         {measured && (
           <Measured

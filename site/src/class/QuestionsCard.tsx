@@ -1,10 +1,10 @@
-import { classPath } from '../lab/urls';
+import { classPath } from '../client/urls';
+import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
-import { Card, Fault, Ticked, counted, focusCard } from './parts';
+import { Card, ErrorMessage, InlineCode, focusCard, pluralize } from './parts';
+import type { Question } from './question';
 import { tally } from './tally';
-import type { Question } from './types';
 import { useAction } from './use-action';
-import { usePolled } from './use-polled';
 
 const PERIOD_MS = 3000;
 const LEAD =
@@ -22,7 +22,7 @@ export function QuestionsCard(props: { instructor: InstructorApi; questions: Que
     const { id, text, page } = question;
     const total = totalOf(question);
     const clear = ({ currentTarget }: { currentTarget: Element }) => {
-      if (!confirm(`Delete ${counted(total, 'prediction')} on this question?`)) return;
+      if (!confirm(`Delete ${pluralize(total, 'prediction')} on this question?`)) return;
       focusCard(currentTarget);
       void act(() => instructor.resetPredictions(id));
     };
@@ -30,11 +30,11 @@ export function QuestionsCard(props: { instructor: InstructorApi; questions: Que
       <li key={id}>
         <div>
           <p id={`${id}-text`}>
-            <Ticked text={text} />
+            <InlineCode text={text} />
           </p>
           <p class="rs-muted">
             <a href={page.path}>{page.title}</a>
-            {total > 0 && ` · ${counted(total, 'prediction')}`}
+            {total > 0 && ` · ${pluralize(total, 'prediction')}`}
           </p>
         </div>
         <div class="rs-actions">
@@ -68,12 +68,12 @@ export function QuestionsCard(props: { instructor: InstructorApi; questions: Que
   );
   return (
     <Card title="Predictions" lead={LEAD} action={open}>
-      <Fault>{failure ?? stale}</Fault>
+      <ErrorMessage>{failure ?? stale}</ErrorMessage>
       {counts && answered.length === 0 && <p class="rs-empty">No student has predicted yet.</p>}
       {answered.length > 0 && <ul class="rs-questions">{answered.map(entry)}</ul>}
       {others.length > 0 && (
         <details>
-          <summary>{counted(others.length, 'question')} with no predictions</summary>
+          <summary>{pluralize(others.length, 'question')} with no predictions</summary>
           <ul class="rs-questions">{others.map(entry)}</ul>
         </details>
       )}

@@ -1,12 +1,11 @@
+import type { Manifest, Queue, QueuedRun } from '../client/types';
+import { runPath } from '../client/urls';
 import { STATUS_WORDS, formatDuration, formatNumber } from '../lab/format';
 import { describeValue, draftOf, effectiveParams, matchingPreset } from '../lab/params';
-import type { Manifest } from '../lab/types';
-import { runPath } from '../lab/urls';
+import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
-import { Card, Fault, counted, focusCard } from './parts';
-import type { Queue, QueuedRun } from './types';
+import { Card, ErrorMessage, focusCard, pluralize } from './parts';
 import { useAction } from './use-action';
-import { usePolled } from './use-polled';
 
 const PERIOD_MS = 1500;
 
@@ -23,11 +22,11 @@ function describeParams({ params }: QueuedRun, manifest: Manifest | undefined): 
 
 function summarize({ runs, slots }: Queue): string {
   const running = runs.filter(({ status }) => status === 'running').length;
-  return `${running} running on ${counted(slots, 'slot')}, ${formatNumber(runs.length - running)} waiting.`;
+  return `${running} running on ${pluralize(slots, 'slot')}, ${formatNumber(runs.length - running)} waiting.`;
 }
 
 function Callers({ run: { names, callers } }: { run: QueuedRun }) {
-  if (names.length === 0) return <>{counted(callers, 'caller')}</>;
+  if (names.length === 0) return <>{pluralize(callers, 'caller')}</>;
   return (
     <>
       {names.map((name, index) => (
@@ -62,7 +61,8 @@ export function QueueCard(props: { instructor: InstructorApi; manifests: Manifes
       void act(() => instructor.prioritise(id));
     };
     const cancel = ({ currentTarget }: { currentTarget: Element }) => {
-      if (!confirm(`End this run of “${run.title}” for ${counted(run.callers, 'caller')}?`)) return;
+      if (!confirm(`End this run of “${run.title}” for ${pluralize(run.callers, 'caller')}?`))
+        return;
       focusCard(currentTarget);
       void act(() => instructor.cancel(id));
     };
@@ -110,7 +110,9 @@ export function QueueCard(props: { instructor: InstructorApi; manifests: Manifes
   );
   return (
     <Card title="Queue" lead={queue ? summarize(queue) : 'Loading…'} action={toggle}>
-      <Fault>{failure ?? (stale && `${stale} What is shown may be out of date.`)}</Fault>
+      <ErrorMessage>
+        {failure ?? (stale && `${stale} What is shown may be out of date.`)}
+      </ErrorMessage>
       {queue?.paused && (
         <p class="rs-notice rs-warning" role="status">
           Paused. Runs are accepted and wait. One under way finishes, and yours still start.

@@ -1,13 +1,13 @@
 import { useState } from 'preact/hooks';
-import type { Connection } from '../lab/connection';
+import type { Connection } from '../client/connection';
+import { TextField } from '../widget/TextField';
 import { secretFrom, signIn } from './instructor-api';
 import { Card } from './parts';
-import { TextField } from './TextField';
 import { useAction } from './use-action';
 
 export const WRONG_SECRET = 'That is not this installation’s secret.';
 
-/** `reason` is why an earlier secret did not do. */
+/** The instructor's sign-in form. `reason` is why an earlier secret was rejected. */
 export function SignIn({ connection, reason }: { connection: Connection; reason: string | null }) {
   const [wrong, setWrong] = useState(false);
   const { act, busy, failure } = useAction();

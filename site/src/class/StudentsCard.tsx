@@ -1,15 +1,15 @@
 import { useState } from 'preact/hooks';
+import type { Student } from '../client/types';
 import { formatNumber } from '../lab/format';
+import { saveFile } from '../widget/dom';
 import { Table } from '../widget/parts';
-import { saveFile } from '../widget/save-file';
+import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
-import { Card, Fault, counted, focusCard } from './parts';
-import type { Student } from './types';
+import { Card, ErrorMessage, focusCard, pluralize } from './parts';
 import { useAction } from './use-action';
-import { usePolled } from './use-polled';
 
 const PERIOD_MS = 5000;
-const MOST_ROWS = 250;
+const MAX_ROWS = 250;
 
 const REMOVAL = 'This deletes their predictions, and the ended runs that nobody else asked for.';
 
@@ -19,9 +19,9 @@ const formatJoined = (iso: string) =>
 export function StudentsCard({ instructor }: { instructor: InstructorApi }) {
   const { value: students, failure: stale, refresh } = usePolled(instructor.students, PERIOD_MS);
   const { act, failure } = useAction(refresh);
-  const [sought, setSought] = useState('');
+  const [query, setQuery] = useState('');
   const found = (students ?? [])
-    .filter(({ name }) => name.toLowerCase().includes(sought.trim().toLowerCase()))
+    .filter(({ name }) => name.toLowerCase().includes(query.trim().toLowerCase()))
     .sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
 
   function row({ id, name, joined_at: joinedAt, runs }: Student) {
@@ -56,11 +56,11 @@ export function StudentsCard({ instructor }: { instructor: InstructorApi }) {
     </button>
   );
   const lead = students
-    ? `${counted(students.length, 'student')}. The CSV lists who ran what, with links.`
+    ? `${pluralize(students.length, 'student')}. The CSV lists who ran what, with links.`
     : 'Loading…';
   return (
     <Card title="Students" lead={lead} action={download}>
-      <Fault>{failure ?? stale}</Fault>
+      <ErrorMessage>{failure ?? stale}</ErrorMessage>
       {students?.length === 0 && <p class="rs-empty">Nobody has joined yet.</p>}
       {students && students.length > 0 && (
         <div class="rs-input rs-search">
@@ -68,9 +68,9 @@ export function StudentsCard({ instructor }: { instructor: InstructorApi }) {
             type="search"
             aria-label="Find a student"
             placeholder="Find a student"
-            onInput={({ currentTarget }) => setSought(currentTarget.value)}
+            onInput={({ currentTarget }) => setQuery(currentTarget.value)}
           />
-          <span aria-live="polite">{sought && `${formatNumber(found.length)} found`}</span>
+          <span aria-live="polite">{query && `${formatNumber(found.length)} found`}</span>
         </div>
       )}
       {found.length > 0 && (
@@ -87,11 +87,11 @@ export function StudentsCard({ instructor }: { instructor: InstructorApi }) {
               </th>
             </tr>
           </thead>
-          <tbody>{found.slice(0, MOST_ROWS).map(row)}</tbody>
+          <tbody>{found.slice(0, MAX_ROWS).map(row)}</tbody>
         </Table>
       )}
-      {found.length > MOST_ROWS && (
-        <p class="rs-muted">These are the first {MOST_ROWS}. Type a name to find another.</p>
+      {found.length > MAX_ROWS && (
+        <p class="rs-muted">These are the first {MAX_ROWS}. Type a name to find another.</p>
       )}
     </Card>
   );

@@ -1,8 +1,8 @@
 // The routes that take the instructor's secret.
-import type { Connection } from '../lab/connection';
-import { Refusal } from '../lab/http';
-import { credential } from './credentials';
-import type { ClassInfo, Queue, Student } from './types';
+import type { Connection } from '../client/connection';
+import { loadCredential } from '../client/credentials';
+import { ApiError } from '../client/http';
+import type { ClassInfo, Queue, Student } from '../client/types';
 
 export type InstructorApi = ReturnType<typeof instructorApi>;
 
@@ -12,24 +12,24 @@ export function secretFrom(text: string): string {
 }
 
 /** Resolves to whether the backend knows the secret. A wrong one replaces nothing. */
-export async function signIn({ http, membership }: Connection, secret: string): Promise<boolean> {
+export async function signIn({ http, session }: Connection, secret: string): Promise<boolean> {
   // A header can hold nothing else.
   if (!/^[!-~]{1,256}$/.test(secret)) return false;
   const info = await http.json<ClassInfo>('/class', { bearer: secret });
   if (info.you?.role !== 'instructor') return false;
-  membership.enter('instructor', secret, info);
+  session.signIn('instructor', secret, info);
   return true;
 }
 
-export function instructorApi({ http, membership }: Connection) {
-  async function signOutIfLapsed(error: unknown): Promise<never> {
-    if (error instanceof Refusal && error.code === 'instructor_only') await membership.refresh();
+export function instructorApi({ http, session }: Connection) {
+  async function signOutIfExpired(error: unknown): Promise<never> {
+    if (error instanceof ApiError && error.code === 'instructor_only') await session.refresh();
     throw error;
   }
   const call = (path: string, body?: object) =>
-    http.call(path, { body, bearer: credential('instructor') }).catch(signOutIfLapsed);
+    http.call(path, { body, bearer: loadCredential('instructor') }).catch(signOutIfExpired);
   const get = <T>(path: string) =>
-    http.json<T>(path, { bearer: credential('instructor') }).catch(signOutIfLapsed);
+    http.json<T>(path, { bearer: loadCredential('instructor') }).catch(signOutIfExpired);
 
   return {
     queue: () => get<Queue>('/class/queue'),

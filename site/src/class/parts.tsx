@@ -1,16 +1,16 @@
 import type { ComponentChildren } from 'preact';
 import { formatNumber } from '../lab/format';
 
-export function counted(count: number, noun: string): string {
+export function pluralize(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** Plain text, in which `backticks` mark code. */
-export function Ticked({ text }: { text: string }) {
+export function InlineCode({ text }: { text: string }) {
   return <>{text.split('`').map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}</>;
 }
 
-export function Fault({ children }: { children: string | null | undefined }) {
+export function ErrorMessage({ children }: { children: string | null | undefined }) {
   if (!children) return null;
   return (
     <p class="rs-field-error" role="alert">

@@ -1,6 +1,6 @@
-import type { Question } from './types';
+import type { Question } from './question';
 
-/** The backend does not know a question's options, so it counts choices that name none too. */
+/** A question's votes by option. The backend does not know the options, so others are dropped. */
 export function tally({ options }: Pick<Question, 'options'>, counts: readonly number[] = []) {
   const votes = options.map((text, index) => ({ text, count: counts[index] ?? 0 }));
   const total = votes.reduce((sum, { count }) => sum + count, 0);

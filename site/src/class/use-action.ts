@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { describeFailure } from './failure';
+import { describeFailure } from '../lab/failure';
 
 /** Runs one request at a time, and keeps what went wrong with the last. */
 export function useAction(afterwards?: () => void) {

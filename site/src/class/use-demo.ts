@@ -1,14 +1,14 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Api } from '../lab/api';
+import type { Api } from '../client/api';
+import type { Params, Run } from '../client/types';
 import { isLive } from '../lab/run-state';
-import type { Params, Run } from '../lab/types';
-import { NOTHING_YET, Watcher } from '../lab/watcher';
+import { INITIAL_WATCH, Watcher } from '../lab/watcher';
 import { useAction } from './use-action';
 
 /** Starts a run of the instructor's, which has priority, and follows it. */
 export function useDemo(api: Api) {
   const [started, setStarted] = useState<Run>();
-  const [watch, setWatch] = useState(NOTHING_YET);
+  const [watch, setWatch] = useState(INITIAL_WATCH);
   const { act, busy, failure } = useAction();
 
   useEffect(() => {
@@ -19,9 +19,9 @@ export function useDemo(api: Api) {
   }, [started]);
 
   const run = watch.lost === null ? watch.state?.run : undefined;
-  const underWay = busy || (run !== undefined && isLive(run));
+  const inProgress = busy || (run !== undefined && isLive(run));
   async function start(lab: string, params: Params): Promise<void> {
-    if (!underWay) await act(async () => setStarted((await api.start(lab, params)).run));
+    if (!inProgress) await act(async () => setStarted((await api.start(lab, params)).run));
   }
-  return { start, underWay, watch, failure: failure ?? watch.lost };
+  return { start, inProgress, watch, failure: failure ?? watch.lost };
 }

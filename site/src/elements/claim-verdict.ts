@@ -1,8 +1,9 @@
 import { h, hydrate } from 'preact';
 import { onVerdicts, ownVerdict } from '../lab/verdicts';
 import { ClaimVerdict, type ClaimVerdictProps } from '../widget/ClaimVerdict';
-import { dataOf, paint } from './paint';
+import { dataOf, renderKeepingFocus } from './helpers';
 
+/** `<claim-verdict>`: replaces a claim's recorded verdict with that of the reader's own run. */
 class ClaimVerdictElement extends HTMLElement {
   #connection: AbortController | undefined;
 
@@ -11,7 +12,10 @@ class ClaimVerdictElement extends HTMLElement {
     if (!this.#connection) hydrate(h(ClaimVerdict, { ...props, own: null }), this);
     this.#connection = new AbortController();
     onVerdicts(() => {
-      paint(h(ClaimVerdict, { ...props, own: ownVerdict(props.lab, props.recorded) }), this);
+      renderKeepingFocus(
+        h(ClaimVerdict, { ...props, own: ownVerdict(props.lab, props.recorded) }),
+        this,
+      );
     }, this.#connection.signal);
   }
 

@@ -1,6 +1,6 @@
-import { storageKey } from '../lab/urls';
+import { storageKey } from '../client/urls';
 
-/** Follows the prediction around it. The code that sends one is fetched at the first choice. */
+/** `<class-ballot>`: sends a Predict box's choice to the class, with code fetched on first use. */
 class ClassBallot extends HTMLElement {
   #choice: number | null = null;
   #late = false;

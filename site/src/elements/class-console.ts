@@ -1,12 +1,12 @@
 import { h } from 'preact';
-import { ClassPage, type Arrival } from '../class/ClassPage';
+import { ClassPage, type LoadState } from '../class/ClassPage';
 import { secretFrom, signIn } from '../class/instructor-api';
-import type { Question } from '../class/types';
-import { connect } from '../lab/connection';
-import { Refusal, Unreachable } from '../lab/http';
+import type { Question } from '../class/question';
+import { connect } from '../client/connection';
+import { ApiError, UnreachableError } from '../client/http';
+import type { Manifest } from '../client/types';
 import { asOffered } from '../lab/offer';
-import type { Manifest } from '../lab/types';
-import { dataOf, paint } from './paint';
+import { dataOf, renderKeepingFocus } from './helpers';
 
 const RETRY_MS = 5000;
 
@@ -18,25 +18,29 @@ function takeSecret(): string | null {
   return secret;
 }
 
+/** `<class-console>`: the instructor's page. It retries until the backend answers. */
 class ClassConsole extends HTMLElement {
   #stop: (() => void) | undefined;
 
   connectedCallback(): void {
     let secret = takeSecret();
     const connection = connect(this.dataset.backend);
-    const { api, membership } = connection;
+    const { api, session } = connection;
     const built = dataOf<Manifest[]>(this, 'manifests');
     const questions = dataOf<Question[]>(this, 'questions');
-    let arrival: Arrival = { kind: 'asking' };
+    let loadState: LoadState = { kind: 'loading' };
     let retry: ReturnType<typeof setTimeout> | undefined;
 
     const show = () => {
       const projector = new URLSearchParams(location.search).get('projector');
-      const { standing } = membership;
-      paint(h(ClassPage, { connection, standing, arrival, built, questions, projector }), this);
+      const sessionState = session.state;
+      renderKeepingFocus(
+        h(ClassPage, { connection, sessionState, loadState, built, questions, projector }),
+        this,
+      );
     };
 
-    async function arrive(): Promise<void> {
+    async function load(): Promise<void> {
       clearTimeout(retry);
       try {
         // A static host answers this request, and would log an error at any other.
@@ -45,14 +49,14 @@ class ClassConsole extends HTMLElement {
         );
         const wrongLink = secret !== null && !(await signIn(connection, secret));
         secret = null;
-        await membership.know();
-        arrival = { kind: 'answered', offered, wrongLink };
+        await session.load();
+        loadState = { kind: 'loaded', offered, wrongLink };
       } catch (error) {
-        if (error instanceof Refusal) arrival = { kind: 'refused', message: error.message };
-        else if (error instanceof Unreachable)
-          arrival = { kind: 'no_backend', advice: error.advice };
+        if (error instanceof ApiError) loadState = { kind: 'refused', message: error.message };
+        else if (error instanceof UnreachableError)
+          loadState = { kind: 'no_backend', advice: error.advice };
         else throw error;
-        retry = setTimeout(arrive, RETRY_MS);
+        retry = setTimeout(load, RETRY_MS);
       }
       show();
     }
@@ -62,17 +66,17 @@ class ClassConsole extends HTMLElement {
       const pasted = takeSecret();
       if (pasted === null) return;
       secret = pasted;
-      void arrive();
+      void load();
     };
     addEventListener('hashchange', onHash);
-    const unsubscribe = membership.subscribe(show);
+    const unsubscribe = session.subscribe(show);
     this.#stop = () => {
       removeEventListener('hashchange', onHash);
       unsubscribe();
       clearTimeout(retry);
     };
     show();
-    void arrive();
+    void load();
   }
 
   disconnectedCallback(): void {

@@ -1,15 +1,16 @@
 import { h, hydrate } from 'preact';
-import { connect } from '../lab/connection';
-import { LabController, restingState, type LabState } from '../lab/controller';
-import { holdRun } from '../lab/held-run';
+import { connect } from '../client/connection';
+import type { Manifest } from '../client/types';
+import { storageKey } from '../client/urls';
+import { LabController, initialLabState, type LabState } from '../lab/controller';
+import { setCurrentRun } from '../lab/current-run';
 import { recordedPreset } from '../lab/offer';
 import { isLive } from '../lab/run-state';
-import { tabTickets } from '../lab/ticket';
-import type { Manifest } from '../lab/types';
-import { storageKey } from '../lab/urls';
-import { keepVerdicts } from '../lab/verdicts';
+import { savedRunStore } from '../lab/saved-run';
+import { saveVerdicts } from '../lab/verdicts';
+import { openAncestors } from '../widget/dom';
 import { LabWidget, type LabWidgetProps } from '../widget/LabWidget';
-import { dataOf, paint, partOf, unfoldAround } from './paint';
+import { dataOf, partOf, renderKeepingFocus } from './helpers';
 import { RecordingSlot } from './recording-slot';
 
 function followWithRecording(slot: RecordingSlot, manifest: Manifest, state: LabState): void {
@@ -20,6 +21,7 @@ function followWithRecording(slot: RecordingSlot, manifest: Manifest, state: Lab
   if (preset && !replaced) void slot.show(preset.id);
 }
 
+/** `<lab-runner>`: hydrates a lab's static HTML, and renders each state of its controller. */
 export class LabRunner extends HTMLElement {
   #controller: LabController | undefined;
   #recording: RecordingSlot | undefined;
@@ -40,25 +42,25 @@ export class LabRunner extends HTMLElement {
     const controller: LabController = new LabController(
       manifest,
       connection.api,
-      connection.membership,
-      tabTickets(storageKey(`runs${location.pathname}#${id}`)),
+      connection.session,
+      savedRunStore(storageKey(`runs${location.pathname}#${id}`)),
       (state) => {
-        paint(view(state), live);
+        renderKeepingFocus(view(state), live);
         followWithRecording(recording, manifest, state);
         if (state.problem?.kind === 'no_backend') recording.unfold();
         if (!state.watch.state) return;
-        holdRun(state.watch.state);
-        keepVerdicts(state.watch.state.run);
+        setCurrentRun(state.watch.state);
+        saveVerdicts(state.watch.state.run);
       },
       preset,
     );
-    if (!this.#controller) hydrate(view(restingState(manifest, preset)), live);
+    if (!this.#controller) hydrate(view(initialLabState(manifest, preset)), live);
     this.#controller = controller;
     controller.open();
     const asked = new URLSearchParams(location.search).get('preset');
-    if (asked && !compact) controller.choose(asked);
-    // Reading asks nothing of another host: a backend there first hears of a reader at a click.
-    if (!backend) void controller.inquire();
+    if (asked && !compact) controller.choosePreset(asked);
+    // A backend on another origin gets no request until the reader clicks.
+    if (!backend) void controller.checkAvailability();
   }
 
   disconnectedCallback(): void {
@@ -68,11 +70,11 @@ export class LabRunner extends HTMLElement {
   /** Brings the reader here and starts the preset, unless a run of theirs is under way. */
   run(preset: string): void {
     const button = partOf(this, 'live').querySelector<HTMLButtonElement>('[type=submit]');
-    unfoldAround(this);
+    openAncestors(this);
     this.parentElement?.scrollIntoView();
     button?.focus({ preventScroll: true });
     if (button?.ariaDisabled === 'true') return;
-    this.#controller?.choose(preset);
+    this.#controller?.choosePreset(preset);
     button?.click();
   }
 }

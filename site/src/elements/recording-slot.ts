@@ -1,6 +1,6 @@
 import { h, render } from 'preact';
-import type { Manifest, Recording } from '../lab/types';
-import { recordingPath } from '../lab/urls';
+import type { Manifest, Recording } from '../client/types';
+import { recordingPath } from '../client/urls';
 import { RecordedRun } from '../widget/RecordedRun';
 
 /** The recording under a lab's form. The page comes with one, and the others are fetched. */

@@ -1,6 +1,6 @@
 import type { LabRunner } from './lab-runner';
 
-/** A link to the lab's page, which becomes a button where this page can run the lab itself. */
+/** `<run-offer>`: a link to the lab's page, or a button where this page can run the lab itself. */
 class RunOffer extends HTMLElement {
   connectedCallback(): void {
     const { lab, preset = 'default' } = this.dataset;

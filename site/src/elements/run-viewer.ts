@@ -1,11 +1,12 @@
 import { h } from 'preact';
-import { connect } from '../lab/connection';
-import type { Manifest } from '../lab/types';
-import { isRunId } from '../lab/urls';
-import { NOTHING_YET, Watcher } from '../lab/watcher';
+import { connect } from '../client/connection';
+import type { Manifest } from '../client/types';
+import { isRunId } from '../client/urls';
+import { INITIAL_WATCH, Watcher } from '../lab/watcher';
 import { RunPage, type Watched } from '../widget/RunPage';
-import { dataOf, paint } from './paint';
+import { dataOf, renderKeepingFocus } from './helpers';
 
+/** `<run-viewer>`: watches the one or two runs that the page's address names. */
 class RunViewer extends HTMLElement {
   #watchers: Watcher[] = [];
 
@@ -15,8 +16,12 @@ class RunViewer extends HTMLElement {
     const ids = query.get('id') ? [query.get('id'), query.get('vs')] : [];
     const watches: Watched[] = ids
       .filter((id): id is string => Boolean(id))
-      .map((id) => ({ ...NOTHING_YET, id, lost: isRunId(id) ? null : 'That is not a run’s id.' }));
-    const show = () => paint(h(RunPage, { watches, manifests }), this);
+      .map((id) => ({
+        ...INITIAL_WATCH,
+        id,
+        lost: isRunId(id) ? null : 'That is not a run’s id.',
+      }));
+    const show = () => renderKeepingFocus(h(RunPage, { watches, manifests }), this);
     show();
 
     this.#watchers = watches.flatMap(({ id, lost }, index) => {

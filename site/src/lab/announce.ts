@@ -1,9 +1,9 @@
-// What a screen reader hears. The words depend on the run's stage and never on its samples, so the
+// What a screen reader hears. The words depend on the run's status and never on its samples, so the
 // live region changes a handful of times per run.
+import type { Run } from '../client/types';
 import type { LabState, Problem } from './controller';
 import { ERROR_TITLES, VERDICT_WORDS, columnFor, formatCell, withRetry } from './format';
-import type { Run } from './types';
-import type { Watch } from './watcher';
+import type { WatchState } from './watcher';
 
 export const PROBLEM_TITLES: Record<Problem['kind'], string> = {
   no_backend: 'No backend is answering',
@@ -49,7 +49,7 @@ function describeResult(run: Run): string {
     .join(' ');
 }
 
-export function announceWatch({ state, reconnecting, lost }: Watch): string {
+export function announceWatch({ state, reconnecting, lost }: WatchState): string {
   if (lost !== null) return lost;
   if (reconnecting) return 'The backend is not answering. Reconnecting.';
   if (!state) return '';
@@ -70,7 +70,7 @@ export function announceWatch({ state, reconnecting, lost }: Watch): string {
 }
 
 export function announceLab(state: LabState): string {
-  const { pending, problem, ticket, watch, fieldErrors } = state;
+  const { pending, problem, saved, watch, fieldErrors } = state;
   const status = watch.state?.run.status;
   if (pending === 'start' && state.startup) return `${NOT_READY}. ${WILL_START}`;
   if (pending) return pending === 'start' ? 'Starting the run.' : 'Cancelling the run.';
@@ -81,8 +81,8 @@ export function announceLab(state: LabState): string {
     return `${PROBLEM_TITLES[kind]}. ${advice ?? withRetry(message, retryAfterS)}`;
   }
   if (Object.keys(fieldErrors).length > 0) return 'Check the parameters.';
-  if (ticket?.withdrawn && (status === 'queued' || status === 'running')) return WITHDRAWN;
-  return ticket?.cancelToken && !status && !watch.reconnecting
+  if (saved?.withdrawn && (status === 'queued' || status === 'running')) return WITHDRAWN;
+  return saved?.cancelToken && !status && !watch.reconnecting
     ? 'Starting the run.'
     : announceWatch(watch);
 }

@@ -1,3 +1,5 @@
+// A run as JSON, CSV and Markdown, and the command that repeats it.
+import type { Run } from '../client/types';
 import {
   VERDICT_WORDS,
   columnFor,
@@ -7,7 +9,6 @@ import {
   formatRatio,
   noteOn,
 } from './format';
-import type { Run } from './types';
 
 function shellWord(word: string): string {
   return /^[\w.,:=+@%/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

@@ -1,3 +1,4 @@
+// How numbers, times, statuses and verdicts are written for the reader.
 import type {
   Claim,
   Column,
@@ -8,7 +9,7 @@ import type {
   RunError,
   Scalar,
   Status,
-} from './types';
+} from '../client/types';
 
 export const NO_VALUE = '—';
 

@@ -1,7 +1,8 @@
-// The pages are built from each lab's whole manifest. A course may offer less.
-import type { OfferedLab } from './api';
+// A lab as the course offers it. The pages are built from the whole manifest, and a course may
+// narrow its bounds and replace its presets.
+import type { OfferedLab } from '../client/api';
+import type { Manifest, Params, Preset } from '../client/types';
 import { draftOf, matchingPreset, type Draft } from './params';
-import type { Manifest, Params, Preset } from './types';
 
 export const NOT_OFFERED = 'The backend does not offer it. A course chooses which labs it runs.';
 
@@ -22,7 +23,7 @@ export function recordedPreset(built: Manifest, offered: Manifest, draft: Draft)
   return matchingPreset(built, draft) ?? built.presets.find(sameId);
 }
 
-/** Moves a form from the page's values for a preset to the course's, sparing what was typed. */
+/** Moves a form from the page's values for a preset to the course's, keeping what was typed. */
 export function rebase(built: Manifest, offered: Manifest, preset: string, draft: Draft): Draft {
   const before = draftOf(built, presetParams(built, built, preset));
   const after = draftOf(offered, presetParams(built, offered, preset));

@@ -1,4 +1,4 @@
-import { formatNumber } from './format';
+// A lab's parameters: parsing the form, and the presets, columns and claims that values select.
 import type {
   Column,
   Condition,
@@ -9,7 +9,8 @@ import type {
   Params,
   Preset,
   Result,
-} from './types';
+} from '../client/types';
+import { formatNumber } from './format';
 
 /** Of a throughput row: the usual latency, and whether the other numbers can be believed. */
 const ALWAYS_SHOWN = ['p50_us', 'errors'];
@@ -98,7 +99,7 @@ function meets(value: string | number | undefined, condition: Condition): boolea
 }
 
 /** Whether a run at these parameters tests the claim. */
-export function speaksOf(manifest: Manifest, claim: DeclaredClaim, params: Params): boolean {
+export function claimApplies(manifest: Manifest, claim: DeclaredClaim, params: Params): boolean {
   return unmetConditions(manifest, claim, withDefaults(manifest, params)).length === 0;
 }
 

@@ -1,6 +1,6 @@
 // The arithmetic behind the charts.
+import type { Axis, Comparison, LiveChart, Plot, Point, Sample } from '../client/types';
 import { formatNumber } from './format';
-import type { Axis, Comparison, LiveChart, Plot, Point, Sample } from './types';
 
 /** A stretch of the x axis that the chart shades and labels. */
 export interface Band {
@@ -19,7 +19,7 @@ export interface Series {
 }
 
 /** A line of more points than these is drawn without dots. */
-export const MOST_MARKED_POINTS = 16;
+export const MAX_MARKED_POINTS = 16;
 
 export const PHASE_WORDS: Record<Sample['phase'], string> = {
   warmup: 'warm-up, not counted',

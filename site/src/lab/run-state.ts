@@ -1,17 +1,17 @@
 // What is known about one run, as a pure function of its snapshots and events.
-import type { Place, Run, RunEvent, Sample, Status, Summary } from './types';
+import type { QueuePosition, Run, RunEvent, Sample, Status, Summary } from '../client/types';
 
 export interface RunState {
   run: Run;
   lastEventId: number;
-  queue: Place | null;
+  queue: QueuePosition | null;
   estimateS: number | null;
   /** Why a run that has its slot is not measuring yet. */
   waiting: string | null;
   samples: Sample[];
 }
 
-const STAGE: Record<Status, number> = {
+const STATUS_ORDER: Record<Status, number> = {
   queued: 0,
   running: 1,
   succeeded: 2,
@@ -32,7 +32,8 @@ export function withSnapshot(state: RunState, run: Run): RunState {
   if (!isLive(state.run) && isLive(run)) return state;
   const shared = state.run.shared || run.shared;
   if (!isLive(run)) return { ...state, run: { ...run, shared } };
-  const status = STAGE[run.status] > STAGE[state.run.status] ? run.status : state.run.status;
+  const status =
+    STATUS_ORDER[run.status] > STATUS_ORDER[state.run.status] ? run.status : state.run.status;
   const started_at = run.started_at ?? state.run.started_at;
   const environment = { ...state.run.environment, ...run.environment };
   return { ...state, run: { ...state.run, status, shared, started_at, environment } };

@@ -1,6 +1,6 @@
 // Where an axis puts its values and its ticks.
+import type { Axis } from '../client/types';
 import { ninesLabel, toAxis } from './plots';
-import type { Axis } from './types';
 
 export interface Scale {
   /** From 0 to 100 along the axis. */
@@ -8,7 +8,7 @@ export interface Scale {
   ticks: { at: number; label: string }[];
 }
 
-const MOST_LINEAR_STEPS = 5;
+const MAX_LINEAR_STEPS = 5;
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 2 });
 
 export function tickLabel(tick: number): string {
@@ -36,7 +36,7 @@ export function ninesTicks(max: number): number[] {
 }
 
 export function linearTicks(min: number, max: number): number[] {
-  const least = (max - min) / MOST_LINEAR_STEPS;
+  const least = (max - min) / MAX_LINEAR_STEPS;
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
   const first = Math.ceil(min / step);

@@ -1,6 +1,6 @@
 // The arithmetic behind the waterfall of one sampled call.
+import type { Span, Trace } from '../client/types';
 import { formatNumber } from './format';
-import type { Span, Trace } from './types';
 
 export interface Stage {
   stage: 'before' | 'server' | 'after';

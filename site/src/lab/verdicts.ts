@@ -1,14 +1,14 @@
 // The latest verdict of this browser's own runs on each claim, for every page of the site.
+import type { Claim, Run } from '../client/types';
+import { isRunId, storageKey } from '../client/urls';
 import { VERDICT_WORDS } from './format';
-import type { Claim, Run } from './types';
-import { isRunId, storageKey } from './urls';
 
 export interface OwnVerdict extends Claim {
   runId: string;
   endedAt: string;
 }
 
-/** Serves this page where the browser refuses storage. */
+/** A fallback for this page, where the browser refuses storage. */
 const unsaved = new Map<string, string>();
 const changes = new EventTarget();
 
@@ -24,13 +24,13 @@ function read(key: string): OwnVerdict | null {
   }
 }
 
-/** A verdict on other words than these is no verdict on this claim. */
+/** The saved verdict on a claim. One saved before the claim was reworded does not count. */
 export function ownVerdict(lab: string, claim: Pick<Claim, 'id' | 'text'>): OwnVerdict | null {
   const own = read(keyOf(lab, claim.id));
   return own?.text === claim.text ? own : null;
 }
 
-export function keepVerdicts({ id: runId, lab, status, ended_at: endedAt, claims }: Run): void {
+export function saveVerdicts({ id: runId, lab, status, ended_at: endedAt, claims }: Run): void {
   if (status !== 'succeeded' || !endedAt) return;
   for (const claim of claims) {
     const key = keyOf(lab, claim.id);

@@ -1,18 +1,19 @@
-import type { Api } from './api';
-import { Refusal, Unreachable } from './http';
+import type { Api } from '../client/api';
+import { ApiError, UnreachableError } from '../client/http';
+import type { Run } from '../client/types';
 import { initialState, isLive, withEvents, withSnapshot, type RunState } from './run-state';
-import type { Run } from './types';
 
 const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 4000;
+const MAX_RETRY_MS = 4000;
 /** The browser often shares cores with the lab, so drawing every sample would move the numbers. */
 const SAMPLE_PERIOD_MS = 333;
 
-export interface Watch {
+/** What a `Watcher` knows: the run, and the state of the connection to it. */
+export interface WatchState {
   /** Null until the backend has first answered. */
   state: RunState | null;
   reconnecting: boolean;
-  /** The stream does not get through, so the events are asked for. */
+  /** The stream does not get through, so the events are polled. */
   polling?: boolean;
   /** While reconnecting to a backend on another origin, what may be wrong. */
   advice?: string | null;
@@ -20,27 +21,27 @@ export interface Watch {
   lost: string | null;
 }
 
-export const NOTHING_YET: Watch = { state: null, reconnecting: false, lost: null };
+export const INITIAL_WATCH: WatchState = { state: null, reconnecting: false, lost: null };
 
 function isTemporary(error: unknown): boolean {
-  if (error instanceof Refusal) return error.status >= 500 || error.status === 429;
-  return error instanceof Unreachable;
+  if (error instanceof ApiError) return error.status >= 500 || error.status === 429;
+  return error instanceof UnreachableError;
 }
 
 /** Follows one run to its end, through dropped connections and restarts of the backend. */
 export class Watcher {
   readonly #stop = new AbortController();
-  #watch = NOTHING_YET;
+  #watch = INITIAL_WATCH;
   #retryMs = FIRST_RETRY_MS;
-  #resting: ReturnType<typeof setTimeout> | undefined;
+  #throttle: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     private readonly api: Api,
     private readonly id: string,
-    private readonly onChange: (watch: Watch) => void,
+    private readonly onChange: (watch: WatchState) => void,
   ) {}
 
-  /** Resolves once the run has ended or is lost. `known` spares the first request. */
+  /** Resolves once the run has ended or is lost. `known` saves the first request. */
   async follow(known?: Run): Promise<void> {
     while (!this.#stop.signal.aborted) {
       try {
@@ -54,12 +55,12 @@ export class Watcher {
         }
         this.#publish({
           reconnecting: true,
-          advice: error instanceof Unreachable ? error.advice : null,
+          advice: error instanceof UnreachableError ? error.advice : null,
         });
       }
       known = undefined;
       await new Promise((resolve) => setTimeout(resolve, this.#retryMs));
-      this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
+      this.#retryMs = Math.min(this.#retryMs * 2, MAX_RETRY_MS);
     }
   }
 
@@ -68,7 +69,7 @@ export class Watcher {
   }
 
   /** Takes in a snapshot that came from elsewhere, such as the answer to a cancel. */
-  learn(run: Run): void {
+  applySnapshot(run: Run): void {
     this.#publish({ state: this.#merged(run) });
   }
 
@@ -92,7 +93,7 @@ export class Watcher {
       else if (live || ended) this.#publish({});
       if (ended) return;
     }
-    throw new Unreachable('The stream closed before the run ended.');
+    throw new UnreachableError('The stream closed before the run ended.');
   }
 
   #merged(run: Run): RunState {
@@ -101,17 +102,17 @@ export class Watcher {
 
   /** Publishes at once, and then at most once a period for as long as samples keep coming. */
   #publishSamples(): void {
-    if (this.#resting !== undefined) return;
+    if (this.#throttle !== undefined) return;
     this.#publish({});
     const published = this.#watch.state;
-    this.#resting = setTimeout(() => {
-      this.#resting = undefined;
+    this.#throttle = setTimeout(() => {
+      this.#throttle = undefined;
       const { state } = this.#watch;
       if (state && state !== published && isLive(state.run)) this.#publishSamples();
     }, SAMPLE_PERIOD_MS);
   }
 
-  #publish(change: Partial<Watch>): void {
+  #publish(change: Partial<WatchState>): void {
     this.#watch = { ...this.#watch, ...change };
     if (!this.#stop.signal.aborted) this.onChange(this.#watch);
   }

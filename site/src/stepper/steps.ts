@@ -44,7 +44,7 @@ type Action = { queue: Request } | { call: Call };
 const LIST = new Intl.ListFormat('en-GB');
 
 /** Such as "recv A, B and C". */
-function named(requests: Request[]): string {
+function findByName(requests: Request[]): string {
   const byOp = Map.groupBy(requests, ({ op }) => op);
   return LIST.format(
     [...byOp].map(([op, all]) => `${op} ${LIST.format(all.map(({ connection }) => connection))}`),
@@ -66,7 +66,7 @@ class Replay {
 
   #lost(request: Request): Error {
     return new Error(
-      `The trace of ${this.trace.name} has lost an event before ${named([request])}. ` +
+      `The trace of ${this.trace.name} has lost an event before ${findByName([request])}. ` +
         'Record it again with `npm run record -- ring-trace`.',
     );
   }
@@ -80,13 +80,13 @@ class Replay {
 
   start(): string {
     this.#move(this.trace.in_flight, undefined, 'kernel');
-    return `is asleep in io_uring_enter, with ${named(this.trace.in_flight)} waiting for data`;
+    return `is asleep in io_uring_enter, with ${findByName(this.trace.in_flight)} waiting for data`;
   }
 
   wake(): string {
     this.#move(this.trace.woken_by, 'kernel', 'cq');
     this.lane.doing = 'waking';
-    return `wakes to find the completions of ${named(this.trace.woken_by)} in its CQ`;
+    return `wakes to find the completions of ${findByName(this.trace.woken_by)} in its CQ`;
   }
 
   /** Takes the next action if it is of the given kind, and otherwise stands still. */
@@ -98,7 +98,7 @@ class Replay {
     }
     if (!(kind in next)) return 'makes no call, and goes on to the next completion';
     this.actions.shift();
-    return 'queue' in next ? this.#queue(next.queue) : this.#enter(next.call);
+    return 'queue' in next ? this.#queue(next.queue) : this.#signIn(next.call);
   }
 
   #queue(request: Request): string {
@@ -106,10 +106,10 @@ class Replay {
     if (done.op === 'recv' && request.op !== 'send') throw this.#lost(request);
     this.#move([request], 'cq', 'sq');
     this.lane.doing = 'in user space';
-    return `reads the completion of ${named([done])} and queues ${named([request])}, with no syscall`;
+    return `reads the completion of ${findByName([done])} and queues ${findByName([request])}, with no syscall`;
   }
 
-  #enter({ submitted, completed, min_complete }: Call): string {
+  #signIn({ submitted, completed, min_complete }: Call): string {
     this.#move(submitted, 'sq', 'kernel');
     this.#move(completed, 'kernel', 'cq');
     this.lane.syscalls += 1;
@@ -117,11 +117,12 @@ class Replay {
     this.lane.doing = sleeps ? 'asleep' : 'in the kernel';
 
     if (submitted.length === 0) return 'has nothing left to read, and calls io_uring_enter to wait';
-    const call = `calls io_uring_enter to submit ${named(submitted)}`;
+    const call = `calls io_uring_enter to submit ${findByName(submitted)}`;
     const one = submitted.length === 1;
     if (sleeps) return `${call}, and sleeps in the same call`;
     if (completed.length === 0) return `${call}, which ${one ? 'waits' : 'wait'} in the kernel`;
-    if (named(completed) !== named(submitted)) return `${call}, and gets ${named(completed)} back`;
+    if (findByName(completed) !== findByName(submitted))
+      return `${call}, and gets ${findByName(completed)} back`;
     return `${call}, which ${one ? 'completes' : 'complete'} during the call`;
   }
 }

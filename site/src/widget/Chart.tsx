@@ -1,9 +1,9 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Plot } from '../client/types';
 import { fits, formatAxisValue, type Band, type Series } from '../lab/plots';
-import type { Plot } from '../lab/types';
-import type { ChartCanvas, Drawing as CanvasDrawing } from './chart-canvas';
-import { Drawing } from './Drawing';
+import type { ChartCanvas, ChartData } from './chart-canvas';
 import { RowName, Section, Table, colourVariable } from './parts';
+import { SvgPlot } from './SvgPlot';
 
 /** Later rows are dashed too, so that colour is not all that tells nine lines apart. */
 const SOLID_LINES = 4;
@@ -86,7 +86,7 @@ function Points({ plot, bands }: { plot: Plot; bands: Band[] }) {
   );
 }
 
-function Canvas({ plot, ...drawing }: { plot: Plot } & Omit<CanvasDrawing, 'x' | 'y'>) {
+function Canvas({ plot, ...drawing }: { plot: Plot } & Omit<ChartData, 'x' | 'y'>) {
   const host = useRef<HTMLDivElement>(null);
   const [canvas, setCanvas] = useState<ChartCanvas | 'failed' | null>(null);
 
@@ -138,7 +138,7 @@ export function Chart({ plot, names, bands = [], xMax, lead = '' }: Props) {
       </div>
       {plot.kind === 'bars' ? (
         <div {...picture(plot)}>
-          <Drawing plot={plot} series={series.filter(({ shown }) => shown)} />
+          <SvgPlot plot={plot} series={series.filter(({ shown }) => shown)} />
         </div>
       ) : (
         <Canvas plot={plot} series={series} bands={bands} xMax={xMax} />
@@ -150,7 +150,7 @@ export function Chart({ plot, names, bands = [], xMax, lead = '' }: Props) {
 }
 
 /** A chart that needs no script. Its points are one line of text for each series. */
-export function StillChart({ plot, names }: Pick<Props, 'plot' | 'names'>) {
+export function StaticChart({ plot, names }: Pick<Props, 'plot' | 'names'>) {
   const series = seriesOf(plot, names);
   return (
     <Section title={plot.title}>
@@ -160,7 +160,7 @@ export function StillChart({ plot, names }: Pick<Props, 'plot' | 'names'>) {
         ))}
       </div>
       <div {...picture(plot)}>
-        <Drawing plot={plot} series={series} />
+        <SvgPlot plot={plot} series={series} />
       </div>
       <LeftOut plot={plot} series={series} />
       <details class="print:hidden">

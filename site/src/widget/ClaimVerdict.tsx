@@ -1,6 +1,6 @@
+import type { Claim } from '../client/types';
+import { runPath } from '../client/urls';
 import { VERDICT_WORDS, formatTime } from '../lab/format';
-import type { Claim } from '../lab/types';
-import { runPath } from '../lab/urls';
 import type { OwnVerdict } from '../lab/verdicts';
 import { Verdict } from './parts';
 

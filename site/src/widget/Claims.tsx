@@ -1,5 +1,5 @@
+import type { DeclaredClaim, Manifest, Result } from '../client/types';
 import { unmetConditions } from '../lab/params';
-import type { DeclaredClaim, Manifest, Result } from '../lab/types';
 import { Section, Verdict } from './parts';
 
 interface Props {

@@ -1,12 +1,12 @@
-import type { Standing } from '../class/membership';
+import type { Connection } from '../client/connection';
+import type { SessionState } from '../client/session';
+import type { Manifest, QueuePosition } from '../client/types';
+import { recordingPath, runPath } from '../client/urls';
 import { WITHDRAWN, announceLab } from '../lab/announce';
-import type { Connection } from '../lab/connection';
 import type { LabActions, LabState } from '../lab/controller';
 import { recordedPreset } from '../lab/offer';
 import { draftOf } from '../lab/params';
 import { isLive } from '../lab/run-state';
-import type { Manifest, Place } from '../lab/types';
-import { recordingPath, runPath } from '../lab/urls';
 import { NoBackend, Notice, ProblemNotice, StartupNotice } from './Notice';
 import { onDemand } from './on-demand';
 import { ParamForm } from './ParamForm';
@@ -26,22 +26,23 @@ interface Live {
   connection?: Connection;
 }
 
-const MemberLine = onDemand(async () => (await import('../class/MemberLine')).MemberLine);
-const JoinForm = onDemand(async () => (await import('../class/JoinForm')).JoinForm);
-const EarlierResult = onDemand(async () => (await import('../class/EarlierResult')).EarlierResult);
+const SessionStatus = onDemand(async () => (await import('./SessionStatus')).SessionStatus);
+const JoinForm = onDemand(async () => (await import('./JoinForm')).JoinForm);
+const EarlierResult = onDemand(async () => (await import('./EarlierResult')).EarlierResult);
 
-function concernsReader({ info, lapsed }: Standing): boolean {
-  return info !== null && (info.mode !== 'open' || info.you !== null || lapsed === 'instructor');
+function showsSession({ info, expired }: SessionState): boolean {
+  return info !== null && (info.mode !== 'open' || info.you !== null || expired === 'instructor');
 }
 
-/** A run that finds a free slot is queued too, but for no time in which to read anything. */
-function mustWait(place: Place | null | undefined): boolean {
-  return Boolean(place && (place.paused || place.position > 1 || place.estimate_s > 0));
+/** Whether the run has to wait. One that finds a free slot is queued too, for an instant. */
+function mustWait(queue: QueuePosition | null | undefined): boolean {
+  return Boolean(queue && (queue.paused || queue.position > 1 || queue.estimate_s > 0));
 }
 
+/** A lab's form, notices and run, rendered from the controller's state. */
 export function LabWidget(props: LabWidgetProps & Live) {
   const { id, compact, state, actions, connection } = props;
-  const { manifest, standing, problem, ticket, watch } = state;
+  const { manifest, sessionState, problem, saved, watch } = state;
   const run = watch.state?.run;
   const finished = run?.status === 'succeeded';
   const recorded =
@@ -52,8 +53,8 @@ export function LabWidget(props: LabWidgetProps & Live) {
         {announceLab(state)}
       </p>
       <ParamForm {...{ id, manifest, compact, state, actions }}>
-        {connection && concernsReader(standing) && (
-          <MemberLine standing={standing} membership={connection.membership} />
+        {connection && showsSession(sessionState) && (
+          <SessionStatus sessionState={sessionState} session={connection.session} />
         )}
       </ParamForm>
       <div class="rs-body">
@@ -69,7 +70,7 @@ export function LabWidget(props: LabWidgetProps & Live) {
           <StartupNotice startup={state.startup} clicked={state.pending === 'start'} />
         )}
         {problem && <ProblemNotice problem={problem} />}
-        {ticket?.withdrawn && run && isLive(run) && (
+        {saved?.withdrawn && run && isLive(run) && (
           <Notice tone="info" title="Withdrawn">
             <p>{WITHDRAWN}</p>
           </Notice>
@@ -87,7 +88,7 @@ export function LabWidget(props: LabWidgetProps & Live) {
             compact={compact}
             reconnecting={watch.reconnecting}
             polling={watch.polling}
-            meanwhile={
+            whileQueued={
               connection &&
               mustWait(watch.state.queue) && (
                 <EarlierResult
@@ -99,8 +100,8 @@ export function LabWidget(props: LabWidgetProps & Live) {
             }
             cancelling={state.pending === 'cancel'}
           >
-            {finished && ticket?.previousId && (
-              <a href={runPath(ticket.previousId, run.id)}>Compare with the previous run</a>
+            {finished && saved?.previousId && (
+              <a href={runPath(saved.previousId, run.id)}>Compare with the previous run</a>
             )}
             {recorded && <a href={recordingPath(manifest.id, recorded.id)}>See the recording</a>}
           </RunView>

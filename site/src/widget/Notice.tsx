@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact';
+import type { Startup } from '../client/startup';
+import type { RunError, Warning } from '../client/types';
 import { NOT_READY, PROBLEM_TITLES, WILL_START } from '../lab/announce';
 import type { Problem } from '../lab/controller';
 import { ERROR_TITLES, withRetry } from '../lab/format';
-import type { Startup } from '../lab/startup';
-import type { RunError, Warning } from '../lab/types';
 
 interface NoticeProps {
   tone: 'info' | 'warning' | 'error';
@@ -29,7 +29,7 @@ export function HowToStart() {
   );
 }
 
-/** `advice` is about a backend on another origin, which the reader cannot simply start. */
+/** Says that no backend answers. `advice` is given for one on another origin. */
 export function NoBackend(props: {
   advice: string | null | undefined;
   children?: ComponentChildren;

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from 'preact';
 import { useRef } from 'preact/hooks';
-import { unfoldAround } from '../elements/paint';
+import type { Manifest, Param } from '../client/types';
 import { isBusy, type LabActions, type LabState } from '../lab/controller';
 import { formatDuration } from '../lab/format';
 import { applies, describeRange, estimateSeconds, matchingPreset, parseDraft } from '../lab/params';
-import type { Manifest, Param } from '../lab/types';
+import { openAncestors } from './dom';
 
 const OWN_PARAMETERS = 'Your own parameters.';
 
@@ -95,7 +95,7 @@ function Presets({ manifest, compact, state, actions }: FormProps) {
             type="button"
             disabled={!state.ready}
             aria-pressed={preset === chosen}
-            onClick={() => actions?.choose(preset.id)}
+            onClick={() => actions?.choosePreset(preset.id)}
           >
             {preset.title}
           </button>
@@ -163,22 +163,22 @@ function FoldedParameters(props: FormProps) {
   );
 }
 
-/** Every wording fits beside the button, so learning that there is no backend moves nothing. */
-function Prospect({ manifest, state }: FormProps) {
+/** The run's expected length, or why it cannot run. Each text fits, so nothing shifts. */
+function Estimate({ manifest, state }: FormProps) {
   const { params, errors } = parseDraft(manifest, state.draft);
   const valid = Object.keys(errors).length === 0;
   const estimate = valid ? `Takes about ${formatDuration(estimateSeconds(manifest, params))}.` : '';
   return (
     <p class="rs-muted rs-prospect">
       <span data-scripting="enabled">
-        {state.readingOnly ? 'No backend here. A recording follows.' : estimate}
+        {state.noBackend ? 'No backend here. A recording follows.' : estimate}
       </span>
       <span data-scripting="none">Needs JavaScript. A recording follows.</span>
     </p>
   );
 }
 
-/** `children` go below the buttons. */
+/** A lab's presets, fields and buttons. `children` go below the buttons. */
 export function ParamForm(props: FormProps & { children?: ComponentChildren }) {
   const { compact, state, actions } = props;
   const form = useRef<HTMLFormElement>(null);
@@ -190,7 +190,7 @@ export function ParamForm(props: FormProps & { children?: ComponentChildren }) {
     if (!invalid && form.current) revealOutcome(form.current);
     const field = invalid && form.current?.elements.namedItem(invalid);
     if (!(field instanceof HTMLElement)) return;
-    unfoldAround(field);
+    openAncestors(field);
     field.focus();
   }
 
@@ -224,7 +224,7 @@ export function ParamForm(props: FormProps & { children?: ComponentChildren }) {
             Run my own
           </button>
         )}
-        {state.ticket?.cancelToken || waits ? (
+        {state.saved?.cancelToken || waits ? (
           <button
             type="button"
             class="rs-button"
@@ -234,7 +234,7 @@ export function ParamForm(props: FormProps & { children?: ComponentChildren }) {
             Cancel run
           </button>
         ) : (
-          <Prospect {...props} />
+          <Estimate {...props} />
         )}
       </div>
       {props.children}

@@ -1,6 +1,6 @@
+import type { Comparison, Result } from '../client/types';
 import { NO_VALUE, columnFor, formatInterval, formatRatio } from '../lab/format';
 import { forestPosition, forestSpan } from '../lab/plots';
-import type { Comparison, Result } from '../lab/types';
 import { RowName, Section, Table, Verdict } from './parts';
 
 /** One line of a forest plot: the ratio as a dot on its interval, about a rule at 1. */
@@ -42,7 +42,7 @@ export function Ratios({ run, names }: { run: Result; names: string[] }) {
     column: columnFor(run.columns, key),
     span: forestSpan(comparisons.filter(({ metric }) => metric === key)),
   }));
-  const contests = distinct(comparisons.map(({ baseline }) => baseline)).flatMap((baseline) => {
+  const rowPairs = distinct(comparisons.map(({ baseline }) => baseline)).flatMap((baseline) => {
     const against = comparisons.filter((comparison) => comparison.baseline === baseline);
     return distinct(against.map(({ row }) => row)).map((row) => ({
       row,
@@ -72,7 +72,7 @@ export function Ratios({ run, names }: { run: Result; names: string[] }) {
           </tr>
         </thead>
         <tbody>
-          {contests.map(({ row, baseline, results }) => (
+          {rowPairs.map(({ row, baseline, results }) => (
             <tr data-row={row} data-baseline={baseline}>
               <th scope="row">
                 <RowName names={names} name={row} />{' '}

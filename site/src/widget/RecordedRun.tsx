@@ -1,16 +1,16 @@
+import type { Manifest, Recording } from '../client/types';
+import { recordingPath } from '../client/urls';
 import { repeatCommand } from '../lab/exports';
 import { describeRecording } from '../lab/format';
 import { briefColumns } from '../lab/params';
 import { rowNames } from '../lab/run-state';
-import type { Manifest, Recording } from '../lab/types';
-import { recordingPath } from '../lab/urls';
-import { StillChart } from './Chart';
+import { StaticChart } from './Chart';
 import { Claims } from './Claims';
 import { HowToStart, Warnings } from './Notice';
 import { Ratios } from './Ratios';
-import { Command, Environment } from './Record';
 import { ResultTables } from './ResultTables';
-import { Asked } from './RunHeader';
+import { RunParams } from './RunHeader';
+import { Command, Environment } from './RunRecord';
 import { Traces } from './Traces';
 
 interface Props {
@@ -38,7 +38,7 @@ function Brief({ manifest, recording }: Props) {
   return (
     <div class="rs-section">
       <ResultTables run={run} names={names} explained={false} />
-      {comparisons.length === 0 && plots[0] && <StillChart plot={plots[0]} names={names} />}
+      {comparisons.length === 0 && plots[0] && <StaticChart plot={plots[0]} names={names} />}
       <div class="rs-folds">
         {warnings.length > 0 && (
           <details>
@@ -69,7 +69,7 @@ function Whole({ manifest, recording }: Props) {
   return (
     <div class="rs-run">
       <div class="rs-run-header">
-        <Asked run={recording} manifest={manifest} />
+        <RunParams run={recording} manifest={manifest} />
         <RunItLive recording={recording} />
       </div>
       <ResultTables run={recording} names={names} />
@@ -77,7 +77,7 @@ function Whole({ manifest, recording }: Props) {
       <Ratios run={recording} names={names} />
       <Claims manifest={manifest} run={recording} />
       {recording.plots.map((plot) => (
-        <StillChart plot={plot} names={names} />
+        <StaticChart plot={plot} names={names} />
       ))}
       <Traces traces={recording.traces} />
       <div class="rs-section">

@@ -1,12 +1,14 @@
+import type { Column, Result, Row } from '../client/types';
 import { formatCell, noteOn } from '../lab/format';
-import type { Column, Result, Row } from '../lab/types';
 import { RowName, Table } from './parts';
 
 /** Longer text would stretch a table out of view. */
-const LONGEST_CELL = 40;
+const MAX_CELL_LENGTH = 40;
 
-function holdsSentences({ key }: Column, rows: readonly Row[]): boolean {
-  return rows.some(({ [key]: value }) => typeof value === 'string' && value.length > LONGEST_CELL);
+function hasLongText({ key }: Column, rows: readonly Row[]): boolean {
+  return rows.some(
+    ({ [key]: value }) => typeof value === 'string' && value.length > MAX_CELL_LENGTH,
+  );
 }
 
 /** The distinct notes on some cells. A note's place in the list is its number. */
@@ -43,7 +45,7 @@ export function Cells(props: { row: Row; columns: readonly Column[]; notes: stri
         const note = noteOn(row, column.key);
         return (
           <td
-            class={holdsSentences(column, [row]) ? 'rs-sentence' : `rs-${column.type}`}
+            class={hasLongText(column, [row]) ? 'rs-sentence' : `rs-${column.type}`}
             data-column={column.key}
           >
             <span>{formatCell(row[column.key], column)}</span>
@@ -107,10 +109,10 @@ interface Props {
   explained?: boolean;
 }
 
-// No cell is ever marked as the best: raw numbers differ by chance, and only the ratios know when.
+/** A run's rows. No cell is marked as the best, since raw numbers differ by chance. */
 export function ResultTables({ run, names, explained = true }: Props) {
-  const wordy = run.columns.slice(1).filter((column) => holdsSentences(column, run.rows));
-  const tables = splitColumns(run.columns.filter((column) => !wordy.includes(column)));
+  const longText = run.columns.slice(1).filter((column) => hasLongText(column, run.rows));
+  const tables = splitColumns(run.columns.filter((column) => !longText.includes(column)));
   const notes = notesOf(
     run.rows,
     tables.flatMap(({ columns }) => columns),
@@ -138,7 +140,7 @@ export function ResultTables({ run, names, explained = true }: Props) {
         </Table>
       ))}
       <Notes notes={notes} />
-      {wordy.map((column) => (
+      {longText.map((column) => (
         <Sentences column={column} rows={run.rows} names={names} />
       ))}
       {explained && meanings.length > 0 && (

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
+import type { Result, Row } from '../client/types';
 import { columnFor, formatQuantity, noteOn } from '../lab/format';
 import { forestSpan } from '../lab/plots';
-import type { Result, Row } from '../lab/types';
 import { RowName, Verdict } from './parts';
 import { Forest, RatioFigures } from './Ratios';
 
@@ -11,7 +11,7 @@ export interface RowEffectProps {
   figures: string[];
 }
 
-function Measured({ run, row, figures }: { run: Result; row: Row; figures: string[] }) {
+function RowFigures({ run, row, figures }: { run: Result; row: Row; figures: string[] }) {
   const keys = new Set([...figures, ...run.comparisons.map(({ metric }) => metric)]);
   const own = run.comparisons.filter((comparison) => comparison.row === row.name);
   // The nearest baseline comes first: against it, this row's own change is all that differs.
@@ -73,7 +73,7 @@ export function RowEffect({ row: name, figures, run, names, source }: Props) {
       </p>
       {!row && <p class="rs-muted">This run has no such row.</p>}
       {row?.unavailable && <p>Unavailable: {row.unavailable}</p>}
-      {row && !row.unavailable && <Measured run={run} row={row} figures={figures} />}
+      {row && !row.unavailable && <RowFigures run={run} row={row} figures={figures} />}
     </>
   );
 }

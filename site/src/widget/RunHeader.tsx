@@ -1,11 +1,11 @@
 import type { ComponentChildren } from 'preact';
+import type { Manifest, Result, Run } from '../client/types';
+import { isWebUrl, runPath } from '../client/urls';
 import { PAUSED } from '../lab/announce';
 import { STATUS_WORDS, formatDuration, formatTime } from '../lab/format';
 import { describeValue, effectiveParams } from '../lab/params';
 import { PHASE_WORDS } from '../lab/plots';
 import { isLive, type RunState } from '../lab/run-state';
-import type { Manifest, Result, Run } from '../lab/types';
-import { isWebUrl, runPath } from '../lab/urls';
 
 export interface RunProps {
   state: RunState;
@@ -14,8 +14,8 @@ export interface RunProps {
   reconnecting: boolean;
   polling?: boolean | undefined;
   cancelling?: boolean;
-  /** Shown below the run's place, for as long as it is queued. */
-  meanwhile?: ComponentChildren;
+  /** Shown below the run's position, for as long as it is queued. */
+  whileQueued?: ComponentChildren;
   /** Folds what a reader of the prose may not want: charts, traces and exports. */
   compact?: boolean;
   /** Links to put beside the permanent one. */
@@ -37,7 +37,7 @@ function detail({ run, queue, samples, estimateS, waiting }: RunState): string {
   return `${Math.round(last.progress * 100)}% · ${PHASE_WORDS[last.phase]}${left}`;
 }
 
-export function Asked({ run, manifest }: { run: Result; manifest: Manifest | undefined }) {
+export function RunParams({ run, manifest }: { run: Result; manifest: Manifest | undefined }) {
   return (
     <dl class="rs-asked">
       {Object.entries(effectiveParams(manifest, run.params)).map(([name, value]) => (
@@ -50,7 +50,7 @@ export function Asked({ run, manifest }: { run: Result; manifest: Manifest | und
   );
 }
 
-/** A new tab keeps the run in view. A scheme other than the web's could run code on a click. */
+/** The run's Grafana links. Only http(s) is linked, since another scheme could run code. */
 function Links({ links }: Pick<Run, 'links'>) {
   if (links.length === 0) return null;
   return (
@@ -71,6 +71,7 @@ function Links({ links }: Pick<Run, 'links'>) {
   );
 }
 
+/** A run's status, progress, parameters and links. */
 export function RunHeader(props: RunProps) {
   const { state, manifest, reconnecting, polling, cancelling, children } = props;
   const { run, samples } = state;
@@ -92,7 +93,7 @@ export function RunHeader(props: RunProps) {
         </span>
       </div>
       {live && <progress aria-label="Progress" max={1} value={samples.at(-1)?.progress ?? 0} />}
-      <Asked run={run} manifest={manifest} />
+      <RunParams run={run} manifest={manifest} />
       <Links links={run.links} />
       {run.shared && live && (
         <p class="rs-muted">

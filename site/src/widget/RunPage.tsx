@@ -1,14 +1,14 @@
 import { useState } from 'preact/hooks';
+import type { Manifest } from '../client/types';
+import { labPath, runIdFrom, runPath } from '../client/urls';
 import { announceWatch } from '../lab/announce';
 import { rowNames } from '../lab/run-state';
-import type { Manifest } from '../lab/types';
-import { labPath, runIdFrom, runPath } from '../lab/urls';
-import type { Watch } from '../lab/watcher';
+import type { WatchState } from '../lab/watcher';
 import { NoBackend, Notice } from './Notice';
 import { RunView } from './RunView';
 import { SideBySide } from './SideBySide';
 
-export interface Watched extends Watch {
+export interface Watched extends WatchState {
   id: string;
 }
 
@@ -127,6 +127,7 @@ function Content({ watches, manifests }: { watches: Watched[]; manifests: Manife
   );
 }
 
+/** The page of a permanent link: one run, or two side by side. */
 export function RunPage(props: { watches: Watched[]; manifests: Manifest[] }) {
   return (
     <div class="rs-body" tabIndex={-1} data-focus-home>

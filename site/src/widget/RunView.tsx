@@ -5,9 +5,9 @@ import { Claims } from './Claims';
 import { LiveNumbers } from './LiveNumbers';
 import { Failure, Notice, Warnings } from './Notice';
 import { Ratios } from './Ratios';
-import { Record } from './Record';
 import { ResultTables } from './ResultTables';
 import { RunHeader, type RunProps } from './RunHeader';
+import { RunRecord } from './RunRecord';
 import { Traces } from './Traces';
 
 function Timeline({ state }: { state: RunState }) {
@@ -37,7 +37,7 @@ export function RunView(props: RunProps) {
       {finished && run.plots.map((plot) => <Chart key={plot.id} plot={plot} names={names} />)}
       {finished && <Traces traces={run.traces} />}
       {finished && samples.length > 0 && <Timeline state={state} />}
-      {!isLive(run) && <Record run={run} />}
+      {!isLive(run) && <RunRecord run={run} />}
     </>
   );
   // Where no ratio sums a run up, its charts are the result.
@@ -45,7 +45,7 @@ export function RunView(props: RunProps) {
   return (
     <div class="rs-run" data-run-id={run.id} data-status={run.status} data-samples={samples.length}>
       <RunHeader {...props} />
-      {run.status === 'queued' && props.meanwhile}
+      {run.status === 'queued' && props.whileQueued}
       {run.status === 'failed' && run.error && <Failure error={run.error} />}
       {run.status === 'cancelled' && (
         <Notice tone="info" title="The run was cancelled">

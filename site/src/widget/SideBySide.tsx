@@ -1,7 +1,7 @@
+import type { Manifest, Run, Scalar } from '../client/types';
+import { runPath } from '../client/urls';
 import { NO_VALUE, STATUS_WORDS, formatFact, formatTime } from '../lab/format';
 import { describeValue, effectiveParams } from '../lab/params';
-import type { Manifest, Run, Scalar } from '../lab/types';
-import { runPath } from '../lab/urls';
 import { Failure, Notice } from './Notice';
 import { RowName, Section, Table, Verdict } from './parts';
 import { Cells, ColumnHeads, Notes, notesOf, splitColumns } from './ResultTables';

@@ -1,3 +1,4 @@
+import type { Trace } from '../client/types';
 import { formatFact, formatNumber } from '../lab/format';
 import { linearTicks } from '../lab/scales';
 import {
@@ -9,7 +10,6 @@ import {
   stagesOf,
   type Stage,
 } from '../lab/trace';
-import type { Trace } from '../lab/types';
 import { Facts, Section } from './parts';
 
 const STAGES: Record<Stage['stage'], { title: string; holds: string }> = {

@@ -1,7 +1,8 @@
 // The only module that knows uPlot. It is loaded when the first chart is shown.
 import uPlot from 'uplot';
+import type { Axis } from '../client/types';
 import {
-  MOST_MARKED_POINTS,
+  MAX_MARKED_POINTS,
   formatAxisValue,
   ninesLabel,
   toAxis,
@@ -9,9 +10,8 @@ import {
   type Series,
 } from '../lab/plots';
 import { axisRange, axisTitle, logTicks, ninesTicks, tickLabel } from '../lab/scales';
-import type { Axis } from '../lab/types';
 
-export interface Drawing {
+export interface ChartData {
   x: Axis;
   y: Axis;
   series: Series[];
@@ -45,7 +45,7 @@ function ticksOf(axis: Axis): uPlot.Axis {
 }
 
 /** uPlot wants one sorted x column that all series share. */
-function aligned({ x, y, series }: Drawing): uPlot.AlignedData {
+function aligned({ x, y, series }: ChartData): uPlot.AlignedData {
   const byX = series.map(
     ({ points }) => new Map(points.map((point) => [toAxis(x, point[0]), toAxis(y, point[1])])),
   );
@@ -58,15 +58,15 @@ export class ChartCanvas {
   readonly #resize = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
   readonly #theme = new MutationObserver(() => this.#rebuild());
   #plot: uPlot | null = null;
-  #drawing: Drawing | null = null;
+  #drawing: ChartData | null = null;
 
   constructor(private readonly host: HTMLElement) {
     this.#resize.observe(host);
     this.#theme.observe(document.documentElement, { attributeFilter: ['data-theme'] });
   }
 
-  draw(drawing: Drawing): void {
-    const shape = (of: Drawing | null) =>
+  draw(drawing: ChartData): void {
+    const shape = (of: ChartData | null) =>
       JSON.stringify(of?.series.map(({ name, colour, shown }) => [name, colour, shown]));
     const sameShape = shape(drawing) === shape(this.#drawing);
     this.#drawing = drawing;
@@ -121,8 +121,7 @@ export class ChartCanvas {
         {},
         ...drawing.series.map(({ colour, dashed, shown }, index): uPlot.Series => {
           const stroke = this.#css(colour);
-          const few = () =>
-            (this.#drawing?.series[index]?.points.length ?? 0) <= MOST_MARKED_POINTS;
+          const few = () => (this.#drawing?.series[index]?.points.length ?? 0) <= MAX_MARKED_POINTS;
           return {
             show: shown,
             stroke,

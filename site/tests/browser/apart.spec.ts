@@ -1,7 +1,7 @@
 import { Backend } from './backend';
 import { buildSite, serveStatic } from './built-site';
-import { layCable } from './cable';
 import { expect, test } from './fixtures';
+import { startRelay } from './relay';
 
 test('a site hosted apart runs labs on a backend that allows its origin, and on no other', async ({
   page,
@@ -16,8 +16,8 @@ test('a site hosted apart runs labs on a backend that allows its origin, and on 
   try {
     await backend.start();
     await using cleanUp = new AsyncDisposableStack();
-    const cable = cleanUp.adopt(await layCable(backend.url), ({ close }) => close());
-    await buildSite(folder, { RINGSIDE_BASE_PATH: '/book', RINGSIDE_API_URL: cable.url });
+    const relay = cleanUp.adopt(await startRelay(backend.url), ({ close }) => close());
+    await buildSite(folder, { RINGSIDE_BASE_PATH: '/book', RINGSIDE_API_URL: relay.url });
     const asked: string[] = [];
     page.on('request', (request) => request.url().includes('/api/') && asked.push(request.url()));
 
@@ -32,9 +32,9 @@ test('a site hosted apart runs labs on a backend that allows its origin, and on 
     const id = await lab.start(30);
     await lab.moreSamples();
     // Resuming sends Last-Event-ID, which a browser asks leave for across origins.
-    cable.unplug();
+    relay.disconnect();
     await expect(lab.run).toContainText('Connection lost');
-    cable.plug();
+    relay.reconnect();
     await lab.moreSamples();
     await lab.cancelButton.click();
     await expect(lab.announcement).toHaveText('Run cancelled.');
@@ -44,7 +44,7 @@ test('a site hosted apart runs labs on a backend that allows its origin, and on 
 
     await page.goto(`${stranger.url}run/?id=${id}`);
     await expect(lab.notice('No backend is answering')).toContainText(fix);
-    cable.unplug();
+    relay.disconnect();
     await expect(lab.notice('No backend is answering')).toContainText('cannot be reached');
   } finally {
     await backend.remove();

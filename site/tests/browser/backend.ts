@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Params, Run, Sample } from '../../src/lab/types';
+import type { Params, Run, Sample } from '../../src/client/types';
 
 export const MAX_QUEUED = 2;
 export const RUN_TIMEOUT_MS = 90_000;

@@ -2,8 +2,8 @@
 import type { Locator, Page } from '@playwright/test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Run } from '../../src/client/types';
 import { estimateSeconds, withDefaults } from '../../src/lab/params';
-import type { Run } from '../../src/lab/types';
 import { DIST, builtPages } from './built-site';
 import { expect, test } from './fixtures';
 import { MANIFESTS, manifestOf, recordingOf } from './lab-checks';

@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { readFile } from 'node:fs/promises';
-import type { Run } from '../../src/lab/types';
+import type { Run } from '../../src/client/types';
 import { RUN_TIMEOUT_MS } from './backend';
 import { fillJoinForm, test } from './classroom';
 import { expect } from './fixtures';

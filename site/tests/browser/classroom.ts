@@ -2,8 +2,7 @@
 import type { Locator } from '@playwright/test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Queue, Student } from '../../src/class/types';
-import type { Params, Run } from '../../src/lab/types';
+import type { Params, Queue, Run, Student } from '../../src/client/types';
 import { Backend } from './backend';
 import { expect, test as base } from './fixtures';
 

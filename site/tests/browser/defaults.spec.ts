@@ -1,13 +1,13 @@
 // Every lab, by a real click at its defaults. Each run serves all the checks that need one.
 import { parse } from 'csv-parse/sync';
 import { access, constants } from 'node:fs/promises';
+import type { Run } from '../../src/client/types';
 import { estimateSeconds } from '../../src/lab/params';
-import type { Run } from '../../src/lab/types';
 import { expect, test as base } from './fixtures';
 import { MANIFESTS, expectResult, expectRowEffects } from './lab-checks';
 import { expectAccessible, expectShown, expectTables, type LabPage } from './lab-page';
 
-const LONGEST_DEFAULT_S = 30;
+const MAX_DEFAULT_S = 30;
 const NEEDS_BPF = 'bpf-coroutines';
 const NEEDS_BRIDGE = 'network-path';
 
@@ -65,7 +65,7 @@ for (const manifest of MANIFESTS) {
       test.skip(refusal !== null, `A rootless bridge needs the tun device: ${refusal}`);
     }
     const estimateS = estimateSeconds(manifest, {});
-    expect(estimateS).toBeLessThanOrEqual(LONGEST_DEFAULT_S);
+    expect(estimateS).toBeLessThanOrEqual(MAX_DEFAULT_S);
     await lab.open(manifest.id);
     await expect(lab.recording).toBeVisible();
     const clicked = performance.now();

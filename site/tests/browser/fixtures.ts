@@ -1,5 +1,5 @@
 import { test as base, expect } from '@playwright/test';
-import type { Run } from '../../src/lab/types';
+import type { Run } from '../../src/client/types';
 import { Backend, RUN_TIMEOUT_MS, type Caller } from './backend';
 import { DIST, serveStatic } from './built-site';
 import { LabPage } from './lab-page';

@@ -2,8 +2,8 @@
 import { expect, type Locator } from '@playwright/test';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Manifest, Result } from '../../src/client/types';
 import { columnsAt } from '../../src/lab/params';
-import type { Manifest, Result } from '../../src/lab/types';
 import { expectShown, expectTables } from './lab-page';
 
 const LABS = join(import.meta.dirname, '../../../labs');

@@ -1,7 +1,7 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import { expect, type Locator, type Page } from '@playwright/test';
 import { readFile } from 'node:fs/promises';
-import type { Result, Run } from '../../src/lab/types';
+import type { Result, Run } from '../../src/client/types';
 import { RUN_TIMEOUT_MS } from './backend';
 
 /** A lab's page, as a reader finds their way around it. */

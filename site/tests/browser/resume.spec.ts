@@ -1,18 +1,18 @@
 import { bufferingProxy } from './buffering-proxy';
-import { layCable } from './cable';
 import { expect, test } from './fixtures';
 import { expectTables } from './lab-page';
+import { startRelay } from './relay';
 
 test('a refresh and a dropped connection resume the same run, with no sample doubled', async ({
   page,
   lab,
   backend,
 }) => {
-  const cable = await layCable(backend.url);
+  const relay = await startRelay(backend.url);
   try {
     const posts: string[] = [];
     page.on('request', (request) => request.method() === 'POST' && posts.push(request.url()));
-    await lab.open('three-servers', cable.url);
+    await lab.open('three-servers', relay.url);
     const id = await lab.start(2);
     await lab.moreSamples();
 
@@ -21,10 +21,10 @@ test('a refresh and a dropped connection resume the same run, with no sample dou
     await expect(lab.field('Time per row')).toHaveValue('2');
     await lab.moreSamples();
 
-    cable.unplug();
+    relay.disconnect();
     await expect(lab.run).toContainText('Connection lost. Reconnecting');
     const resumed = page.waitForRequest('**/events');
-    cable.plug();
+    relay.reconnect();
     expect(Number((await resumed).headers()['last-event-id'])).toBeGreaterThan(0);
     await lab.finished();
 
@@ -32,7 +32,7 @@ test('a refresh and a dropped connection resume the same run, with no sample dou
     await expectTables(lab.run, await backend.run(id));
     expect(posts).toHaveLength(1);
   } finally {
-    cable.close();
+    relay.close();
   }
 });
 

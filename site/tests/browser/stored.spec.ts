@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test';
 import { parse } from 'csv-parse/sync';
-import type { Run, RunError } from '../../src/lab/types';
+import type { Run, RunError } from '../../src/client/types';
 import { expect, test } from './fixtures';
 import { expectAccessible } from './lab-page';
 

@@ -1,6 +1,5 @@
 // All four of Lighthouse's scores. Performance depends on timing, so this needs a quiet machine.
-import type { Result } from 'lighthouse';
-import { generateReport } from 'lighthouse';
+import { type Result, generateReport } from 'lighthouse';
 import { writeFile } from 'node:fs/promises';
 import { DIST, serveStatic } from '../browser/built-site';
 import { expect, test } from '../browser/fixtures';
@@ -16,8 +15,8 @@ import { visit } from '../browser/visit';
 
 const CATEGORIES = ['performance', ...UNTIMED_CATEGORIES];
 const TIMINGS = {
-  FCP: 'first-contentful-paint',
-  LCP: 'largest-contentful-paint',
+  FCP: 'first-contentful-renderKeepingFocus',
+  LCP: 'largest-contentful-renderKeepingFocus',
   TBT: 'total-blocking-time',
   CLS: 'cumulative-layout-shift',
 };

@@ -1,12 +1,12 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { loadManifest } from '../../src/build/manifests';
 import { questionId, questionsOf } from '../../src/build/questions';
-import { bearer, keepCredential } from '../../src/class/credentials';
-import { formatAge } from '../../src/class/latest';
-import { Membership } from '../../src/class/membership';
 import { tally } from '../../src/class/tally';
-import type { ClassInfo } from '../../src/class/types';
-import { createHttp } from '../../src/lab/http';
+import { bearer, saveCredential } from '../../src/client/credentials';
+import { createHttp } from '../../src/client/http';
+import { Session } from '../../src/client/session';
+import type { ClassInfo } from '../../src/client/types';
+import { formatAge } from '../../src/lab/latest';
 import { asOffered, presetParams, rebase, recordedPreset } from '../../src/lab/offer';
 import { draftOf } from '../../src/lab/params';
 
@@ -70,31 +70,31 @@ beforeEach(() => {
     throw new Error('Storage is blocked.');
   };
   vi.stubGlobal('localStorage', { getItem: refuse, setItem: refuse, removeItem: refuse });
-  for (const role of ['student', 'instructor'] as const) keepCredential(role, null);
+  for (const role of ['student', 'instructor'] as const) saveCredential(role, null);
 });
 afterEach(() => vi.unstubAllGlobals());
 
-function aBackendKnowing(token: string): Membership {
+function aBackendKnowing(token: string): Session {
   vi.stubGlobal('fetch', async (_: string, { headers }: { headers: Record<string, string> }) =>
     Response.json({ ...INFO, you: headers.Authorization === `Bearer ${token}` ? STUDENT : null }),
   );
-  return new Membership(createHttp());
+  return new Session(createHttp());
 }
 
-test('a secret that has lapsed is forgotten, and a token beside it takes over', async () => {
-  keepCredential('instructor', 'old-secret');
-  keepCredential('student', 'token');
-  const membership = aBackendKnowing('token');
-  await membership.refresh();
-  expect(membership.standing).toEqual({ info: { ...INFO, you: STUDENT }, lapsed: 'instructor' });
+test('a secret that has expired is forgotten, and a token beside it takes over', async () => {
+  saveCredential('instructor', 'old-secret');
+  saveCredential('student', 'token');
+  const session = aBackendKnowing('token');
+  await session.refresh();
+  expect(session.state).toEqual({ info: { ...INFO, you: STUDENT }, expired: 'instructor' });
   expect(bearer()).toBe('token');
 });
 
 test('an answer about an old token does not cost a student their new one', async () => {
-  keepCredential('student', 'old');
-  const membership = aBackendKnowing('new');
-  const asked = membership.refresh();
-  membership.enter('student', 'new', { ...INFO, you: STUDENT });
+  saveCredential('student', 'old');
+  const session = aBackendKnowing('new');
+  const asked = session.refresh();
+  session.signIn('student', 'new', { ...INFO, you: STUDENT });
   expect((await asked).you).toEqual(STUDENT);
   expect(bearer()).toBe('new');
 });

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import type { Span, Trace } from '../../src/client/types';
 import { scaleOf } from '../../src/lab/scales';
 import { depthsOf, formatShare, stagesOf } from '../../src/lab/trace';
-import type { Span, Trace } from '../../src/lab/types';
 
 function aTrace(...times: [start_us: number, duration_us: number][]): Trace {
   const spans = times.map(([start_us, duration_us], index): Span => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { loadManifest } from '../../src/build/manifests';
+import { isWebUrl, runIdFrom } from '../../src/client/urls';
 import { draftOf, evaluate, parseDraft, unmetConditions } from '../../src/lab/params';
-import { isWebUrl, runIdFrom } from '../../src/lab/urls';
 
 const manifest = loadManifest('three-servers');
 const parse = (change: Record<string, string>) =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import type { Axis, Column, Sample } from '../../src/client/types';
 import { formatCell } from '../../src/lab/format';
 import { fits, forestPosition, ninesLabel, phaseBands, toAxis } from '../../src/lab/plots';
-import type { Axis, Column, Sample } from '../../src/lab/types';
 
 const percentiles: Axis = { label: '', scale: 'percentile' };
 

@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { createApi } from '../../src/lab/api';
-import { createHttp } from '../../src/lab/http';
-import type { RunEvent } from '../../src/lab/types';
-import { Watcher, type Watch } from '../../src/lab/watcher';
+import { createApi } from '../../src/client/api';
+import { createHttp } from '../../src/client/http';
+import type { RunEvent } from '../../src/client/types';
+import { Watcher, type WatchState } from '../../src/lab/watcher';
 import { aRun, samples, streamOf } from './runs';
 
 beforeEach(() => vi.useFakeTimers());
@@ -41,7 +41,7 @@ test.for(Object.entries(STREAMS))(
         if (size === null) throw new TypeError('Failed to fetch');
         return Response.json({ events: stream.slice(Number(after)).slice(0, size).map(asPolled) });
       });
-      let last: Watch | undefined;
+      let last: WatchState | undefined;
       void new Watcher(createApi(createHttp()), 'run-1', (watch) => (last = watch)).follow();
       while (last?.state?.run.status !== 'succeeded' && !last?.lost) {
         await vi.advanceTimersToNextTimerAsync();

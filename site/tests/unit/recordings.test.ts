@@ -4,7 +4,7 @@ import { backendUrl } from '../../src/build/backend-url';
 import { figureText } from '../../src/build/figures';
 import { findClaim, findPreset, labIds, loadManifest, presetsOf } from '../../src/build/manifests';
 import { loadRecording, misfits, type RecordingFile } from '../../src/build/recordings';
-import type { Manifest, Recording } from '../../src/lab/types';
+import type { Manifest, Recording } from '../../src/client/types';
 import { colourVariable } from '../../src/widget/parts';
 import { aRun } from './runs';
 

@@ -1,7 +1,7 @@
 // Inputs for the unit tests. The numbers are arbitrary, and no page shows them.
 import * as fc from 'fast-check';
-import type { Api } from '../../src/lab/api';
-import type { Run, RunEvent, Sample } from '../../src/lab/types';
+import type { Api } from '../../src/client/api';
+import type { Run, RunEvent, Sample } from '../../src/client/types';
 
 export function aRun(change: Partial<Run> = {}): Run {
   return {

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { createApi } from '../../src/lab/api';
-import { createHttp } from '../../src/lab/http';
-import type { Startup } from '../../src/lab/startup';
+import { createApi } from '../../src/client/api';
+import { createHttp } from '../../src/client/http';
+import type { Startup } from '../../src/client/startup';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => {

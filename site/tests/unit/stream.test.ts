@@ -1,10 +1,10 @@
 import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { createApi } from '../../src/client/api';
+import { ApiError, UnreachableError, createHttp } from '../../src/client/http';
 import { announceWatch } from '../../src/lab/announce';
-import { createApi } from '../../src/lab/api';
-import { Refusal, Unreachable, createHttp } from '../../src/lab/http';
 import { initialState, rowNames, withEvents, withSnapshot } from '../../src/lab/run-state';
-import { Watcher, type Watch } from '../../src/lab/watcher';
+import { Watcher, type WatchState } from '../../src/lab/watcher';
 import { SUMMARY, WARNING, aRun, anApi, samples, streamOf } from './runs';
 
 const ENDED = aRun({ status: 'succeeded', ...SUMMARY, warnings: [WARNING], environment: { a: 1 } });
@@ -67,7 +67,7 @@ test('a watcher gets every sample once, wherever connections and requests fail',
       let sent = 0;
       const api = anApi({
         async run() {
-          if (failuresLeft.shift()) throw new Unreachable();
+          if (failuresLeft.shift()) throw new UnreachableError();
           return sent === stream.length ? ENDED : aRun();
         },
         async *events(_, afterId) {
@@ -77,7 +77,7 @@ test('a watcher gets every sample once, wherever connections and requests fail',
           }
         },
       });
-      const seen: Watch[] = [];
+      const seen: WatchState[] = [];
       const done = new Watcher(api, 'run-1', (watch) => seen.push(watch)).follow();
       await vi.runAllTimersAsync();
       await done;
@@ -108,7 +108,7 @@ test('the first sample is shown at once, and a burst of them in one more update'
 });
 
 test('a watcher gives up on a run that the backend does not know', async () => {
-  const api = anApi({ run: () => Promise.reject(new Refusal('No such run.', 404)) });
+  const api = anApi({ run: () => Promise.reject(new ApiError('No such run.', 404)) });
   const onChange = vi.fn();
   await new Watcher(api, 'run-1', onChange).follow();
   expect(onChange.mock.calls).toEqual([
@@ -127,7 +127,7 @@ test('a stream that falls silent is hung up on', async () => {
     return new Response(body);
   });
   const events = createApi(createHttp()).events('run-1', 0, new AbortController().signal);
-  const outcome = expect(Array.fromAsync(events)).rejects.toThrow(Unreachable);
+  const outcome = expect(Array.fromAsync(events)).rejects.toThrow(UnreachableError);
   await vi.runAllTimersAsync();
   await outcome;
 });

@@ -1,13 +1,13 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import type { Claim, Run } from '../../src/lab/types';
-import { keepVerdicts, ownVerdict } from '../../src/lab/verdicts';
+import type { Claim, Run } from '../../src/client/types';
+import { ownVerdict, saveVerdicts } from '../../src/lab/verdicts';
 import { aRun } from './runs';
 
 const CLAIM = { id: 'c', text: 'It is so.' };
 
 function judge(lab: string, day: number, verdict: Claim['verdict'], change: Partial<Run> = {}) {
   const claims = [{ ...CLAIM, verdict, evidence: '' }];
-  keepVerdicts(aRun({ lab, status: 'succeeded', ended_at: `2026-01-0${day}`, claims, ...change }));
+  saveVerdicts(aRun({ lab, status: 'succeeded', ended_at: `2026-01-0${day}`, claims, ...change }));
 }
 
 function useStorage(): Map<string, string> {

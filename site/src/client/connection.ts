@@ -1,12 +1,13 @@
-import { onCredentialsOfOtherTabs } from '../class/credentials';
-import { Membership } from '../class/membership';
+// The page's one connection to the backend: its HTTP client, API and session.
 import { createApi, type Api } from './api';
+import { onCredentialsOfOtherTabs } from './credentials';
 import { createHttp, type Http } from './http';
+import { Session } from './session';
 
 export interface Connection {
   http: Http;
   api: Api;
-  membership: Membership;
+  session: Session;
 }
 
 let connection: Connection | undefined;
@@ -15,10 +16,10 @@ let connection: Connection | undefined;
 export function connect(backend: string | undefined): Connection {
   if (connection) return connection;
   const http = createHttp(backend);
-  const membership = new Membership(http);
+  const session = new Session(http);
   onCredentialsOfOtherTabs(() => {
     // If nothing answers, the next request shows it.
-    if (membership.standing.info) membership.refresh().catch(() => undefined);
+    if (session.state.info) session.refresh().catch(() => undefined);
   });
-  return (connection = { http, api: createApi(http), membership });
+  return (connection = { http, api: createApi(http), session });
 }

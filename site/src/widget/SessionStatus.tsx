@@ -1,6 +1,6 @@
-import { classPath } from '../lab/urls';
-import type { Membership, Standing } from './membership';
-import type { Role } from './types';
+import type { Session, SessionState } from '../client/session';
+import type { Role } from '../client/types';
+import { classPath } from '../client/urls';
 
 const INVITATIONS = {
   open: '',
@@ -9,17 +9,17 @@ const INVITATIONS = {
 };
 
 /** Who the reader is to the class, under a lab's button. */
-export function MemberLine(props: { standing: Standing; membership: Membership }) {
-  const { info, lapsed } = props.standing;
+export function SessionStatus(props: { sessionState: SessionState; session: Session }) {
+  const { info, expired } = props.sessionState;
   if (!info) return null;
   const { mode, title, you } = info;
-  const leave = (role: Role, words: string) => (
+  const signOut = (role: Role, words: string) => (
     <button
       type="button"
       class="rs-text-button"
       onClick={({ currentTarget }) => {
         currentTarget.form?.querySelector<HTMLElement>('[data-focus-home]')?.focus();
-        props.membership.leave(role);
+        props.session.signOut(role);
       }}
     >
       {words}
@@ -28,7 +28,7 @@ export function MemberLine(props: { standing: Standing; membership: Membership }
   return (
     <p class="rs-muted rs-member">
       {mode !== 'open' && <strong>{title ?? 'Class'}</strong>}
-      {lapsed === 'instructor' && (
+      {expired === 'instructor' && (
         <span>
           The instructor’s secret has changed. <a href={classPath()}>Sign in again</a>.
         </span>
@@ -37,7 +37,7 @@ export function MemberLine(props: { standing: Standing; membership: Membership }
         <>
           <span>You are the instructor, so your runs go first.</span>
           <a href={classPath()}>Class page</a>
-          {leave('instructor', 'Sign out')}
+          {signOut('instructor', 'Sign out')}
         </>
       )}
       {you?.role === 'student' && (
@@ -45,7 +45,7 @@ export function MemberLine(props: { standing: Standing; membership: Membership }
           <span>
             {mode === 'proxy' ? 'Signed in' : 'Joined'} as <bdi>{you.name}</bdi>.
           </span>
-          {mode !== 'proxy' && leave('student', 'Leave the class')}
+          {mode !== 'proxy' && signOut('student', 'Leave the class')}
         </>
       )}
       {!you && <span>{INVITATIONS[mode]}</span>}

@@ -1,10 +1,10 @@
 import { useState } from 'preact/hooks';
+import type { Run } from '../client/types';
+import { runPath } from '../client/urls';
 import { FORMATS, repeatCommand } from '../lab/exports';
 import { formatFact } from '../lab/format';
-import type { Run } from '../lab/types';
-import { runPath } from '../lab/urls';
+import { saveFile } from './dom';
 import { Facts, Section } from './parts';
-import { saveFile } from './save-file';
 
 function download(run: Run, { extension, mime, write }: (typeof FORMATS)[number]): void {
   const text = write(run, new URL(runPath(run.id), location.href).href);
@@ -40,7 +40,7 @@ export function Environment({ environment }: Pick<Run, 'environment'>) {
 }
 
 /** What it takes to check a run: the command, the exports and the machine. */
-export function Record({ run }: { run: Run }) {
+export function RunRecord({ run }: { run: Run }) {
   const [copied, setCopied] = useState('');
   const command = repeatCommand(run);
 

@@ -1,12 +1,12 @@
-import type { Http } from '../lab/http';
+import type { Http } from '../client/http';
+import type { Manifest, Run } from '../client/types';
+import { runPath } from '../client/urls';
+import { formatAge, latestPath, type Latest } from '../lab/latest';
 import { briefColumns, effectiveParams } from '../lab/params';
 import { rowNames } from '../lab/run-state';
-import type { Manifest, Run } from '../lab/types';
-import { runPath } from '../lab/urls';
-import { Warnings } from '../widget/Notice';
-import { Ratios } from '../widget/Ratios';
-import { ResultTables } from '../widget/ResultTables';
-import { formatAge, latestPath, type Latest } from './latest';
+import { Warnings } from './Notice';
+import { Ratios } from './Ratios';
+import { ResultTables } from './ResultTables';
 import { usePolled } from './use-polled';
 
 /** A whole class may be waiting, and the answer is a whole run. */

@@ -1,7 +1,7 @@
 import { render, type ComponentChild } from 'preact';
 
 /** Renders into `root`. If that removes the focused control, focus goes to `[data-focus-home]`. */
-export function paint(view: ComponentChild, root: HTMLElement): void {
+export function renderKeepingFocus(view: ComponentChild, root: HTMLElement): void {
   const hadFocus = root.contains(document.activeElement);
   render(view, root);
   if (hadFocus && !root.contains(document.activeElement)) {
@@ -20,10 +20,4 @@ export function partOf(element: HTMLElement, name: string): HTMLElement {
   const part = element.querySelector<HTMLElement>(`[data-part=${name}]`);
   if (!part) throw new Error(`<${element.localName}> needs a child with data-part="${name}".`);
   return part;
-}
-
-export function unfoldAround(element: Element): void {
-  for (let around = element.parentElement; around; around = around.parentElement) {
-    if (around instanceof HTMLDetailsElement) around.open = true;
-  }
 }

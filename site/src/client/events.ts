@@ -1,6 +1,6 @@
 // A run's events: from its stream, or by polling where a proxy or the backend allows none.
 import { createParser } from 'eventsource-parser';
-import { Refusal, Unreachable, type Http } from './http';
+import { ApiError, UnreachableError, type Http } from './http';
 import type { RunEvent } from './types';
 
 /** Every stream opens with a comment at once, so a longer wait means that something buffers it. */
@@ -11,25 +11,25 @@ const POLL_PERIOD_MS = 1000;
 /** The most that one poll gives. After a full answer, more are waiting. */
 const FULL_POLL = 256;
 
-class HeldBack extends Error {}
+class BufferedStreamError extends Error {}
 
 // EventSource cannot resume from an id of our choosing, gives up on a proxy's 502 and hides
 // keep-alives, so the stream is read with fetch.
 async function* stream(http: Http, id: string, afterId: number, signal: AbortSignal) {
   const connection = new AbortController();
-  const hangUp = () => connection.abort();
-  signal.addEventListener('abort', hangUp);
-  let heldBack = false;
+  const disconnect = () => connection.abort();
+  signal.addEventListener('abort', disconnect);
+  let buffered = false;
   let watchdog = setTimeout(() => {
-    heldBack = true;
-    hangUp();
+    buffered = true;
+    disconnect();
   }, FIRST_BYTE_MS);
   try {
     const response = await http.send(`/runs/${id}/events`, {
       signal: connection.signal,
       headers: afterId > 0 ? { 'Last-Event-ID': String(afterId) } : {},
     });
-    if (!response.body) throw new Unreachable('The stream was empty.');
+    if (!response.body) throw new UnreachableError('The stream was empty.');
     const batch: RunEvent[] = [];
     const parser = createParser({
       onEvent: ({ id, event, data }) =>
@@ -38,21 +38,21 @@ async function* stream(http: Http, id: string, afterId: number, signal: AbortSig
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (;;) {
       const chunk = await reader.read().catch((cause: unknown) => {
-        throw new Unreachable('The connection dropped.', { cause });
+        throw new UnreachableError('The connection dropped.', { cause });
       });
       if (chunk.done) return;
-      heldBack = false;
+      buffered = false;
       clearTimeout(watchdog);
-      watchdog = setTimeout(hangUp, STREAM_SILENCE_MS);
+      watchdog = setTimeout(disconnect, STREAM_SILENCE_MS);
       parser.feed(chunk.value);
       yield batch.splice(0);
     }
   } catch (error) {
-    throw heldBack ? new HeldBack() : error;
+    throw buffered ? new BufferedStreamError() : error;
   } finally {
     clearTimeout(watchdog);
-    signal.removeEventListener('abort', hangUp);
-    hangUp();
+    signal.removeEventListener('abort', disconnect);
+    disconnect();
   }
 }
 
@@ -76,8 +76,8 @@ export function createEvents(http: Http) {
     try {
       if (!polling) return yield* stream(http, id, afterId, signal);
     } catch (error) {
-      const full = error instanceof Refusal && error.code === 'too_many_streams';
-      if (!(error instanceof HeldBack || full)) throw error;
+      const full = error instanceof ApiError && error.code === 'too_many_streams';
+      if (!(error instanceof BufferedStreamError || full)) throw error;
     }
     try {
       // Such a stream gave no event, so polling starts where it did.

@@ -1,13 +1,13 @@
 // Charts made of HTML and SVG alone, which a page without scripts can show.
+import type { Plot } from '../client/types';
 import { formatNumber } from '../lab/format';
-import { MOST_MARKED_POINTS, formatAxisValue, type Series } from '../lab/plots';
+import { MAX_MARKED_POINTS, formatAxisValue, type Series } from '../lab/plots';
 import { axisTitle, scaleOf, type Scale } from '../lab/scales';
-import type { Plot } from '../lab/types';
 
 /** More labels than these would touch on a phone. */
-const MOST_X_LABELS = 6;
-const MOST_CATEGORY_LABELS = 16;
-const MOST_LABELLED_BARS = 16;
+const MAX_X_LABELS = 6;
+const MAX_CATEGORY_LABELS = 16;
+const MAX_LABELLED_BARS = 16;
 
 interface Props {
   plot: Plot;
@@ -15,8 +15,8 @@ interface Props {
   series: Series[];
 }
 
-function thinned<T>(labels: T[], most: number): T[] {
-  return labels.filter((_, index) => index % Math.ceil(labels.length / most) === 0);
+function thinned<T>(labels: T[], max: number): T[] {
+  return labels.filter((_, index) => index % Math.ceil(labels.length / max) === 0);
 }
 
 function Lines({ series, x, y }: { series: Series[]; x: Scale; y: Scale }) {
@@ -31,7 +31,7 @@ function Lines({ series, x, y }: { series: Series[]; x: Scale; y: Scale }) {
         return (
           <g style={{ stroke: `var(${colour})` }}>
             <polyline points={places.join(' ')} stroke-dasharray={dashed ? '7 3' : undefined} />
-            {points.length <= MOST_MARKED_POINTS && <path d={dots} />}
+            {points.length <= MAX_MARKED_POINTS && <path d={dots} />}
           </g>
         );
       })}
@@ -40,7 +40,7 @@ function Lines({ series, x, y }: { series: Series[]; x: Scale; y: Scale }) {
 }
 
 function Bars({ plot, series, y, categories }: Props & { y: Scale; categories: number[] }) {
-  const labelled = categories.length * series.length <= MOST_LABELLED_BARS;
+  const labelled = categories.length * series.length <= MAX_LABELLED_BARS;
   return (
     <div class="rs-bars">
       {categories.map((category) => (
@@ -65,7 +65,7 @@ function Bars({ plot, series, y, categories }: Props & { y: Scale; categories: n
   );
 }
 
-export function Drawing({ plot, series }: Props) {
+export function SvgPlot({ plot, series }: Props) {
   const points = series.flatMap((each) => each.points);
   const xs = [...new Set(points.map(([x]) => x))].sort((a, b) => a - b);
   const x = scaleOf(plot.x, xs);
@@ -78,7 +78,7 @@ export function Drawing({ plot, series }: Props) {
     at: (100 * (index + 0.5)) / xs.length,
     label: formatNumber(category),
   }));
-  const xTicks = bars ? thinned(categories, MOST_CATEGORY_LABELS) : thinned(x.ticks, MOST_X_LABELS);
+  const xTicks = bars ? thinned(categories, MAX_CATEGORY_LABELS) : thinned(x.ticks, MAX_X_LABELS);
   return (
     <div class="rs-drawing" aria-hidden="true">
       <span class="rs-y-title">{axisTitle(plot.y)}</span>

@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Connection } from '../lab/connection';
-import { Refusal } from '../lab/http';
-import { describeFailure } from './failure';
+import type { Connection } from '../client/connection';
+import { ApiError } from '../client/http';
+import { describeFailure } from '../lab/failure';
 import { TextField } from './TextField';
 
-const LONGEST_NAME = 80;
+const MAX_NAME_LENGTH = 80;
 
 interface Props {
   /** Unique on the page. */
@@ -15,47 +15,48 @@ interface Props {
   onDismiss(): void;
 }
 
-/** What waits for the reader to join learns of it from the membership, as it would from another tab. */
+/** The form for joining the class. A waiting run or vote learns of success from the session. */
 export function JoinForm({ id, connection, action, onDismiss }: Props) {
-  const { http, membership } = connection;
-  const { info, lapsed } = membership.standing;
+  const { http, session } = connection;
+  const { info, expired } = session.state;
   const form = useRef<HTMLFormElement>(null);
   const [busy, setBusy] = useState(false);
-  const [fault, setFault] = useState<{ field: string | null; message: string }>();
+  const [failure, setFailure] = useState<{ field: string | null; message: string }>();
   const focus = (name: string) =>
     form.current?.querySelector<HTMLElement>(`[name=${name}]`)?.focus();
-  useLayoutEffect(() => focus(fault?.field ?? 'code'), [fault]);
+  useLayoutEffect(() => focus(failure?.field ?? 'code'), [failure]);
 
   async function submit(event: Event & { currentTarget: HTMLFormElement }) {
     event.preventDefault();
     if (busy) return;
     const typed = new FormData(event.currentTarget);
     const [code, name] = ['code', 'name'].map((field) => String(typed.get(field)).trim());
-    if (!code) return setFault({ field: 'code', message: 'Enter the class code.' });
-    if (!name) return setFault({ field: 'name', message: 'Enter your name.' });
+    if (!code) return setFailure({ field: 'code', message: 'Enter the class code.' });
+    if (!name) return setFailure({ field: 'name', message: 'Enter your name.' });
     setBusy(true);
     try {
-      const known = await membership.know();
+      const known = await session.load();
       const joined = await http.json<{ token: string; name: string }>('/class/join', {
         body: { code, name },
       });
       const you = { role: 'student', name: joined.name } as const;
-      membership.enter('student', joined.token, { ...known, you });
+      session.signIn('student', joined.token, { ...known, you });
     } catch (error) {
-      const field = error instanceof Refusal ? error.field : null;
+      const field = error instanceof ApiError ? error.field : null;
       const shown = field === 'code' || field === 'name' ? field : null;
-      setFault({ field: shown, message: describeFailure(error) });
+      setFailure({ field: shown, message: describeFailure(error) });
       setBusy(false);
     }
   }
 
-  const errorOf = (field: string | null) => (fault?.field === field ? fault.message : undefined);
+  const errorOf = (field: string | null) =>
+    failure?.field === field ? failure.message : undefined;
   return (
     <form ref={form} class="rs-join" aria-labelledby={`${id}-title`} noValidate onSubmit={submit}>
       <div>
         <h3 id={`${id}-title`}>Join {info?.title ?? 'the class'}</h3>
         <p class="rs-muted">
-          {lapsed === 'student'
+          {expired === 'student'
             ? 'The class no longer knows this browser. Please join again.'
             : 'This browser remembers you, so you join only once.'}
         </p>
@@ -75,7 +76,7 @@ export function JoinForm({ id, connection, action, onDismiss }: Props) {
           label="Your name"
           help="Only your instructor sees it, beside your runs."
           error={errorOf('name')}
-          input={{ autocomplete: 'name', maxLength: LONGEST_NAME }}
+          input={{ autocomplete: 'name', maxLength: MAX_NAME_LENGTH }}
         />
       </div>
       {errorOf(null) && (

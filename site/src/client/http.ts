@@ -1,17 +1,17 @@
-// Requests to the backend, and the two ways in which they fail.
+// The HTTP client, and its two errors: no backend answered, or it refused the request.
 import { apiRoot } from './urls';
 
 const REQUEST_TIMEOUT_MS = 20_000;
 const DIAGNOSIS_TIMEOUT_MS = 5000;
 
 /** Nothing answered, or what answered was not the backend (a static host's 404 page, say). */
-export class Unreachable extends Error {
+export class UnreachableError extends Error {
   /** What to try, where the backend is on another origin. */
   advice: string | null = null;
 }
 
-/** The backend answered, and said no. */
-export class Refusal extends Error {
+/** The backend answered with an error. */
+export class ApiError extends Error {
   constructor(
     message: string,
     readonly status: number,
@@ -31,7 +31,7 @@ export interface Call {
 
 export interface Http {
   send(path: string, init: RequestInit): Promise<Response>;
-  /** As `send`, with a time limit. */
+  /** As `send`, with a timeout. */
   call(path: string, call?: Call): Promise<Response>;
   json<T>(path: string, call?: Call): Promise<T>;
 }
@@ -41,18 +41,18 @@ async function failureOf(response: Response): Promise<Error> {
     error?: { code?: string; message?: unknown; field?: string | null };
   } | null;
   if (typeof body?.error?.message !== 'string') {
-    return new Unreachable(`The server answered with status ${response.status}.`);
+    return new UnreachableError(`The server answered with status ${response.status}.`);
   }
   const { message, field, code } = body.error;
   const retryAfterS = Number(response.headers.get('Retry-After')) || null;
-  return new Refusal(message, response.status, field, retryAfterS, code);
+  return new ApiError(message, response.status, field, retryAfterS, code);
 }
 
 /**
  * A browser reports a refused origin exactly as it reports a dead host. A request whose answer the
  * page does not ask to read tells them apart.
  */
-async function adviceOn(backend: string): Promise<string> {
+async function diagnose(backend: string): Promise<string> {
   const signal = AbortSignal.timeout(DIAGNOSIS_TIMEOUT_MS);
   try {
     await fetch(`${apiRoot(backend)}/health`, { mode: 'no-cors', cache: 'no-store', signal });
@@ -69,8 +69,8 @@ export function createHttp(backend?: string): Http {
   async function send(path: string, init: RequestInit): Promise<Response> {
     const response = await fetch(apiRoot(backend) + path, { cache: 'no-store', ...init }).catch(
       async (cause: unknown) => {
-        const error = new Unreachable('Nothing answered.', { cause });
-        if (backend && !init.signal?.aborted) error.advice = await adviceOn(backend);
+        const error = new UnreachableError('Nothing answered.', { cause });
+        if (backend && !init.signal?.aborted) error.advice = await diagnose(backend);
         throw error;
       },
     );
@@ -92,7 +92,7 @@ export function createHttp(backend?: string): Http {
   async function json<T>(path: string, options?: Call): Promise<T> {
     const response = await call(path, options);
     return (await response.json().catch((cause: unknown) => {
-      throw new Unreachable('The answer was not JSON.', { cause });
+      throw new UnreachableError('The answer was not JSON.', { cause });
     })) as T;
   }
 

@@ -1,3 +1,5 @@
+// The addresses of the API and of the pages, and storage keys, all under the site's base path.
+
 const base = import.meta.env.BASE_URL.replace(/\/$/, '');
 
 /** Without `backend`, the API stands beside the site. */

@@ -1,13 +1,13 @@
 // A student's token and the instructor's secret, kept for every tab of this browser.
-import { storageKey } from '../lab/urls';
 import type { Role } from './types';
+import { storageKey } from './urls';
 
-/** Serves this page where the browser refuses storage. */
+/** A fallback for this page, where the browser refuses storage. */
 const unsaved = new Map<Role, string | null>();
 
 const PREFIX = storageKey('credentials/');
 
-export function credential(role: Role): string | null {
+export function loadCredential(role: Role): string | null {
   try {
     return unsaved.get(role) ?? localStorage.getItem(PREFIX + role);
   } catch {
@@ -15,7 +15,7 @@ export function credential(role: Role): string | null {
   }
 }
 
-export function keepCredential(role: Role, value: string | null): void {
+export function saveCredential(role: Role, value: string | null): void {
   try {
     if (value === null) localStorage.removeItem(PREFIX + role);
     else localStorage.setItem(PREFIX + role, value);
@@ -25,14 +25,14 @@ export function keepCredential(role: Role, value: string | null): void {
   }
 }
 
-/** Whom this browser speaks for. The secret outranks a token. */
-export function heldRole(): Role | undefined {
-  return (['instructor', 'student'] as const).find(credential);
+/** The role that requests are sent as. The instructor's secret wins over a student's token. */
+export function currentRole(): Role | undefined {
+  return (['instructor', 'student'] as const).find(loadCredential);
 }
 
 export function bearer(): string | null {
-  const role = heldRole();
-  return role ? credential(role) : null;
+  const role = currentRole();
+  return role ? loadCredential(role) : null;
 }
 
 export function onCredentialsOfOtherTabs(listener: () => void): void {

@@ -1,16 +1,16 @@
-// Lets prose anywhere on a page show figures from the newest run that the page's widgets hold.
+// The newest run of each lab among the page's widgets, so that prose can show its figures.
 import type { RunState } from './run-state';
 
 type Listener = (state: RunState) => void;
 
-const held = new Map<string, RunState>();
+const current = new Map<string, RunState>();
 const listeners = new Set<{ lab: string; listener: Listener }>();
 
-export function holdRun(state: RunState): void {
+export function setCurrentRun(state: RunState): void {
   const after = state.run;
-  const before = held.get(after.lab)?.run;
+  const before = current.get(after.lab)?.run;
   if (before && Date.parse(before.created_at) > Date.parse(after.created_at)) return;
-  held.set(after.lab, state);
+  current.set(after.lab, state);
   // Samples arrive many times a second, and nothing in the prose shows them.
   const unchanged =
     before?.id === after.id &&
@@ -21,11 +21,11 @@ export function holdRun(state: RunState): void {
   for (const { lab, listener } of listeners) if (lab === after.lab) listener(state);
 }
 
-/** Calls the listener with the run now held, if any, and on every change. Returns what stops it. */
-export function onHeldRun(lab: string, listener: Listener): () => void {
+/** Calls the listener with the current run, if any, and on every change. Returns its unsubscribe. */
+export function onCurrentRun(lab: string, listener: Listener): () => void {
   const entry = { lab, listener };
   listeners.add(entry);
-  const state = held.get(lab);
+  const state = current.get(lab);
   if (state) listener(state);
   return () => listeners.delete(entry);
 }

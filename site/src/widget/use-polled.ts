@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { describeFailure } from './failure';
+import { describeFailure } from '../lab/failure';
 
 export interface Polled<T> {
   /** The last answer. It outlives a failure, which `failure` then describes. */

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 
-/** A TCP relay to the backend that a test can unplug. Browsers' offline modes spare open streams. */
-export async function layCable(backendUrl: string) {
+/** A TCP relay to the backend that a test can cut. A browser's offline mode keeps streams open. */
+export async function startRelay(backendUrl: string) {
   const url = new URL(backendUrl);
   const backendPort = Number(url.port);
   const sockets = new Set<Socket>();
-  let plugged = true;
+  let connected = true;
   const server = createServer((near) => {
-    if (!plugged) return void near.destroy();
+    if (!connected) return void near.destroy();
     const far = connect(backendPort, '127.0.0.1');
     near.pipe(far).pipe(near);
     for (const socket of [near, far]) {
@@ -19,16 +19,16 @@ export async function layCable(backendUrl: string) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   url.port = String((server.address() as AddressInfo).port);
-  const unplug = () => {
-    plugged = false;
+  const disconnect = () => {
+    connected = false;
     for (const socket of sockets) socket.destroy();
   };
   return {
     url: url.href,
-    unplug,
-    plug: () => void (plugged = true),
+    disconnect,
+    reconnect: () => void (connected = true),
     close() {
-      unplug();
+      disconnect();
       server.close();
     },
   };

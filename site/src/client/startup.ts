@@ -1,5 +1,6 @@
-// The backend serves the pages before it can run a lab. The first time, it is compiling them.
-import { Refusal, Unreachable, type Http } from './http';
+// Polls the backend's start-up. It serves the pages before it can run a lab, and the first time it
+// is compiling the labs.
+import { ApiError, UnreachableError, type Http } from './http';
 
 const POLL_MS = 1000;
 
@@ -21,7 +22,7 @@ export async function awaitStartup(http: Http, report: (startup: Startup) => voi
       if (!startup) return;
       report(startup);
     } catch (error) {
-      if (!(error instanceof Unreachable || error instanceof Refusal)) throw error;
+      if (!(error instanceof UnreachableError || error instanceof ApiError)) throw error;
       report({ message: 'Ringside is not answering. Start it again', fraction: null });
     }
   }

@@ -1,6 +1,7 @@
-import { bearer, heldRole } from '../class/credentials';
+// The backend's routes for labs and runs.
+import { bearer, currentRole } from './credentials';
 import { createEvents } from './events';
-import { Unreachable, type Http } from './http';
+import { UnreachableError, type Http } from './http';
 import { awaitStartup, type Startup } from './startup';
 import type { Manifest, Params, Run, RunEvent } from './types';
 
@@ -12,7 +13,7 @@ export interface OfferedLab extends Partial<Pick<Manifest, 'params' | 'presets'>
 }
 
 export interface Api {
-  /** Remembers the first answer, until the backend has started. */
+  /** The labs on offer. The answer is cached, and fetched again when start-up ends. */
   labs(): Promise<OfferedLab[]>;
   /** After `labs`: resolves once the backend has started, and until then reports its progress. */
   started(report: (startup: Startup) => void): Promise<void>;
@@ -43,19 +44,20 @@ export function createApi(http: Http): Api {
     starting = { latest, over };
   }
 
-  async function askLabs(): Promise<OfferedLab[]> {
+  async function fetchLabs(): Promise<OfferedLab[]> {
     type Answer = { labs?: unknown; startup?: Startup } | null;
     const answer = await http.json<Answer>('/labs').catch((error: unknown) => {
       labs = undefined;
       throw error;
     });
-    if (!Array.isArray(answer?.labs)) throw new Unreachable('This host serves only the pages.');
+    if (!Array.isArray(answer?.labs))
+      throw new UnreachableError('This host serves only the pages.');
     if (answer.startup && !starting) follow(answer.startup);
     return answer.labs as OfferedLab[];
   }
 
   return {
-    labs: () => (labs ??= askLabs()),
+    labs: () => (labs ??= fetchLabs()),
     async started(report) {
       if (!starting) return;
       listeners.add(report);
@@ -63,7 +65,7 @@ export function createApi(http: Http): Api {
       await starting.over;
     },
     async start(lab, params, fresh = false) {
-      const priority = heldRole() === 'instructor';
+      const priority = currentRole() === 'instructor';
       const body = { lab, params, ...(fresh && { fresh }), ...(priority && { priority }) };
       // The token is split off here, so that nothing which shows or exports a run can hold it.
       const { cancel_token: cancelToken, ...run } = await http.json<Run & { cancel_token: string }>(

@@ -190,14 +190,14 @@ export interface Run extends Result {
 }
 
 /** Where a run stands in the queue. */
-export interface Place {
+export interface QueuePosition {
   position: number;
   estimate_s: number;
   paused?: boolean;
 }
 
 interface EventData {
-  queued: Place;
+  queued: QueuePosition;
   shared: Record<string, never>;
   started: { estimate_s: number };
   waiting: { message: string };
@@ -211,3 +211,41 @@ interface EventData {
 export type RunEvent = {
   [Type in keyof EventData]: { id: number; type: Type; data: EventData[Type] };
 }[keyof EventData];
+
+export type Role = 'student' | 'instructor';
+
+export interface ClassInfo {
+  mode: 'open' | 'code' | 'proxy';
+  title: string | null;
+  paused: boolean;
+  you: { role: Role; name: string | null } | null;
+}
+
+export interface QueuedRun {
+  id: string;
+  lab: string;
+  title: string;
+  params: Params;
+  status: 'queued' | 'running';
+  position: number | null;
+  estimate_s: number | null;
+  priority: boolean;
+  shared: boolean;
+  callers: number;
+  /** The first few callers. */
+  names: string[];
+}
+
+export interface Queue {
+  paused: boolean;
+  slots: number;
+  students: number;
+  runs: QueuedRun[];
+}
+
+export interface Student {
+  id: number;
+  name: string;
+  joined_at: string;
+  runs: number;
+}

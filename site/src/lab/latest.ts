@@ -1,4 +1,5 @@
-import type { Params, Run } from '../lab/types';
+// The latest successful run of a lab, which a waiting reader and the projector show.
+import type { Params, Run } from '../client/types';
 
 export interface Latest {
   run: Run | null;

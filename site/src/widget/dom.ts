@@ -8,3 +8,10 @@ export function saveFile(name: string, content: Blob): void {
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_GRACE_MS);
 }
+
+/** Opens every `<details>` that holds the element. */
+export function openAncestors(element: Element): void {
+  for (let around = element.parentElement; around; around = around.parentElement) {
+    if (around instanceof HTMLDetailsElement) around.open = true;
+  }
+}
