@@ -1,4 +1,4 @@
-"""The routes, against a real backend."""
+"""The routes, over real sockets."""
 
 import json
 import re
@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from rig import trial
+from rig.backend import Backend
 from ringside import checkout
 
 JSON = {"Content-Type": "application/json"}
@@ -22,7 +23,7 @@ def refusal(response: httpx.Response) -> tuple[int, str, str | None]:
 
 
 def stored_runs(backend) -> int:
-    with closing(sqlite3.connect(backend.bench.installation.database)) as database:
+    with closing(sqlite3.connect(backend.instance.installation.database)) as database:
         return database.execute("SELECT count(*) FROM runs").fetchone()[0]
 
 
@@ -31,9 +32,10 @@ def finished(backend):
     return backend.finish(samples=4)
 
 
-def test_a_ready_backend_prints_one_url_and_is_healthy(backend):
-    assert re.findall(r"\w+://\S+", backend.output) == [backend.url]
-    assert backend.api.get("/health").json() == {"status": "ok", "version": checkout.version()}
+def test_a_ready_backend_prints_one_url_and_is_healthy(scripted):
+    with Backend(scripted) as backend:
+        assert re.findall(r"\w+://\S+", backend.output) == [backend.url]
+        assert backend.api.get("/health").json() == {"status": "ok", "version": checkout.version()}
 
 
 def test_labs_are_their_manifests_with_availability(backend):

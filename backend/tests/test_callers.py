@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rig.backend import Backend
-from rig.hall import Instructor, Person, refusal
+from rig.in_process import InProcessBackend
+from rig.people import Instructor, Person, refusal
 from ringside.api.sender import sender_of
 from ringside.classroom import guesses
 from ringside.classroom.callers import Caller
@@ -72,23 +72,23 @@ def test_past_its_mistakes_an_address_waits_for_every_answer_and_others_do_not()
 
     async def scenario(sleep):
         gate = guesses.CodeGate("right")
-        tries = (gate.require("wrong", "hall", here) for _ in range(guesses.FREE_MISTAKES + 20))
+        tries = (gate.require("wrong", "campus", here) for _ in range(guesses.FREE_MISTAKES + 20))
         await asyncio.gather(*tries, return_exceptions=True)
         sleep.reset_mock()
         await gate.require("right", "elsewhere", here)
         sleep.assert_not_awaited()
-        await gate.require("right", "hall", here)
+        await gate.require("right", "campus", here)
         sleep.assert_awaited_once_with(guesses.TURN_S)
 
     with mock.patch.object(guesses.asyncio, "sleep") as sleep:
         asyncio.run(scenario(sleep))
 
 
-def test_a_public_host_limits_each_visitor_and_the_total(bench, tmp_path):
+def test_a_public_host_limits_each_visitor_and_the_total(scripted, tmp_path):
     quotas = "visitor_live_runs = 2\nvisitor_runs_per_hour = 3\npublic_runs_per_hour = 4\n"
     (tmp_path / "public.toml").write_text(f"[course.quotas]\n{quotas}")
-    bench = bench.with_settings(config=tmp_path / "public.toml", trusted_proxies="127.0.0.1")
-    with Backend(bench) as backend:
+    scripted = scripted.with_settings(config=tmp_path / "public.toml", trusted_proxies="127.0.0.1")
+    with InProcessBackend(scripted) as backend:
         instructor = Instructor(backend)
         instructor.pause()
         one, two = (Person(backend, headers={"X-Forwarded-For": f"192.0.2.{n}"}) for n in (1, 2))
@@ -104,9 +104,9 @@ def test_a_public_host_limits_each_visitor_and_the_total(bench, tmp_path):
         assert refusal(one.post("/class/join", code="", name="Student")) == (409, "no_class_code")
 
 
-def test_a_user_header_is_believed_once_and_from_the_proxy_alone(bench):
-    bench = bench.with_settings(user_header="X-Remote-User", trusted_proxies="127.0.0.2")
-    with Backend(bench) as backend:
+def test_a_user_header_is_believed_once_and_from_the_proxy_alone(scripted):
+    scripted = scripted.with_settings(user_header="X-Remote-User", trusted_proxies="127.0.0.2")
+    with InProcessBackend(scripted) as backend:
         instructor = Instructor(backend)
         instructor.pause()
         student = Person(backend, headers={"X-Remote-User": "zoë@example.org".encode()})

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from rig.backend import Backend
-from rig.hall import CODE, Instructor, Person, join, refusal
+from rig.in_process import InProcessBackend
+from rig.people import CODE, Instructor, Person, join, refusal
 from rig.trial import TRIAL
 from rig.waiting import until
 from ringside.catalogue.manifest import MIB
@@ -24,13 +25,13 @@ RELEASES = Path(__file__).parent / "releases"
 
 
 @pytest.fixture
-def bench(bench):
-    return bench.with_settings(class_code=CODE)
+def scripted(scripted):
+    return scripted.with_settings(class_code=CODE)
 
 
-def open_store(bench):
-    bench.installation.data_dir.mkdir(exist_ok=True)
-    return closing(Store(bench.installation.database))
+def open_store(instance):
+    instance.installation.data_dir.mkdir(exist_ok=True)
+    return closing(Store(instance.installation.database))
 
 
 def store_run(store, *, days_old, name=None, padding=0, ended=True) -> str:
@@ -46,30 +47,30 @@ def store_run(store, *, days_old, name=None, padding=0, ended=True) -> str:
     return run.id
 
 
-def bytes_of(bench) -> bytes:
-    return b"".join(path.read_bytes() for path in bench.installation.data_dir.iterdir())
+def bytes_of(instance) -> bytes:
+    return b"".join(path.read_bytes() for path in instance.installation.data_dir.iterdir())
 
 
-def test_a_kill_loses_no_student_no_place_in_line_and_not_the_pause(bench):
-    with Backend(bench) as backend:
+def test_a_kill_loses_no_student_no_place_in_line_and_not_the_pause(scripted):
+    with Backend(scripted) as backend:
         instructor, alone = Instructor(backend), join(backend)
         instructor.pause()
         own, shared = alone.submit(fresh=True), join(backend).submit()
         join(backend).submit()
         backend.stop(signal.SIGKILL)
-    with Backend(bench) as backend:
+    with Backend(scripted) as backend:
         assert Person(backend, instructor.token).get("/class/queue").json()["paused"]
         assert Instructor(backend).line() == [shared["id"], own["id"]]
         assert refusal(Person(backend, alone.token).ask(fresh=True)) == (429, "one_at_a_time")
         assert backend.cancel(shared)["status"] == "queued"
         assert backend.cancel(own)["status"] == "cancelled"
     # With no backend there is nobody to lift the pause.
-    assert bench.ringside("run", "trial").returncode == 0
+    assert scripted.ringside("run", "trial").returncode == 0
 
 
-def test_back_up_forget_a_student_and_restore(bench, tmp_path):
+def test_back_up_forget_a_student_and_restore(scripted, tmp_path):
     copy = tmp_path / "term one?.sqlite"
-    with Backend(bench) as backend:
+    with Backend(scripted) as backend:
         instructor = Instructor(backend)
         instructor.pause()
         leaving, staying = join(backend, "Student Leaving"), join(backend, "Student Staying")
@@ -79,15 +80,15 @@ def test_back_up_forget_a_student_and_restore(bench, tmp_path):
         own = backend.wait_for(own, "end")
         backend.wait_for(shared, "end")
 
-        assert "Wrote 2 run(s)" in bench.ringside("backup", str(copy)).stdout
+        assert "Wrote 2 run(s)" in scripted.ringside("backup", str(copy)).stdout
         assert copy.stat().st_mode & 0o077 == 0
-        assert "exists already" in bench.ringside("backup", str(copy)).stderr
-        assert "stop it" in bench.ringside("restore", str(copy)).stderr
+        assert "exists already" in scripted.ringside("backup", str(copy)).stderr
+        assert "stop it" in scripted.ringside("restore", str(copy)).stderr
 
-        assert "add --yes" in bench.ringside("forget", "--student", "student leaving").stderr
+        assert "add --yes" in scripted.ringside("forget", "--student", "student leaving").stderr
         assert len(instructor.names()) == 2
-        assert bench.ringside("forget", "--student", "student leaving", "--yes").returncode == 0
-        assert b"Leaving" not in bytes_of(bench)
+        assert scripted.ringside("forget", "--student", "student leaving", "--yes").returncode == 0
+        assert b"Leaving" not in bytes_of(scripted)
         assert instructor.names() == ["Student Staying"]
         assert instructor.get("/class/predictions").json() == {"questions": {}}
         assert refusal(leaving.ask()) == (401, "join_first")
@@ -97,53 +98,53 @@ def test_back_up_forget_a_student_and_restore(bench, tmp_path):
         join(backend, "Student Later")
         backend.stop(signal.SIGKILL)
 
-    assert "Restored 2 run(s)" in bench.ringside("restore", str(copy)).stdout
-    with Backend(bench) as backend:
+    assert "Restored 2 run(s)" in scripted.ringside("restore", str(copy)).stdout
+    with Backend(scripted) as backend:
         assert backend.get(own) == own
         assert Instructor(backend).names() == ["Student Leaving", "Student Staying"]
-    [replaced] = bench.installation.data_dir.glob("replaced-*.sqlite")
+    [replaced] = scripted.installation.data_dir.glob("replaced-*.sqlite")
     with closing(Store(replaced)) as store:
         assert Roster(store, 100).students()[-1].name == "Student Later"
 
 
 @pytest.mark.parametrize("kind", ["text", "empty", "truncated", "newer"])
-def test_a_bad_backup_is_refused_and_changes_nothing(bench, tmp_path, kind):
-    with open_store(bench) as store:
+def test_a_bad_backup_is_refused_and_changes_nothing(scripted, tmp_path, kind):
+    with open_store(scripted) as store:
         store_run(store, days_old=0, padding=100_000)
-    good = bench.installation.database.read_bytes()
+    good = scripted.installation.database.read_bytes()
     newer = good[:60] + (SCHEMA_VERSION + 1).to_bytes(4) + good[64:]
     bad = {"text": b"notes " * 100, "empty": b"", "truncated": good[:-8192], "newer": newer}
     (tmp_path / "bad").write_bytes(bad[kind])
-    done = bench.ringside("restore", str(tmp_path / "bad"))
+    done = scripted.ringside("restore", str(tmp_path / "bad"))
     assert (done.returncode, done.stderr[:14]) == (4, "Cannot restore")
-    assert bench.installation.database.read_bytes() == good
-    assert {path.name for path in bench.installation.data_dir.iterdir()} == {
+    assert scripted.installation.database.read_bytes() == good
+    assert {path.name for path in scripted.installation.data_dir.iterdir()} == {
         "ringside.sqlite",
         "lock",
     }
 
 
-def test_forgetting_a_term_keeps_what_is_newer_or_still_waits(bench):
-    with open_store(bench) as store:
+def test_forgetting_a_term_keeps_what_is_newer_or_still_waits(scripted):
+    with open_store(scripted) as store:
         waiting = store_run(store, days_old=60, ended=False)
         old = store_run(store, days_old=50, name="Student Old")
         new = store_run(store, days_old=1, name="Student New")
     day = f"{now() - timedelta(days=10):%Y-%m-%d}"
-    assert bench.ringside("forget", "--before", day).returncode == 2
-    assert "such as" in bench.ringside("forget", "--before", "01/02/2027", "--yes").stderr
-    done = bench.ringside("forget", "--before", day, "--yes")
+    assert scripted.ringside("forget", "--before", day).returncode == 2
+    assert "such as" in scripted.ringside("forget", "--before", "01/02/2027", "--yes").stderr
+    done = scripted.ringside("forget", "--before", day, "--yes")
     assert done.stdout == "Deleted 1 run(s) and 1 student(s).\n"
-    assert b"Student Old" not in bytes_of(bench)
-    with open_store(bench) as store:
+    assert b"Student Old" not in bytes_of(scripted)
+    with open_store(scripted) as store:
         assert [store.status(run) for run in (waiting, old, new)] == ["queued", None, "cancelled"]
 
 
-def test_retention_deletes_by_age_then_by_size_and_says_so(bench, tmp_path):
+def test_retention_deletes_by_age_then_by_size_and_says_so(scripted, tmp_path):
     (tmp_path / "course.toml").write_text("[course.retention]\ndays = 30\nmax_database_mib = 1\n")
-    with open_store(bench) as store:
+    with open_store(scripted) as store:
         runs = [store_run(store, days_old=31, name="Student Old")]
         runs += [store_run(store, days_old=age, padding=MIB // 3) for age in (5, 4, 3, 2, 1)]
-    with Backend(bench.with_settings(config=tmp_path / "course.toml")) as backend:
+    with InProcessBackend(scripted.with_settings(config=tmp_path / "course.toml")) as backend:
         until(lambda: "oldest 3 run(s)" in backend.output, "the sweep")
         assert "Deleted 1 run(s) and 1 student(s) after 30 days." in backend.output
         assert [backend.api.get(f"/runs/{run}").status_code for run in runs] == [404] * 4 + [
@@ -174,17 +175,17 @@ def contains(actual, expected) -> bool:
 
 
 @pytest.mark.parametrize("release", sorted(p.name for p in RELEASES.iterdir() if p.is_dir()))
-def test_what_a_release_stored_opens_whole(bench, release):
+def test_what_a_release_stored_opens_whole(scripted, release):
     """Each folder has a release's database and course file, and the answers that it gave."""
     folder = RELEASES / release
-    bench.installation.data_dir.mkdir()
+    scripted.installation.data_dir.mkdir()
     database = gzip.decompress((folder / "ringside.sqlite.gz").read_bytes())
-    bench.installation.database.write_bytes(database)
+    scripted.installation.database.write_bytes(database)
     known = json.loads(gzip.decompress((folder / "answers.json.gz").read_bytes()))
-    bench = bench.with_settings(
+    scripted = scripted.with_settings(
         config=folder / "course.toml", labs_dir=RELEASES.parents[2] / "labs"
     )
-    with Backend(bench) as backend:
+    with InProcessBackend(scripted) as backend:
         for path, answer in known["answers"].items():
             assert contains(Instructor(backend).get(path).json(), answer), path
         export = Instructor(backend).get("/class/export.csv").text

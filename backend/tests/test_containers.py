@@ -47,8 +47,8 @@ def labs_dir(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def several(runner_bench, labs_dir):
-    with Backend(runner_bench.with_settings(labs_dir=labs_dir)) as running:
+def several(runner_instance, labs_dir):
+    with Backend(runner_instance.with_settings(labs_dir=labs_dir)) as running:
         yield running
 
 
@@ -57,7 +57,7 @@ def joined(several):
     before = HOSTS_SYSCTL.read_text()
     run = several.finish("pair", samples=2)
     assert run["status"] == "succeeded", run["error"]
-    assert (HOSTS_SYSCTL.read_text(), several.bench.containers()) == (before, [])
+    assert (HOSTS_SYSCTL.read_text(), several.instance.containers()) == (before, [])
     return run
 
 
@@ -108,7 +108,7 @@ def test_the_output_limit_spans_the_run(several):
     run = several.finish("pair", samples=50, padding_bytes=100_000)
     assert run["error"]["code"] == "output_limit"
     assert 50 < len(samples(several, run)) < 100
-    assert several.bench.containers() == []
+    assert several.instance.containers() == []
 
 
 def test_cancel_ends_the_container_that_runs_and_starts_no_other(several):
@@ -117,11 +117,11 @@ def test_cancel_ends_the_container_that_runs_and_starts_no_other(several):
     assert several.cancel(run)["status"] == "cancelled"
     assert len(samples(several, run)) == 1
     assert several.cancel(several.hold_last("pair"))["status"] == "cancelled"
-    assert several.bench.containers() == []
+    assert several.instance.containers() == []
 
 
 def test_run_draws_a_bar_plot_and_needs_no_chart(several):
-    result = several.bench.ringside("run", "pair")
+    result = several.instance.ringside("run", "pair")
     assert "100% measure fast\n" in result.stderr
     assert "Spread (Connections)" in result.stdout
     assert re.search(r"0 +4 █{8} +4 █{8} *\n +1 +8 █{16} +8 █{16}", result.stdout)

@@ -5,8 +5,8 @@ import platform
 import socket
 
 
-def test_it_has_the_lines_of_the_text_and_the_facts_behind_them(bench):
-    text, result = bench.ringside("doctor"), bench.ringside("doctor", "--json")
+def test_it_has_the_lines_of_the_text_and_the_facts_behind_them(instance):
+    text, result = instance.ringside("doctor"), instance.ringside("doctor", "--json")
     report = json.loads(result.stdout)
     assert (result.returncode, report["exit_code"]) == (0, 0)
     lines = [line.split()[:2] for line in text.stdout.splitlines()]
@@ -16,17 +16,17 @@ def test_it_has_the_lines_of_the_text_and_the_facts_behind_them(bench):
     assert report["settings"]["runner"] == "podman"
 
 
-def test_it_holds_no_secret_and_no_home_folder_even_when_checks_fail(bench, tmp_path):
-    home = bench.environment["HOME"]
+def test_it_holds_no_secret_and_no_home_folder_even_when_checks_fail(instance, tmp_path):
+    home = instance.environment["HOME"]
     (tmp_path / "podman").write_text("#!/bin/sh\necho 'Error: ssh://me:hunter3@far' >&2; exit 1\n")
     (tmp_path / "podman").chmod(0o755)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         collector = f"http://me:hunter2@127.0.0.1:{closed.getsockname()[1]}"
-        bench = bench.with_settings(class_code="open sesame", otlp_endpoint=collector)
-        bench = bench.with_environment(PATH=f"{tmp_path}:{bench.environment['PATH']}")
-        secret = bench.installation.new_instructor_secret()
-        result = bench.ringside("doctor", "--json")
+        instance = instance.with_settings(class_code="open sesame", otlp_endpoint=collector)
+        instance = instance.with_environment(PATH=f"{tmp_path}:{instance.environment['PATH']}")
+        secret = instance.installation.new_instructor_secret()
+        result = instance.ringside("doctor", "--json")
     report = json.loads(result.stdout)
     assert (result.returncode, report["exit_code"], report["engine"]) == (3, 3, None)
     assert [c["subject"] for c in report["checks"] if c["verdict"] == "FAIL"] == ["Engine", "OTLP"]

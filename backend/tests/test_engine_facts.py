@@ -19,8 +19,8 @@ JOB = Job("id", [], trial.TRIAL.limits, Slot(0, (0, 1)), 10)
 
 
 @pytest.fixture(scope="module")
-def podman_info(podman_bench):
-    return podman_bench.ask_engine("info", "--format={{json .}}")
+def podman_info(podman_instance):
+    return podman_instance.ask_engine("info", "--format={{json .}}")
 
 
 @pytest.mark.parametrize(
@@ -78,17 +78,19 @@ def test_each_missing_limit_has_its_true_cause(podman_info):
     assert "log in directly" in no_session.why_no("memory")
 
 
-def test_rootless_docker_without_a_cgroup_driver_enforces_nothing(docker_bench):
-    info = json.loads(docker_bench.ask_engine("info", "--format={{json .}}"))
+def test_rootless_docker_without_a_cgroup_driver_enforces_nothing(docker_instance):
+    info = json.loads(docker_instance.ask_engine("info", "--format={{json .}}"))
     info["SecurityOptions"].append("name=rootless")
     facts = docker_facts(info | {"CgroupDriver": "none"})
     assert (facts.rootless, facts.controllers) == (True, set())
 
 
-def test_a_lab_that_asks_for_more_files_than_the_host_allows_runs_with_a_warning(bench, tmp_path):
+def test_a_lab_that_asks_for_more_files_than_the_host_allows_runs_with_a_warning(
+    instance, tmp_path
+):
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     greedy = trial.manifest(limits={"memory_mib": 64, "pids": 32, "nofile": hard + 1})
-    bench = bench.with_settings(labs_dir=trial.write_catalogue(tmp_path / "labs", greedy))
-    result = bench.ringside("run", "trial")
+    instance = instance.with_settings(labs_dir=trial.write_catalogue(tmp_path / "labs", greedy))
+    result = instance.ringside("run", "trial")
     assert result.returncode == 0, result.stderr
     assert f"may open {hard} files" in result.stdout

@@ -13,8 +13,8 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
-from rig.bench import Bench
-from rig.hall import CODE, Instructor, Person, join, refusal
+from rig.in_process import InProcessBackend
+from rig.people import CODE, Instructor, Person, join, refusal
 from rig.relay import Relay
 from rig.waiting import TIMEOUT_S, until
 
@@ -35,18 +35,18 @@ def runs_again(student: Person) -> bool:
 
 
 @pytest.fixture(scope="module")
-def hall(podman_bench, one_slot, tmp_path_factory):
+def backend(podman_instance, one_slot, tmp_path_factory):
     """`samples` sets the deadline, so that only the run that asks for a short one has it."""
     folder, lab = tmp_path_factory.mktemp("faults"), trial.manifest()
     lab["estimates"]["seconds"] = [[0.25, "samples"]]
     lab["params"]["samples"]["default"] = 100
-    bench = Bench(podman_bench.engine, podman_bench.environment, one_slot).with_settings(
+    instance = podman_instance.with_launcher(*one_slot).with_settings(
         data_dir=folder / "data",
         labs_dir=trial.write_catalogue(folder / "labs", lab),
         class_code=CODE,
         deadline_grace_s=1,
     )
-    with Backend(bench) as backend:
+    with Backend(instance) as backend:
         yield backend
 
 
@@ -59,35 +59,45 @@ def hall(podman_bench, one_slot, tmp_path_factory):
     ],
     ids=["hangs", "out_of_memory", "floods"],
 )
-def test_a_lab_that_breaks_costs_neither_the_next_in_line_nor_the_students_turn(hall, params, code):
-    unlucky = join(hall)
-    broken, waiting = unlucky.submit(**params), join(hall).submit()
-    broken = ending(hall, broken)
+def test_a_lab_that_breaks_costs_neither_the_next_in_line_nor_the_students_turn(
+    backend, params, code
+):
+    unlucky = join(backend)
+    broken, waiting = unlucky.submit(**params), join(backend).submit()
+    broken = ending(backend, broken)
     again = unlucky.submit(samples=101)
-    assert [ending(hall, run)["status"] for run in (waiting, again)] == ["succeeded"] * 2
-    assert hall.bench.containers() == []
+    assert [ending(backend, run)["status"] for run in (waiting, again)] == ["succeeded"] * 2
+    assert backend.instance.containers() == []
     if code == "out_of_memory" and "no_memory_cgroup" in str(broken["warnings"]):
         pytest.skip("this engine has no memory cgroup")
     assert broken["error"]["code"] == code
 
 
-def test_a_client_that_never_reads_holds_up_nobody_and_can_still_catch_up(hall):
-    student = join(hall)
+@pytest.fixture
+def in_process(scripted):
+    with InProcessBackend(scripted.with_settings(class_code=CODE)) as backend:
+        yield backend
+
+
+def test_a_client_that_never_reads_holds_up_nobody_and_can_still_catch_up(in_process):
+    student = join(in_process)
     run = student.submit(**SEVEN_MEGABYTES)
     # The run's events are more than the two kernel buffers can hold.
     small_window = [(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)]
     transport = httpx.HTTPTransport(socket_options=small_window)
     with (
-        httpx.Client(base_url=hall.api.base_url, transport=transport, timeout=TIMEOUT_S) as deaf,
+        httpx.Client(
+            base_url=in_process.api.base_url, transport=transport, timeout=TIMEOUT_S
+        ) as deaf,
         deaf.stream("GET", f"/runs/{run['id']}/events") as stalled,
     ):
         assert stalled.status_code == 200
-        assert ending(hall, run)["status"] == "succeeded"
+        assert ending(in_process, run)["status"] == "succeeded"
         assert runs_again(student)
         # Kept, since dropping the iterator would close the connection.
         lines = stalled.iter_lines()
         last_id = next(line for line in lines if line.startswith("id: "))[4:]
-    rest = [event.event for event in hall.events(run, after=last_id)]
+    rest = [event.event for event in in_process.events(run, after=last_id)]
     assert (rest.count("sample"), rest[-1]) == (SEVEN_MEGABYTES["samples"], "end")
 
 
@@ -106,15 +116,15 @@ def engine_socket(path: Path, daemon: str):
 
 
 def test_an_engine_that_goes_down_fails_its_runs_and_all_is_well_once_it_is_back(
-    docker_bench, one_slot, tmp_path
+    docker_instance, one_slot, tmp_path
 ):
-    direct = docker_bench.with_settings(data_dir=tmp_path, class_code=CODE)
+    direct = docker_instance.with_settings(data_dir=tmp_path, class_code=CODE)
     daemon = direct.environment["DOCKER_HOST"]
     with tempfile.TemporaryDirectory() as folder, ExitStack() as up:
         path = Path(folder, "socket")
-        bench = Bench(direct.engine, direct.environment, one_slot)
+        instance = direct.with_launcher(*one_slot)
         up.enter_context(engine_socket(path, daemon))
-        with Backend(bench.with_environment(DOCKER_HOST=f"unix://{path}")) as backend:
+        with Backend(instance.with_environment(DOCKER_HOST=f"unix://{path}")) as backend:
             student = join(backend)
             running, waiting = student.submit(act="deaf"), join(backend).submit()
             backend.wait_for(running, "sample")
@@ -151,9 +161,11 @@ def fill(disk: Path, *, leave_bytes: int = 0) -> Path:
     return filler
 
 
-def test_a_full_disk_fails_the_run_and_refuses_more_until_there_is_room(podman_bench, small_disk):
-    bench = podman_bench.with_settings(data_dir=small_disk / "data", class_code=CODE)
-    with Backend(bench) as backend:
+def test_a_full_disk_fails_the_run_and_refuses_more_until_there_is_room(
+    podman_instance, small_disk
+):
+    instance = podman_instance.with_settings(data_dir=small_disk / "data", class_code=CODE)
+    with Backend(instance) as backend:
         student = join(backend)
         assert runs_again(student)
         filler = fill(small_disk, leave_bytes=2**20)
@@ -165,7 +177,7 @@ def test_a_full_disk_fails_the_run_and_refuses_more_until_there_is_room(podman_b
             run = ending(backend, each)
             assert run["error"]["code"] == "storage"
             assert "check the disk" in run["error"]["message"]
-        assert bench.containers() == []
+        assert instance.containers() == []
 
         # The database's log may have a little room of its own left.
         fill(small_disk)

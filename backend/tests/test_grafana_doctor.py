@@ -81,11 +81,11 @@ def findings(url, run):
     return asyncio.run(collect())
 
 
-def test_doctor_asks_for_the_newest_linked_run_and_fails_when_anyone_may_write(bench, grafana):
-    bench = bench.with_settings(grafana_url=grafana.url)
-    with Backend(bench) as backend:
+def test_doctor_asks_for_the_newest_linked_run_and_fails_when_anyone_may_write(instance, grafana):
+    instance = instance.with_settings(grafana_url=grafana.url)
+    with Backend(instance) as backend:
         run = [backend.finish(act="traced") for _ in range(2)][-1]
-        result = bench.ringside("doctor")
+        result = instance.ringside("doctor")
     assert result.returncode == 0, result.stdout
     assert result.stdout.count("ok   Grafana") == 6
     assert result.stdout.count(run["id"]) == 3
@@ -100,10 +100,10 @@ def test_doctor_asks_for_the_newest_linked_run_and_fails_when_anyone_may_write(b
     assert "$" not in json.dumps(targets)
     [times] = {f"from={body['from']}&to={body['to']}" for body in asked}
     assert times in run["links"][0]["url"]
-    assert latest_linked_run(bench.installation.database, timedelta(0)) is None
+    assert latest_linked_run(instance.installation.database, timedelta(0)) is None
 
     grafana.answers[SAVE] = (400, {"message": "bad request data"})
-    result = bench.ringside("doctor")
+    result = instance.ringside("doctor")
     assert result.returncode == 4
     assert "FAIL Grafana   Anyone may change" in result.stdout
 
@@ -162,9 +162,9 @@ def test_a_run_that_has_just_ended_is_given_time_to_arrive(grafana):
 
 
 @pytest.mark.parametrize("needed", [True, False])
-def test_doctor_passes_on_the_probes_diagnosis_once(bench, tmp_path, needed):
+def test_doctor_passes_on_the_probes_diagnosis_once(instance, tmp_path, needed):
     lab = trial.manifest(requires={"kernel": "5.0", "io_uring": needed})
     labs_dir = trial.write_catalogue(tmp_path / "labs", lab, allow_io_uring=False)
-    result = bench.with_settings(labs_dir=labs_dir).ringside("doctor")
+    result = instance.with_settings(labs_dir=labs_dir).ringside("doctor")
     assert result.stdout.count("A ring was refused: allow it.") == 1
     assert result.returncode == (3 if needed else 0)

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from rig.backend import Backend
-from rig.bench import Bench
+from rig.instance import Instance
 from rig.waiting import until
 from ringside.grafana.definition import FRAGMENT, load_definition
 from ringside.runner.engine.rootless import tun_problem
@@ -37,7 +37,7 @@ WITHOUT = "Labs run without Grafana, as "
 
 
 @dataclasses.dataclass(frozen=True)
-class GrafanaBench(Bench):
+class GrafanaInstance(Instance):
     """Always names the image, so that no test asks a public registry for the real one."""
 
     image: str = STAND_IN
@@ -55,8 +55,8 @@ class GrafanaBench(Bench):
         return self.ask_engine("exec", self.name, "bash", "-c", script)
 
 
-def beside(bench, **choices):
-    return GrafanaBench(bench.engine, bench.environment, **choices)
+def beside(instance, **choices):
+    return GrafanaInstance(instance.engine, instance.environment, **choices)
 
 
 def line_with(text, backend):
@@ -73,7 +73,7 @@ def grafana_url(backend):
 
 
 @pytest.fixture(scope="module")
-def with_stand_in(engine_bench, tmp_path_factory):
+def with_stand_in(engine_instance, tmp_path_factory):
     if os.geteuid() != 0 and (problem := tun_problem()):
         pytest.skip(problem)
     context = tmp_path_factory.mktemp("stand-in")
@@ -87,9 +87,9 @@ def with_stand_in(engine_bench, tmp_path_factory):
         target.write_bytes(Path(files[place]).read_bytes() if place in files else script)
         target.chmod(0o755)
     (context / "Dockerfile").write_text("FROM scratch\nCOPY rootfs /\nENV PATH=/bin\n")
-    flags = engine_bench.engine.build_flags
-    engine_bench.ask_engine("build", *flags, f"--tag={STAND_IN}", str(context))
-    return engine_bench
+    flags = engine_instance.engine.build_flags
+    engine_instance.ask_engine("build", *flags, f"--tag={STAND_IN}", str(context))
+    return engine_instance
 
 
 @pytest.fixture
@@ -167,12 +167,14 @@ def test_a_taken_port_names_the_option(lgtm):
     assert "--grafana-port" in line
 
 
-def test_without_the_image_it_says_so_in_one_line_and_labs_run_without_links(engine_bench):
+def test_without_the_image_it_says_so_in_one_line_and_labs_run_without_links(engine_instance):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         image = f"127.0.0.1:{closed.getsockname()[1]}/lgtm:1"
-        bench = beside(engine_bench.with_settings(grafana_url="https://example.org"), image=image)
-        with Backend(bench) as backend:
+        instance = beside(
+            engine_instance.with_settings(grafana_url="https://example.org"), image=image
+        )
+        with Backend(instance) as backend:
             line = line_with(WITHOUT, backend)
             run = backend.finish(act="traced")
             assert backend.output.splitlines()[-1] == line
@@ -182,10 +184,12 @@ def test_without_the_image_it_says_so_in_one_line_and_labs_run_without_links(eng
     assert "telemetry_undelivered" not in [warning["code"] for warning in run["warnings"]]
 
 
-def test_a_pull_that_hangs_holds_up_neither_labs_nor_a_stop(bench):
+def test_a_pull_that_hangs_holds_up_neither_labs_nor_a_stop(instance):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(45)
-        with Backend(beside(bench, image=f"127.0.0.1:{silent.getsockname()[1]}/lgtm:1")) as backend:
+        with Backend(
+            beside(instance, image=f"127.0.0.1:{silent.getsockname()[1]}/lgtm:1")
+        ) as backend:
             pulling, _ = silent.accept()
             with pulling:
                 assert backend.finish()["status"] == "succeeded"
@@ -193,18 +197,18 @@ def test_a_pull_that_hangs_holds_up_neither_labs_nor_a_stop(bench):
                 pulling.settimeout(45)
                 while pulling.recv(4096):  # Ends as the engine's client does.
                     pass
-    assert bench.containers() == []
+    assert instance.containers() == []
 
 
-def test_two_collectors_are_refused(bench):
-    result = beside(bench.with_settings(otlp_endpoint="http://127.0.0.1:1")).ringside("start")
+def test_two_collectors_are_refused(scripted):
+    result = beside(scripted.with_settings(otlp_endpoint="http://127.0.0.1:1")).ringside("start")
     assert result.returncode == 4
     assert "RINGSIDE_OTLP_ENDPOINT" in result.stderr
 
 
 @pytest.mark.parametrize("choice", [{"port": 65536}, {"port": -1}, {"image": "--privileged"}])
-def test_a_bad_option_is_refused_before_anything_starts(bench, choice):
-    result = beside(bench, **choice).ringside("start")
+def test_a_bad_option_is_refused_before_anything_starts(scripted, choice):
+    result = beside(scripted, **choice).ringside("start")
     assert result.returncode == 2
     assert "is not" in result.stderr
-    assert not bench.installation.data_dir.exists()
+    assert not scripted.installation.data_dir.exists()

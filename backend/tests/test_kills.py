@@ -7,16 +7,15 @@ from contextlib import suppress
 import httpx
 
 from rig.backend import Backend
-from rig.bench import Bench
-from rig.hall import Instructor
+from rig.people import Instructor
 from rig.waiting import until
 
 CLICKERS = 4
 MOST_CLICKS = 1000
 
 
-def test_whoever_was_told_202_before_the_kill_still_has_their_run(bench, one_slot):
-    bench = Bench(bench.engine, bench.environment, one_slot).with_settings(
+def test_whoever_was_told_202_before_the_kill_still_has_their_run(instance, one_slot):
+    instance = instance.with_launcher(*one_slot).with_settings(
         max_queued=10_000, deadline_grace_s=120
     )
     accepted = []
@@ -26,7 +25,7 @@ def test_whoever_was_told_202_before_the_kill_still_has_their_run(bench, one_slo
             for _ in range(MOST_CLICKS):
                 accepted.append(backend.submit(act="hold", samples=1, fresh=fresh))
 
-    with Backend(bench) as backend, ThreadPoolExecutor(CLICKERS) as pool:
+    with Backend(instance) as backend, ThreadPoolExecutor(CLICKERS) as pool:
         running = backend.hold("deaf")
         clicking = [pool.submit(keep_clicking, index % 2 == 0) for index in range(CLICKERS)]
         until(lambda: len(accepted) >= 12, "the clicks")
@@ -34,7 +33,7 @@ def test_whoever_was_told_202_before_the_kill_still_has_their_run(bench, one_slo
         for each in clicking:
             each.result()
 
-    with Backend(bench) as backend:
+    with Backend(instance) as backend:
         assert backend.get(running)["error"]["code"] == "interrupted"
         assert {backend.get(run)["status"] for run in accepted} <= {"queued", "running"}
         # Only a token that was stored can withdraw its caller.
@@ -46,4 +45,4 @@ def test_whoever_was_told_202_before_the_kill_still_has_their_run(bench, one_slo
             events = backend.events(run)
             assert [int(event.id) for event in events] == list(range(1, len(events) + 1))
             assert events[-1].event == "end"
-    until(lambda: not bench.containers(), "the containers to go")
+    until(lambda: not instance.containers(), "the containers to go")

@@ -27,17 +27,19 @@ REAL_LABS = load_catalogue(checkout.ROOT / "labs")
 
 
 @pytest.fixture(scope="module")
-def bench(kubernetes_bench, tmp_path_factory):
+def instance(kubernetes_instance, tmp_path_factory):
     allows = {"syscalls": REAL_LABS.find("poll-matrix").allows.syscalls}
     labs_dir = tmp_path_factory.mktemp("labs")
     trial.write_catalogue(labs_dir, trial.manifest(), trial.manifest(id="wider", allows=allows))
     data_dir = tmp_path_factory.mktemp("data")
-    return kubernetes_bench.with_settings(data_dir=data_dir, labs_dir=labs_dir, kubernetes_slots=2)
+    return kubernetes_instance.with_settings(
+        data_dir=data_dir, labs_dir=labs_dir, kubernetes_slots=2
+    )
 
 
 @pytest.fixture(scope="module")
-def backend(bench):
-    with Backend(bench) as running:
+def backend(instance):
+    with Backend(instance) as running:
         yield running
 
 
@@ -58,12 +60,14 @@ def test_the_lab_is_confined_and_only_its_manifest_widens_the_profile(backend):
     assert (plain["aio"], wider["aio"]) == (0, 1)
 
 
-def test_identical_requests_share_a_guaranteed_pod_with_no_token_and_a_deadline(backend, bench):
+def test_identical_requests_share_a_guaranteed_pod_with_no_token_and_a_deadline(backend, instance):
     first, second = backend.hold(), backend.submit(act="hold")
     assert first["id"] == second["id"]
-    (job,) = bench.objects("jobs")
+    (job,) = instance.objects("jobs")
     (pod,) = (
-        p for p in bench.objects("pods") if p["metadata"]["labels"]["ringside.run"] == first["id"]
+        p
+        for p in instance.objects("pods")
+        if p["metadata"]["labels"]["ringside.run"] == first["id"]
     )
     assert pod["status"]["qosClass"] == "Guaranteed"
     assert pod["spec"]["containers"][0]["resources"]["limits"] == {"cpu": "1", "memory": "64Mi"}
@@ -71,11 +75,11 @@ def test_identical_requests_share_a_guaranteed_pod_with_no_token_and_a_deadline(
     assert 0 < job["spec"]["activeDeadlineSeconds"] < 200
     assert backend.cancel(first)["status"] == "running"
     assert backend.cancel(second)["status"] == "cancelled"
-    until(lambda: not bench.objects("jobs,pods"), "every object to go")
+    until(lambda: not instance.objects("jobs,pods"), "every object to go")
 
 
-def test_a_lab_is_ruled_out_exactly_when_pod_security_would_refuse_its_pod(cluster, bench):
-    sandbox, verdicts = Sandbox(bench.settings, "any"), {}
+def test_a_lab_is_ruled_out_exactly_when_pod_security_would_refuse_its_pod(cluster, instance):
+    sandbox, verdicts = Sandbox(instance.settings, "any"), {}
     for lab in REAL_LABS:
         for preset in lab.presets:
             params = lab.with_defaults(preset.params)
@@ -95,9 +99,9 @@ def test_a_lab_is_ruled_out_exactly_when_pod_security_would_refuse_its_pod(clust
                 admit(cluster, spec)
 
 
-def test_a_stop_at_any_moment_of_the_start_leaves_nothing(bench, tmp_path):
-    bench = bench.with_settings(data_dir=tmp_path)
-    runner = JobRunner(Sandbox(bench.settings, bench.installation.id), Conditions({}, []))
+def test_a_stop_at_any_moment_of_the_start_leaves_nothing(instance, tmp_path):
+    instance = instance.with_settings(data_dir=tmp_path)
+    runner = JobRunner(Sandbox(instance.settings, instance.installation.id), Conditions({}, []))
 
     async def stop_after(delay_s):
         stop = asyncio.Event()
@@ -108,7 +112,7 @@ def test_a_stop_at_any_moment_of_the_start_leaves_nothing(bench, tmp_path):
     async def scenario():
         await asyncio.gather(*map(stop_after, [0, 0.05, 0.2, 0.5, 1]))
 
-    with mock.patch.dict(os.environ, bench.environment, clear=True):
+    with mock.patch.dict(os.environ, instance.environment, clear=True):
         asyncio.run(scenario())
-    assert bench.objects("jobs") == []
-    until(lambda: not bench.objects("pods"), "the pods to go")
+    assert instance.objects("jobs") == []
+    until(lambda: not instance.objects("pods"), "the pods to go")

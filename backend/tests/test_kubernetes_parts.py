@@ -47,22 +47,22 @@ def test_the_oci_profile_has_the_engines_rules_and_refuses_what_a_kubelet_would_
         oci_profile(tmp_path / "seccomp.json", [])
 
 
-def test_the_shipped_profiles_are_those_of_todays_labs(bench, tmp_path):
+def test_the_shipped_profiles_are_those_of_todays_labs(scripted, tmp_path):
     def contents(folder):
         return {path.name: path.read_text() for path in folder.iterdir()}
 
-    bench = bench.with_settings(labs_dir=checkout.ROOT / "labs")
-    assert bench.ringside("export", "profiles", str(tmp_path / "new")).returncode == 0
+    scripted = scripted.with_settings(labs_dir=checkout.ROOT / "labs")
+    assert scripted.ringside("export", "profiles", str(tmp_path / "new")).returncode == 0
     assert contents(checkout.ROOT / "deploy/kubernetes/nodes/profiles") == contents(
         tmp_path / "new"
     )
 
 
-def test_export_writes_the_images_context_and_overwrites_nothing(bench, tmp_path):
-    assert bench.ringside("export", "image", str(tmp_path)).returncode == 0
+def test_export_writes_the_images_context_and_overwrites_nothing(instance, tmp_path):
+    assert instance.ringside("export", "image", str(tmp_path)).returncode == 0
     assert (tmp_path / "rootfs/trial").stat().st_mode & 0o111
     (tmp_path / "Containerfile").write_text("mine")
-    again = bench.ringside("export", "image", str(tmp_path))
+    again = instance.ringside("export", "image", str(tmp_path))
     assert (again.returncode, "is not empty" in again.stderr) == (4, True)
     assert (tmp_path / "Containerfile").read_text() == "mine"
 
@@ -77,18 +77,18 @@ def test_export_writes_the_images_context_and_overwrites_nothing(bench, tmp_path
         ({"kubernetes_cpus": "1.5"}, "RINGSIDE_KUBERNETES_CPUS"),
     ],
 )
-def test_a_bad_setting_stops_the_start(bench, settings, words):
+def test_a_bad_setting_stops_the_start(scripted, settings, words):
     good = {"runner": "kubernetes", "kubernetes_image": "lab:1"}
-    result = bench.with_settings(**good | settings).ringside("start")
+    result = scripted.with_settings(**good | settings).ringside("start")
     assert (result.returncode, words in result.stderr) == (4, True), result.stderr
 
 
 @pytest.mark.parametrize("text", [None, "users: [{token: hunter2"])
-def test_a_missing_or_broken_kubeconfig_is_explained_and_never_quoted(bench, tmp_path, text):
+def test_a_missing_or_broken_kubeconfig_is_explained_and_never_quoted(instance, tmp_path, text):
     if text:
         (tmp_path / "config").write_text(text)
-    bench = bench.with_settings(runner="kubernetes", kubernetes_image="lab:1")
-    result = bench.with_environment(KUBECONFIG=tmp_path / "config").ringside("doctor")
+    instance = instance.with_settings(runner="kubernetes", kubernetes_image="lab:1")
+    result = instance.with_environment(KUBECONFIG=tmp_path / "config").ringside("doctor")
     assert result.returncode == 3
     assert "FAIL Cluster   Ringside has no usable credentials" in result.stdout
     assert "hunter2" not in result.stdout + result.stderr

@@ -29,8 +29,8 @@ exec "$@"
 
 
 @pytest.fixture(scope="module")
-def bench(kubernetes_bench, tmp_path_factory):
-    return kubernetes_bench.with_settings(
+def instance(kubernetes_instance, tmp_path_factory):
+    return kubernetes_instance.with_settings(
         data_dir=tmp_path_factory.mktemp("data"),
         labs_dir=checkout.ROOT / "labs",
         site_dir=checkout.ROOT / "site/dist",
@@ -41,8 +41,8 @@ def bench(kubernetes_bench, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def backend(bench):
-    with Backend(bench) as running:
+def backend(instance):
+    with Backend(instance) as running:
         yield running
 
 
@@ -73,13 +73,15 @@ def test_what_a_cluster_cannot_run_is_unavailable_with_the_reason(backend):
     assert "net.ipv4.tcp_tw_reuse" in churn.json()["error"]["message"]
 
 
-def test_the_doctor_passes_the_shipped_set_up_with_a_pods_own_credentials(cluster, bench, tmp_path):
+def test_the_doctor_passes_the_shipped_set_up_with_a_pods_own_credentials(
+    cluster, instance, tmp_path
+):
     (tmp_path / "token").write_text(cluster.token)
     shutil.copy(cluster.node.folder / "ca.crt", tmp_path)
-    with open(bench.environment["KUBECONFIG"]) as file:
+    with open(instance.environment["KUBECONFIG"]) as file:
         port = json.load(file)["clusters"][0]["cluster"]["server"].rpartition(":")[2]
     launcher = (shutil.which("unshare"), "--mount", "/bin/sh", "-ec", AS_IN_A_POD, str(tmp_path))
-    in_pod = dataclasses.replace(bench, launcher=launcher).with_environment(
+    in_pod = dataclasses.replace(instance, launcher=launcher).with_environment(
         PATH=os.defpath,
         KUBECONFIG="",
         KUBERNETES_SERVICE_HOST="127.0.0.1",
@@ -99,8 +101,10 @@ def test_the_doctor_passes_the_shipped_set_up_with_a_pods_own_credentials(cluste
         assert line in doctor.stdout
 
 
-def test_the_doctor_names_the_rights_that_are_missing(bench):
-    doctor = bench.with_settings(kubernetes_namespace="default", grafana_url="").ringside("doctor")
+def test_the_doctor_names_the_rights_that_are_missing(instance):
+    doctor = instance.with_settings(kubernetes_namespace="default", grafana_url="").ringside(
+        "doctor"
+    )
     assert doctor.returncode == 3
     assert "In the namespace default, Ringside may not create jobs" in doctor.stdout
 

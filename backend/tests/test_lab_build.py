@@ -11,7 +11,6 @@ import pytest
 
 from rig import held_build
 from rig.backend import Backend
-from rig.bench import Bench
 from rig.waiting import until
 
 READY = "Ringside is at"
@@ -28,13 +27,13 @@ class Early(Backend):
 
 
 @pytest.fixture
-def building(bench, tmp_path):
+def building(scripted, tmp_path):
     """Yields a backend, and the output of its build, which succeeds when that is closed."""
     fifo = tmp_path / "fifo"
     os.mkfifo(fifo)
     (tmp_path / "index.html").write_text("the chapter")
     launcher = (sys.executable, held_build.__file__, str(fifo))
-    held = Bench(bench.engine, bench.environment, launcher).with_settings(site_dir=tmp_path)
+    held = scripted.with_launcher(*launcher).with_settings(site_dir=tmp_path)
 
     @contextmanager
     def start():

@@ -37,11 +37,13 @@ COMPANIONS = {
 
 
 @pytest.fixture(scope="module")
-def sandbox(engine_bench):
-    variables = engine_bench.environment | {"ftp_proxy": "ftp://proxy.invalid"}
+def sandbox(engine_instance):
+    variables = engine_instance.environment | {"ftp_proxy": "ftp://proxy.invalid"}
     with mock.patch.dict(os.environ, variables, clear=True):
-        installation_id = engine_bench.installation.id
-        host = asyncio.run(examine_host(engine_bench.settings, installation_id, SLOT, sweep=True))
+        installation_id = engine_instance.installation.id
+        host = asyncio.run(
+            examine_host(engine_instance.settings, installation_id, SLOT, sweep=True)
+        )
     engine = host.runner.sandbox.engine
     engine = dataclasses.replace(engine, environment={**variables, **engine.environment})
     return dataclasses.replace(host.runner.sandbox, engine=engine)
@@ -195,7 +197,7 @@ def test_without_a_pids_cgroup_an_rlimit_holds(sandbox):
     assert run(bare)[1]["forks"] < TRIAL.limits.pids < control["forks"]
 
 
-def describe_running(sandbox, engine_bench):
+def describe_running(sandbox, engine_instance):
     """The engine's own account of a live container, and the job that it runs."""
     job, described = new_job("hold"), []
 
@@ -204,7 +206,7 @@ def describe_running(sandbox, engine_bench):
 
         def on_sample(_):
             described.extend(
-                json.loads(engine_bench.ask_engine("inspect", f"ringside-{job.run_id}"))
+                json.loads(engine_instance.ask_engine("inspect", f"ringside-{job.run_id}"))
             )
             stop.set()
 
@@ -214,30 +216,30 @@ def describe_running(sandbox, engine_bench):
     return described[0], job
 
 
-def test_a_container_is_labelled_and_has_no_log_swap_quota_or_mount(sandbox, engine_bench):
+def test_a_container_is_labelled_and_has_no_log_swap_quota_or_mount(sandbox, engine_instance):
     require(sandbox, "memory")
     require(sandbox, "cpuset")
-    described, job = describe_running(sandbox, engine_bench)
+    described, job = describe_running(sandbox, engine_instance)
     labels, config = described["Config"]["Labels"], described["HostConfig"]
     assert labels["ringside.run"] == job.run_id
-    assert labels["ringside.installation"] == engine_bench.installation.id
+    assert labels["ringside.installation"] == engine_instance.installation.id
     assert config["LogConfig"]["Type"] == "none"
     assert config["MemorySwap"] == config["Memory"] == 64 * 2**20
     assert (config["NanoCpus"], config["CpuQuota"]) == (0, 0)
     assert described["Mounts"] == []
 
 
-def test_without_a_cpuset_a_quota_stands_in_and_the_run_says_so(sandbox, engine_bench):
+def test_without_a_cpuset_a_quota_stands_in_and_the_run_says_so(sandbox, engine_instance):
     require(sandbox, "cpu")
     bare = lacking(sandbox, "cpuset")
-    described, job = describe_running(bare, engine_bench)
+    described, job = describe_running(bare, engine_instance)
     assert described["HostConfig"]["NanoCpus"] == 10**9
     conditions = ContainerRunner(bare).conditions(job)
     assert conditions.facts["cpuset"].startswith("not applied: ")
     assert [warning.code for warning in conditions.warnings] == ["no_cpuset_cgroup"]
 
 
-def test_a_stop_at_any_moment_of_the_start_leaves_nothing(sandbox, engine_bench):
+def test_a_stop_at_any_moment_of_the_start_leaves_nothing(sandbox, engine_instance):
     async def stop_after(delay_s):
         stop = asyncio.Event()
         asyncio.get_running_loop().call_later(delay_s, stop.set)
@@ -247,10 +249,10 @@ def test_a_stop_at_any_moment_of_the_start_leaves_nothing(sandbox, engine_bench)
         await asyncio.gather(*map(stop_after, [0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8]))
 
     asyncio.run(asyncio.wait_for(scenario(), 45))
-    assert engine_bench.containers() == []
+    assert engine_instance.containers() == []
 
 
-def test_cancelling_the_task_also_leaves_nothing(sandbox, engine_bench):
+def test_cancelling_the_task_also_leaves_nothing(sandbox, engine_instance):
     async def scenario():
         output = LabOutput(lambda _: task.cancel())
         runner = ContainerRunner(sandbox)
@@ -259,4 +261,4 @@ def test_cancelling_the_task_also_leaves_nothing(sandbox, engine_bench):
 
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(scenario())
-    assert engine_bench.containers() == []
+    assert engine_instance.containers() == []

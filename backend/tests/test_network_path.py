@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from rig import dockerd, netns
+from rig.account import account_for, needs_account
 from rig.backend import Backend
-from rig.bench import Bench
-from rig.guest import account_for, needs_account
+from rig.instance import Instance
 from rig.waiting import until
 from ringside import checkout
 from ringside.runner.engine.client import Engine
@@ -28,8 +28,8 @@ HELPERS = ("pasta", "slirp4netns")
 
 
 @pytest.fixture(scope="module")
-def real(podman_bench, tmp_path_factory):
-    return podman_bench.with_settings(
+def real(podman_instance, tmp_path_factory):
+    return podman_instance.with_settings(
         labs_dir=checkout.ROOT / "labs",
         build_dir=os.environ["RINGSIDE_BUILD_DIR"],
         data_dir=tmp_path_factory.mktemp("data"),
@@ -50,7 +50,7 @@ def docker(real):
     with dockerd.docker_daemon() as daemon, daemon.network():
         reach = {"DOCKER_HOST": daemon.address, "HOME": real.environment["HOME"]}
         engine = Engine("docker", "Docker", shutil.which("docker"), reach)
-        yield Bench(engine, real.environment | reach).with_settings(runner="docker")
+        yield Instance(engine, real.environment | reach).with_settings(runner="docker")
 
 
 def named(*words: str) -> list[Path]:
@@ -74,10 +74,10 @@ def helpers(*names: str) -> list[Path]:
     return [p for p, line in found if Path(line[0]).name in (names or HELPERS) and netns.is_here(p)]
 
 
-def leftovers(bench: Bench) -> list:
-    label = f"--filter=label={INSTALLATION_LABEL}={bench.installation.id}"
-    networks = bench.ask_engine("network", "ls", "--quiet", label).split()
-    return [*bench.containers(), *networks, *named("lend"), *helpers()]
+def leftovers(instance: Instance) -> list:
+    label = f"--filter=label={INSTALLATION_LABEL}={instance.installation.id}"
+    networks = instance.ask_engine("network", "ls", "--quiet", label).split()
+    return [*instance.containers(), *networks, *named("lend"), *helpers()]
 
 
 def finish_watched(backend: Backend) -> tuple[dict, list[dict[str, int]]]:
@@ -146,7 +146,7 @@ def test_podman_as_root_carries_each_row_over_the_path_that_it_names(podman):
 
 @needs_account
 def test_rootless_podman_has_all_five(podman):
-    with account_for(podman) as guest, Backend(guest("--tun")) as backend:
+    with account_for(podman) as account, Backend(account("--tun")) as backend:
         before = netns.settings()
         run, namespaces = finish_watched(backend)
         until(lambda: not helpers(), "the helpers to exit")
@@ -159,8 +159,8 @@ def test_only_host_networking_reaches_another_machine(podman):
     reached = []
     with (
         netns.neighbour() as address,
-        account_for(podman) as guest,
-        Backend(guest("--tun")) as backend,
+        account_for(podman) as account,
+        Backend(account("--tun")) as backend,
         measuring(backend) as run,
     ):
         for companion in named("lend"):
@@ -181,23 +181,24 @@ def test_docker_has_a_bridge_and_keeps_the_host_to_itself_until_the_operator_say
     assert all("Only Podman" in reasons(run)[name] for name in HELPERS)
 
 
+@pytest.mark.usefixtures("real")
 @pytest.mark.parametrize("engine", ["podman", "docker"])
 def test_nothing_is_left_after_a_cancel_a_failure_or_a_killed_backend(request, engine):
-    bench = request.getfixturevalue(engine)
-    with Backend(bench) as backend:
+    instance = request.getfixturevalue(engine)
+    with Backend(instance) as backend:
         before, addresses = netns.settings(), netns.ip("-4", "-oneline", "address")
         with measuring(backend) as run:
-            assert len(leftovers(bench)) >= 8, "the check can see what there is"
+            assert len(leftovers(instance)) >= 8, "the check can see what there is"
             assert netns.ip("-4", "-oneline", "address") == addresses, (
                 "the host is not on the bridge"
             )
             assert backend.cancel(run)["status"] == "cancelled"
-        assert leftovers(bench) == []
+        assert leftovers(instance) == []
 
         run = backend.submit("network-path")
         until(lambda: named("lend"), "the first companion")
         assert backend.cancel(run)["status"] == "cancelled"
-        assert leftovers(bench) == []
+        assert leftovers(instance) == []
 
         with measuring(backend) as run:
             os.kill(
@@ -205,11 +206,11 @@ def test_nothing_is_left_after_a_cancel_a_failure_or_a_killed_backend(request, e
                 signal.SIGKILL,
             )
             assert backend.wait_for(run, "end")["status"] == "failed"
-        assert leftovers(bench) == []
+        assert leftovers(instance) == []
 
         with measuring(backend):
             backend.stop(signal.SIGKILL)
-    until(lambda: not leftovers(bench), "the janitors")
+    until(lambda: not leftovers(instance), "the janitors")
     assert netns.settings() == before
 
 

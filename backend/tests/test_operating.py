@@ -10,7 +10,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from rig.backend import Backend
-from rig.bench import Bench
 from rig.waiting import TIMEOUT_S, until
 from ringside.api.connections import WANTED_FILES
 
@@ -35,9 +34,9 @@ def bearer(token: str) -> dict:
 
 
 @pytest.fixture(scope="module")
-def hosted(podman_bench, tmp_path_factory):
+def hosted(scripted_instance, tmp_path_factory):
     launcher = (shutil.which("prlimit"), f"--nofile={SOFT_FILES}:")
-    bench = Bench(podman_bench.engine, podman_bench.environment, launcher).with_settings(
+    instance = scripted_instance.with_launcher(*launcher).with_settings(
         data_dir=tmp_path_factory.mktemp("data"),
         public_url="https://labs.example:443/course",
         allowed_hosts="other.example",
@@ -45,7 +44,7 @@ def hosted(podman_bench, tmp_path_factory):
         class_code=CODE,
         log_format="json",
     )
-    with JsonBackend(bench) as running:
+    with JsonBackend(instance) as running:
         yield running
 
 
@@ -62,7 +61,7 @@ def run(hosted, student) -> dict:
 
 
 def scrape(hosted) -> dict:
-    token = (hosted.bench.installation.data_dir / "metrics-token").read_text().strip()
+    token = (hosted.instance.installation.data_dir / "metrics-token").read_text().strip()
     text = hosted.api.get("/metrics", headers=bearer(token)).raise_for_status().text
     return {
         (sample.name, *(value for _, value in sorted(sample.labels.items()))): sample.value
@@ -117,7 +116,7 @@ def test_start_raises_its_soft_limit_on_files_and_leaves_the_hard_one(hosted):
 
 
 def test_the_log_has_templates_and_ends_and_nothing_that_callers_sent(hosted, student, run):
-    secret = hosted.bench.installation.instructor_secret()
+    secret = hosted.instance.installation.instructor_secret()
     assert NAME in hosted.api.get("/class/export.csv", headers=bearer(secret)).text
     hosted.api.get("/runs/marker%0A%1B?marker=1")
     hosted.api.request("PURGE", "/marker")
@@ -161,21 +160,21 @@ def test_callers_cannot_add_series(hosted):
 
 
 def test_metrics_need_their_token_or_the_secret_and_that_token_opens_nothing_else(hosted, student):
-    file = hosted.bench.installation.data_dir / "metrics-token"
+    file = hosted.instance.installation.data_dir / "metrics-token"
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     for headers in ({}, {"Authorization": "Bearer"}, bearer(student)):
         assert hosted.api.get("/metrics", headers=headers).status_code == 401
-    secret = hosted.bench.installation.instructor_secret()
+    secret = hosted.instance.installation.instructor_secret()
     assert hosted.api.get("/metrics", headers=bearer(secret)).status_code == 200
     as_scraper = bearer(file.read_text().strip())
     assert hosted.api.get("/class/students", headers=as_scraper).status_code == 401
 
 
-def test_doctor_names_a_course_that_does_not_fit_and_a_disk_that_is_too_small(bench, tmp_path):
+def test_doctor_names_a_course_that_does_not_fit_and_a_disk_that_is_too_small(scripted, tmp_path):
     course = '[course]\nlabs = ["nope"]\n[course.retention]\nmax_database_mib = 1000000\n'
     (tmp_path / "course.toml").write_text(course)
     # With no engine to try, it is quick.
-    result = bench.with_settings(config=tmp_path / "course.toml", runner="docker").ringside(
+    result = scripted.with_settings(config=tmp_path / "course.toml", runner="docker").ringside(
         "doctor"
     )
     lines = {tuple(line.split()[:2]): line for line in result.stdout.splitlines()}

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from rig.backend import Backend
-from rig.bench import Bench
+from rig.in_process import InProcessBackend
 
 SITE = "https://book.example"
 FROM_SITE = {"Origin": SITE, "Sec-Fetch-Site": "cross-site"}
@@ -13,14 +12,14 @@ ALLOW_ORIGIN = "Access-Control-Allow-Origin"
 
 
 @pytest.fixture(scope="module")
-def shared(podman_bench, one_slot, tmp_path_factory):
-    bench = Bench(podman_bench.engine, podman_bench.environment, one_slot).with_settings(
+def shared(scripted_instance, tmp_path_factory):
+    instance = scripted_instance.with_settings(
         data_dir=tmp_path_factory.mktemp("data"),
         allowed_origins=f"http://localhost:4321,{SITE}",
         base_path="/lab",
         max_queued=1,
     )
-    with Backend(bench) as running:
+    with InProcessBackend(instance) as running:
         yield running
 
 

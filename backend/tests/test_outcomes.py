@@ -7,15 +7,15 @@ from ringside import checkout
 
 
 @pytest.fixture(scope="module")
-def backend(runner_bench):
-    with Backend(runner_bench) as running:
+def backend(runner_instance):
+    with Backend(runner_instance) as running:
         yield running
 
 
 @pytest.fixture(autouse=True)
-def no_container_outlives_its_run(runner_bench):
+def no_container_outlives_its_run(runner_instance):
     yield
-    assert runner_bench.containers() == []
+    assert runner_instance.containers() == []
 
 
 @pytest.fixture(scope="module")
@@ -34,11 +34,11 @@ def test_a_success_stores_the_whole_summary(success):
     assert success["created_at"] <= success["started_at"] <= success["ended_at"]
 
 
-def test_a_run_records_what_it_ran_on_and_the_lab_cannot_overwrite_that(success, runner_bench):
+def test_a_run_records_what_it_ran_on_and_the_lab_cannot_overwrite_that(success, runner_instance):
     facts = success["environment"]
-    assert facts["engine"].split()[0] == runner_bench.kind
+    assert facts["engine"].split()[0] == runner_instance.kind
     assert facts["version"] == checkout.version()
-    assert facts["image_id"] in runner_bench.image_ids().split()
+    assert facts["image_id"] in runner_instance.image_ids().split()
     if facts.get("rootless") is False:
         assert facts["cpuset"] == f"applied: {facts['cpus']}"
 
@@ -77,9 +77,9 @@ def test_running_out_of_memory_is_named_whichever_process_is_killed(backend, suc
     assert "64 MiB" in error["message"]
 
 
-def test_a_kill_from_outside_is_not_called_out_of_memory(backend, runner_bench):
+def test_a_kill_from_outside_is_not_called_out_of_memory(backend, runner_instance):
     run = backend.hold()
-    runner_bench.kill_containers()
+    runner_instance.kill_containers()
     assert backend.wait_for(run, "end")["error"]["message"] == "The lab was killed by SIGKILL."
 
 

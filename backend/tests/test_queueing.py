@@ -6,6 +6,7 @@ from unittest import mock
 
 import pytest
 
+from rig.backend import Backend
 from ringside import service
 from ringside.catalogue.loading import load_catalogue
 from ringside.runner import selection
@@ -84,27 +85,28 @@ def test_a_link_or_another_runs_token_cannot_cancel(backend, blocker):
 
 
 def test_tokens_are_not_stored(backend, blocker):
-    files = backend.bench.installation.data_dir.iterdir()
+    files = backend.instance.installation.data_dir.iterdir()
     stored = b"".join(path.read_bytes() for path in files)
     assert blocker["id"].encode() in stored
     assert blocker["cancel_token"].encode() not in stored
 
 
 @pytest.mark.parametrize("moment", ["queued", "started"])
-def test_a_cancel_before_the_lab_is_up_ends_once_and_leaves_nothing(backend, moment):
-    run = backend.submit(act="deaf")
-    backend.wait_for(run, moment)
-    run = backend.cancel(run)
-    assert run["status"] == "cancelled"
-    assert [event.event for event in backend.events(run)].count("end") == 1
-    assert backend.bench.containers() == []
+def test_a_cancel_before_the_lab_is_up_ends_once_and_leaves_nothing(instance, moment):
+    with Backend(instance) as backend:
+        run = backend.submit(act="deaf")
+        backend.wait_for(run, moment)
+        run = backend.cancel(run)
+        assert run["status"] == "cancelled"
+        assert [event.event for event in backend.events(run)].count("end") == 1
+        assert instance.containers() == []
 
 
-def test_two_slots_run_side_by_side_as_different_users(bench):
+def test_two_slots_run_side_by_side_as_different_users(instance):
     # In this process, since a host with two cores has only one real slot.
     cpu = min(os.sched_getaffinity(0))
     slots = [Slot(0, (cpu,)), Slot(1, (cpu,))]
-    settings, installation = bench.settings, bench.installation
+    settings, installation = instance.settings, instance.installation
     installation.data_dir.mkdir()
 
     async def scenario():
@@ -118,10 +120,10 @@ def test_two_slots_run_side_by_side_as_different_users(bench):
             return ours.scheduler.get(held.id), ours.scheduler.get(quick.id)
 
     with (
-        mock.patch.dict(os.environ, bench.environment, clear=True),
+        mock.patch.dict(os.environ, instance.environment, clear=True),
         mock.patch.object(selection, "host_slots", return_value=slots),
     ):
         held, quick = asyncio.run(scenario())
     assert (held.status, quick.status) == ("running", "succeeded")
     assert quick.environment["uid"] == 10001
-    assert bench.containers() == []
+    assert instance.containers() == []

@@ -26,18 +26,22 @@ SMALL = {"conns": 4, "duration_s": 1}
 
 
 @pytest.fixture(scope="module")
-def bench(runner_bench):
-    return runner_bench.with_settings(labs_dir=LABS_DIR, build_dir=os.environ["RINGSIDE_BUILD_DIR"])
+def instance(runner_instance):
+    return runner_instance.with_settings(
+        labs_dir=LABS_DIR, build_dir=os.environ["RINGSIDE_BUILD_DIR"]
+    )
 
 
 @pytest.fixture(scope="module")
-def with_sysctls(engine_bench):
+def with_sysctls(engine_instance):
     """On an engine: a cluster's Pod Security forbids them."""
-    return engine_bench.with_settings(labs_dir=LABS_DIR, build_dir=os.environ["RINGSIDE_BUILD_DIR"])
+    return engine_instance.with_settings(
+        labs_dir=LABS_DIR, build_dir=os.environ["RINGSIDE_BUILD_DIR"]
+    )
 
 
-def test_three_servers_fills_its_table_from_a_lean_backend(bench):
-    with Backend(bench) as backend:
+def test_three_servers_fills_its_table_from_a_lean_backend(instance):
+    with Backend(instance) as backend:
         run = backend.finish("three-servers", **SMALL)
         resident_pages = int(Path(f"/proc/{backend.process.pid}/statm").read_text().split()[1])
     assert run["status"] == "succeeded", run["error"]
@@ -53,11 +57,11 @@ def test_three_servers_fills_its_table_from_a_lean_backend(bench):
     assert resident_pages * os.sysconf("SC_PAGE_SIZE") < 150e6
 
 
-def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(bench, tmp_path):
+def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(instance, tmp_path):
     """Some engines allow io_uring by default, so only this shows that our profile is in force."""
-    blocked = bench.with_settings(labs_dir=trial.write_catalogue(tmp_path, allow_io_uring=False))
+    blocked = instance.with_settings(labs_dir=trial.write_catalogue(tmp_path, allow_io_uring=False))
     lab = load_catalogue(LABS_DIR).find("three-servers")
-    run, slot = Run.new(lab, check_params(lab, SMALL)), slots_for(bench.settings)[0]
+    run, slot = Run.new(lab, check_params(lab, SMALL)), slots_for(instance.settings)[0]
 
     # Below the scheduler, which would refuse the run on the probe's word alone.
     async def scenario(store):
@@ -76,16 +80,16 @@ def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(be
     assert "seccomp" in outcome.error.message
 
 
-def test_the_poll_matrix_gets_the_calls_that_no_other_lab_has(bench):
-    with Backend(bench) as backend:
+def test_the_poll_matrix_gets_the_calls_that_no_other_lab_has(instance):
+    with Backend(instance) as backend:
         run = backend.finish("poll-matrix", conns=8, messages=2000)
     assert run["status"] == "succeeded", run["error"]
     assert {(row.get("requests"), row.get("errors")) for row in run["rows"]} == {(2000, 0)}
     assert "splice" in run["environment"]["also_allowed"]
 
 
-def test_seccomp_gate_shows_the_difference_between_its_containers(bench):
-    with Backend(bench) as backend:
+def test_seccomp_gate_shows_the_difference_between_its_containers(instance):
+    with Backend(instance) as backend:
         gate = backend.finish("seccomp-gate")
     default, ours = gate["rows"]
     assert (ours["setup"], ours["by_syscall"], ours["by_ring"]) == ("works", "EPERM", "works")

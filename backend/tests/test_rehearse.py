@@ -12,9 +12,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from rig import trial
-from rig.backend import Backend
-from rig.bench import Bench
-from rig.hall import CODE, Instructor, join
+from rig.in_process import InProcessBackend
+from rig.people import CODE, Instructor, join
 from rig.relay import Relay
 from rig.waiting import TIMEOUT_S, until
 from ringside.cli.main import build_parser
@@ -34,34 +33,36 @@ def lab_with(lab_id: str, *presets: dict) -> dict:
 
 
 @pytest.fixture(scope="module")
-def hall(podman_bench, one_slot, tmp_path_factory):
+def backend(scripted_instance, tmp_path_factory):
     folder = tmp_path_factory.mktemp("rehearsal")
     labs = [lab_with("trial", {"samples": 5}, {"act": "fail"}), lab_with("wait", {"act": "hold"})]
-    bench = Bench(podman_bench.engine, podman_bench.environment, one_slot).with_settings(
+    instance = scripted_instance.with_settings(
         data_dir=folder / "data",
         labs_dir=trial.write_catalogue(folder / "labs", *labs),
         class_code=CODE,
         deadline_grace_s=120,
         max_queued=1,
     )
-    with Backend(bench) as backend:
+    with InProcessBackend(instance) as backend:
         yield backend
 
 
 @pytest.fixture
-def instructor(hall):
-    instructor = Instructor(hall)
+def instructor(backend):
+    instructor = Instructor(backend)
     yield instructor
     instructor.clear()
 
 
 @pytest.fixture
-def proxy(hall):
-    """A way to the backend on another port, and a bench whose public URL that is."""
-    listener, backend = socket.create_server(("127.0.0.1", 0)), urlsplit(hall.url)
-    bench = hall.bench.with_settings(public_url=f"http://127.0.0.1:{listener.getsockname()[1]}")
-    with Relay(listener, lambda: socket.create_connection((backend.hostname, backend.port))) as on:
-        yield on, bench
+def proxy(backend):
+    """A way to the backend on another port, and an instance whose public URL that is."""
+    listener, url = socket.create_server(("127.0.0.1", 0)), urlsplit(backend.url)
+    instance = backend.instance.with_settings(
+        public_url=f"http://127.0.0.1:{listener.getsockname()[1]}"
+    )
+    with Relay(listener, lambda: socket.create_connection((url.hostname, url.port))) as on:
+        yield on, instance
 
 
 def hold_the_slot(instructor: Instructor) -> dict:
@@ -79,20 +80,20 @@ def refusals_so_far(instructor: Instructor) -> bool:
 
 
 def test_a_class_gets_its_results_through_a_full_queue_and_a_cut_and_is_gone_afterwards(
-    hall, instructor, proxy
+    backend, instructor, proxy
 ):
-    relay, bench = proxy
-    join(hall, "Student 1")
+    relay, instance = proxy
+    join(backend, "Student 1")
     blocker = hold_the_slot(instructor)
     options = ["--students=21", "--own=1", "--presets=1", "--spread=1", "--public", "--json"]
-    with bench.spawn("rehearse", *options) as process:
+    with instance.spawn("rehearse", *options) as process:
         until(lambda: callers(instructor) == [1, 20], "the class to share a run")
         until(lambda: refusals_so_far(instructor), "the last student to find the queue full")
         relay.cut()
-        hall.cancel(blocker)
+        backend.cancel(blocker)
         report = json.loads(process.communicate(timeout=2 * TIMEOUT_S)[0])
     assert (process.returncode, report["results"], report["runs"]) == (0, 21, 2), report
-    assert report["url"] == f"{bench.settings.public_url}/api/v1"
+    assert report["url"] == f"{instance.settings.public_url}/api/v1"
     assert report["refusals"].keys() == {"429 queue_full"}
     assert report["streams_cut"] > 0
     assert (report["events_lost"], report["events_repeated"]) == (0, 0)
@@ -102,18 +103,18 @@ def test_a_class_gets_its_results_through_a_full_queue_and_a_cut_and_is_gone_aft
     assert (instructor.names(), instructor.queue()) == (["Student 1"], [])
 
 
-def test_a_student_with_no_result_is_explained_and_fails_the_rehearsal(hall, instructor):
+def test_a_student_with_no_result_is_explained_and_fails_the_rehearsal(backend, instructor):
     # Without the code, its students join on the instructor's word.
-    result = hall.bench.with_settings(class_code="").ringside("rehearse", "--students=5")
+    result = backend.instance.with_settings(class_code="").ringside("rehearse", "--students=5")
     assert result.returncode == 1, result.stderr
     assert "3 of 5 students saw a result." in result.stdout
     assert "2 did not: The run failed. As asked." in result.stdout
     assert instructor.names() == []
 
 
-def test_ctrl_c_withdraws_the_class_but_not_a_real_student_who_shares_its_run(hall, instructor):
-    real = join(hall, "Student 1").post("/runs", lab="wait", params={"act": "hold"}).json()
-    with hall.bench.spawn("rehearse", "--students=6", "--own=1", "--lab=wait") as process:
+def test_ctrl_c_withdraws_the_class_but_not_a_real_student_who_shares_its_run(backend, instructor):
+    real = join(backend, "Student 1").post("/runs", lab="wait", params={"act": "hold"}).json()
+    with backend.instance.spawn("rehearse", "--students=6", "--own=1", "--lab=wait") as process:
         until(lambda: callers(instructor) == [6, 1], "the clicks")
         os.killpg(process.pid, signal.SIGINT)
         report = process.communicate(timeout=TIMEOUT_S)[0]
@@ -123,16 +124,17 @@ def test_ctrl_c_withdraws_the_class_but_not_a_real_student_who_shares_its_run(ha
     assert instructor.names() == ["Student 1"]
 
 
-def test_a_public_url_of_another_installation_gets_no_class(hall, instructor, backend):
-    bench = hall.bench.with_settings(public_url=backend.url)
-    result = bench.ringside("rehearse", "--students=5", "--public")
+def test_a_public_url_of_another_installation_gets_no_class(backend, instructor, scripted):
+    with InProcessBackend(scripted) as other:
+        instance = backend.instance.with_settings(public_url=other.url)
+        result = instance.ringside("rehearse", "--students=5", "--public")
     assert (result.returncode, result.stdout) == (4, "")
     assert "does not lead to this installation" in result.stderr
     assert instructor.names() == []
 
 
-def test_it_needs_a_live_backend(bench):
-    result = bench.ringside("rehearse", "--students=5")
+def test_it_needs_a_live_backend(scripted):
+    result = scripted.ringside("rehearse", "--students=5")
     assert (result.returncode, result.stdout) == (4, "")
     assert "run `ringside start` first" in result.stderr
 

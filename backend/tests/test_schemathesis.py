@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from rig.backend import Backend
-from rig.hall import CODE, Instructor, Person, join
+from rig.in_process import InProcessBackend
+from rig.people import CODE, Instructor, Person, join
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
@@ -37,16 +37,18 @@ parameters = {{ "body.code" = "{code}" }}
 
 
 @pytest.fixture(scope="module")
-def hall(podman_bench, tmp_path_factory):
-    bench = podman_bench.with_settings(data_dir=tmp_path_factory.mktemp("data"), class_code=CODE)
-    with Backend(bench) as backend:
+def backend(scripted_instance, tmp_path_factory):
+    instance = scripted_instance.with_settings(
+        data_dir=tmp_path_factory.mktemp("data"), class_code=CODE
+    )
+    with InProcessBackend(instance) as backend:
         yield backend
 
 
 @pytest.fixture(scope="module")
-def ended_run(hall):
+def ended_run(backend):
     """Its stream closes by itself, and it has traces, plots and warnings to check."""
-    return hall.wait_for(Instructor(hall).submit(act="traced"), "end")
+    return backend.wait_for(Instructor(backend).submit(act="traced"), "end")
 
 
 # The slow phase, which walks every boundary, is for the one who gets furthest.
@@ -60,16 +62,16 @@ def ended_run(hall):
     ids=["nobody", "student", "instructor"],
 )
 def test_no_request_gets_a_5xx_or_an_answer_outside_the_schema(
-    hall, ended_run, who, phases, reached, tmp_path
+    backend, ended_run, who, phases, reached, tmp_path
 ):
     (tmp_path / "schemathesis.toml").write_text(
         REAL_VALUES.format(run_id=ended_run["id"], code=CODE)
     )
-    headers = [f"--header={name}:{value}" for name, value in who(hall).headers.items()]
+    headers = [f"--header={name}:{value}" for name, value in who(backend).headers.items()]
     result = subprocess.run(
         [
             *(Path(sys.executable).with_name("schemathesis"), "run", "--no-color"),
-            *(f"{hall.url}api/v1/openapi.json", *headers, f"--checks={CHECKS}"),
+            *(f"{backend.url}api/v1/openapi.json", *headers, f"--checks={CHECKS}"),
             *(f"--phases={phases}", f"--max-examples={EXAMPLES}", f"--seed={SEED}"),
             *("--generation-database=none", "--suppress-health-check=all", "--request-timeout=45"),
             "--report-json-path=report.json",

@@ -38,10 +38,10 @@ def leave_dead_socket(path: Path) -> None:
     ],
 )
 def test_a_socket_that_does_not_work_is_named_and_no_other_engine_is_tried(
-    bench, path, prepare, reason
+    instance, path, prepare, reason
 ):
     prepare(path)
-    result = bench.with_settings(runner="auto", engine_socket=path).ringside("run", "trial")
+    result = instance.with_settings(runner="auto", engine_socket=path).ringside("run", "trial")
     assert result.returncode == 3
     assert f"{path} ({reason})" in result.stderr
 
@@ -61,23 +61,25 @@ def test_another_kind_of_server_is_not_taken_for_an_engine(path, answer):
         asyncio.run(scenario())
 
 
-def test_the_socket_decides_the_engine_and_must_agree_with_the_runner(docker_bench):
-    address = docker_bench.environment["DOCKER_HOST"]
-    bench = docker_bench.with_settings(engine_socket=address.removeprefix("unix://"))
-    bench = bench.with_environment(DOCKER_HOST="unix:///nonexistent/docker.sock")
-    assert "ok   Engine    Docker" in bench.with_settings(runner="auto").ringside("doctor").stdout
-    assert "is Docker's socket" in bench.with_settings(runner="podman").ringside("doctor").stdout
+def test_the_socket_decides_the_engine_and_must_agree_with_the_runner(docker_instance):
+    address = docker_instance.environment["DOCKER_HOST"]
+    instance = docker_instance.with_settings(engine_socket=address.removeprefix("unix://"))
+    instance = instance.with_environment(DOCKER_HOST="unix:///nonexistent/docker.sock")
+    assert (
+        "ok   Engine    Docker" in instance.with_settings(runner="auto").ringside("doctor").stdout
+    )
+    assert "is Docker's socket" in instance.with_settings(runner="podman").ringside("doctor").stdout
 
 
-def test_podmans_service_runs_a_lab_and_reports_its_limits(bench, toolchain, tmp_path):
+def test_podmans_service_runs_a_lab_and_reports_its_limits(instance, toolchain, tmp_path):
     if reason := podman.why_no_service():
         pytest.skip(reason)
     with podman.podman_service(toolchain) as daemon:
-        bench = bench.with_settings(engine_socket=daemon.socket)
-        assert "put its client, podman, on PATH" in bench.ringside("doctor").stdout
+        instance = instance.with_settings(engine_socket=daemon.socket)
+        assert "put its client, podman, on PATH" in instance.ringside("doctor").stdout
         (tmp_path / "podman").symlink_to(toolchain / "bin/podman-remote")
-        bench = bench.with_environment(PATH=f"{tmp_path}:{bench.environment['PATH']}")
-        with Backend(bench) as backend:
+        instance = instance.with_environment(PATH=f"{tmp_path}:{instance.environment['PATH']}")
+        with Backend(instance) as backend:
             assert backend.finish()["status"] == "succeeded"
             assert backend.finish(act="eat")["error"]["code"] == "out_of_memory"
 

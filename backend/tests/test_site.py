@@ -6,13 +6,13 @@ import hashlib
 import httpx
 import pytest
 
-from rig.backend import Backend
+from rig.in_process import InProcessBackend
 
 SCRIPT = "console.log('ringside');\n" * 100
 
 
 @pytest.fixture(scope="module")
-def backend(podman_bench, tmp_path_factory):
+def backend(scripted_instance, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     pages = {
         "index.html": "home",
@@ -24,13 +24,13 @@ def backend(podman_bench, tmp_path_factory):
         (folder / "dist" / name).parent.mkdir(exist_ok=True)
         (folder / "dist" / name).write_text(text)
     (folder / "secret").write_text("secret")
-    bench = podman_bench.with_settings(
+    instance = scripted_instance.with_settings(
         site_dir=folder / "dist",
         data_dir=folder / "data",
         base_path="course/io/",
         allowed_hosts="Labs.Example, other.example",
     )
-    with Backend(bench) as running:
+    with InProcessBackend(instance) as running:
         yield running
 
 
@@ -59,7 +59,7 @@ def test_so_is_the_api_and_the_cli_finds_it(backend):
     assert backend.url.endswith("/course/io/")
     assert get(backend, "/api/v1/health").status_code == 404
     assert backend.api.get("/openapi.json").json()["servers"] == [{"url": "/course/io"}]
-    assert backend.bench.ringside("run", "trial").returncode == 0
+    assert backend.instance.ringside("run", "trial").returncode == 0
 
 
 @pytest.mark.parametrize("path", ["nope/", "%2e%2e/secret", "..%2fsecret", "%00", "x" * 5000])
@@ -103,7 +103,7 @@ def policy_of(response) -> dict[str, list[str]]:
 
 def test_a_page_may_run_its_own_scripts_alone_even_after_a_rebuild(backend):
     for script in ("if (1 < 2) say('&amp; é')", "rebuilt()"):
-        (backend.bench.settings.site_dir / "page.html").write_text(
+        (backend.instance.settings.site_dir / "page.html").write_text(
             f'<script type="module">{script}</script><script src="a.js"></script>'
             '<script type="application/json">{}</script><!-- <script>no()</script> -->'
             '<p data-backend="https://api.example:8443/a/"><p data-backend="https://a; b">'

@@ -34,17 +34,17 @@ def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
     assert path.read_text() == "my notes " * 100
 
 
-def test_a_run_still_ends_after_the_disk_has_refused_writes_for_a_while(bench):
-    with Backend(bench) as backend:
+def test_a_run_still_ends_after_the_disk_has_refused_writes_for_a_while(instance):
+    with Backend(instance) as backend:
         run = backend.hold()
-        log = f"{bench.installation.database}-wal"
+        log = f"{instance.installation.database}-wal"
         limits = resource.prlimit(backend.process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(
             backend.process.pid, resource.RLIMIT_FSIZE, (os.path.getsize(log), limits[1])
         )
         response = backend.api.post("/runs", json={"lab": "trial"})
         assert (response.status_code, response.json()["error"]["code"]) == (503, "storage")
-        bench.ask_engine("kill", *bench.containers())
+        instance.ask_engine("kill", *instance.containers())
         until(lambda: "cannot write its database" in backend.output, "the end to be refused")
 
         resource.prlimit(backend.process.pid, resource.RLIMIT_FSIZE, limits)
@@ -55,7 +55,7 @@ def test_a_run_still_ends_after_the_disk_has_refused_writes_for_a_while(bench):
 def test_a_run_stored_before_there_were_traces_still_opens(backend):
     run = backend.finish()
     added = ["$.traces", "$.trace_id", "$.exported", "$.plots[0].kind"]
-    with closing(sqlite3.connect(backend.bench.installation.database)) as database, database:
+    with closing(sqlite3.connect(backend.instance.installation.database)) as database, database:
         query = "UPDATE runs SET document = json_remove(document, ?, ?, ?, ?) WHERE id = ?"
         database.execute(query, (*added, run["id"]))
     del run["plots"][0]["kind"]

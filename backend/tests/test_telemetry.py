@@ -1,4 +1,4 @@
-"""A containerized run's telemetry: to the collector, into the run, and as links."""
+"""A run's telemetry: to the collector, into the run, and as links."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from rig.backend import Backend
-from rig.bench import Bench
+from rig.in_process import InProcessBackend
 from rig.otlp import Answer, Receiver
 from rig.waiting import TIMEOUT_S, until
 from ringside.telemetry.links import final_links, live_links
@@ -36,10 +36,11 @@ def a_willing_and_empty_collector(collector):
 
 
 @pytest.fixture(scope="module")
-def linked(podman_bench, one_slot, collector, tmp_path_factory):
-    bench = Bench(podman_bench.engine, podman_bench.environment, one_slot)
-    settings = {"otlp_endpoint": collector.url, "grafana_url": GRAFANA}
-    with Backend(bench.with_settings(data_dir=tmp_path_factory.mktemp("data"), **settings)) as live:
+def linked(scripted_instance, collector, tmp_path_factory):
+    instance = scripted_instance.with_settings(
+        data_dir=tmp_path_factory.mktemp("data"), otlp_endpoint=collector.url, grafana_url=GRAFANA
+    )
+    with InProcessBackend(instance) as live:
         yield live
 
 
@@ -62,9 +63,9 @@ def expected_links(run: dict, url: str, trace_id: str | None) -> list[list[dict]
     return [[link.model_dump() for link in links] for links in both]
 
 
-def backdate(bench, run: dict, **age) -> None:
+def backdate(instance, run: dict, **age) -> None:
     earlier = datetime.fromisoformat(run["started_at"]) - timedelta(**age)
-    with closing(sqlite3.connect(bench.installation.database)) as database, database:
+    with closing(sqlite3.connect(instance.installation.database)) as database, database:
         query = "UPDATE runs SET document = json_set(document, '$.started_at', ?) WHERE id = ?"
         database.execute(query, (earlier.isoformat(), run["id"]))
 
@@ -113,7 +114,7 @@ def test_a_refusal_shows_while_the_run_goes_on_and_only_runs_that_began_get_link
     assert linked.submit(act="hold")["links"] == live
     assert linked.cancel(waiting)["links"] == link_events(linked, waiting) == []
 
-    linked.bench.ask_engine("kill", *linked.bench.containers())
+    linked.runner.kill()
     failed = linked.wait_for(running, "end")
     assert undelivered(failed) == [warning]
     assert [live, failed["links"]] == expected_links(failed, GRAFANA, CALL_TRACE)
@@ -130,10 +131,10 @@ def test_a_run_ends_while_the_collector_hangs_and_its_batches_follow(linked, col
     until(lambda: collector.span_names() == ALL_SPANS and collector.logs(), "every batch")
 
 
-def test_run_by_itself_prints_its_report_and_then_flushes(bench, collector):
+def test_run_by_itself_prints_its_report_and_then_flushes(scripted, collector):
     collector.open.clear()
-    bench = bench.with_settings(otlp_endpoint=collector.url, grafana_url=GRAFANA)
-    with bench.spawn("run", "trial", "--set", "act=traced") as process:
+    scripted = scripted.with_settings(otlp_endpoint=collector.url, grafana_url=GRAFANA)
+    with scripted.spawn("run", "trial", "--set", "act=traced") as process:
         report = ""
         while "Logs: " not in report:
             report += next(process.stdout)
@@ -145,9 +146,9 @@ def test_run_by_itself_prints_its_report_and_then_flushes(bench, collector):
     assert re.search(r"handler +fast +40\.0 +10\.0 +██ ", report)
 
 
-def test_ctrl_c_cuts_the_flush_short_and_keeps_the_result(bench, collector):
+def test_ctrl_c_cuts_the_flush_short_and_keeps_the_result(scripted, collector):
     collector.open.clear()
-    with bench.with_settings(otlp_endpoint=collector.url).spawn(
+    with scripted.with_settings(otlp_endpoint=collector.url).spawn(
         "run", "trial", "--json"
     ) as process:
         text = "".join(iter(process.stdout.readline, "}\n")) + "}"
@@ -158,21 +159,21 @@ def test_ctrl_c_cuts_the_flush_short_and_keeps_the_result(bench, collector):
     assert json.loads(text)["status"] == "succeeded"
 
 
-def test_links_follow_the_settings_expire_and_are_fixed_after_a_crash(bench):
-    with Backend(bench.with_settings(grafana_url=GRAFANA)) as backend:
+def test_links_follow_the_settings_expire_and_are_fixed_after_a_crash(scripted):
+    with Backend(scripted.with_settings(grafana_url=GRAFANA)) as backend:
         cancelled, crashed = backend.cancel(backend.hold()), backend.hold()
         assert cancelled["links"] == expected_links(cancelled, GRAFANA, CALL_TRACE)[-1]
         crashed = backend.get(crashed)
         backend.stop(signal.SIGKILL)
-    backdate(bench, crashed, days=1)
+    backdate(scripted, crashed, days=1)
 
-    with Backend(bench) as backend:
+    with Backend(scripted) as backend:
         assert backend.get(cancelled)["links"] == []
         assert link_events(backend, crashed) == [[], []]
         unlinked = backend.finish()
 
     moved = "http://127.0.0.1:3000"
-    with Backend(bench.with_settings(grafana_url=moved, grafana_retention_days=2)) as backend:
+    with Backend(scripted.with_settings(grafana_url=moved, grafana_retention_days=2)) as backend:
         assert backend.get(unlinked)["links"] == []
         crashed = backend.get(crashed)
         assert link_events(backend, crashed) == expected_links(crashed, moved, None)
@@ -180,6 +181,6 @@ def test_links_follow_the_settings_expire_and_are_fixed_after_a_crash(bench):
         start, end = (datetime.fromisoformat(crashed[key]) for key in ("started_at", "ended_at"))
         assert end - start == timedelta(seconds=2 * 0.5 + 30)
 
-        backdate(bench, crashed, days=1)
+        backdate(scripted, crashed, days=1)
         assert backend.get(crashed)["links"] == []
         assert link_events(backend, crashed) == [[], []]

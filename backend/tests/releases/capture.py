@@ -14,8 +14,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from rig.backend import Backend
-from rig.bench import Bench
-from rig.hall import CODE, Instructor, join
+from rig.instance import Instance
+from rig.people import CODE, Instructor, join
 
 
 def hold_class(backend):
@@ -49,11 +49,11 @@ def hold_class(backend):
 if __name__ == "__main__":
     folder = Path(__file__).resolve().parent / Path(sys.argv[1]).name
     with tempfile.TemporaryDirectory() as data_dir:
-        bench = Bench(None, dict(os.environ)).with_settings(
+        instance = Instance(None, dict(os.environ)).with_settings(
             data_dir=data_dir, port=0, config=folder / "course.toml", class_code=CODE
         )
-        with Backend(bench) as backend:
+        with Backend(instance) as backend:
             answers = json.dumps(hold_class(backend)).encode()
-        database = bench.installation.database.read_bytes()
+        database = instance.installation.database.read_bytes()
     (folder / "answers.json.gz").write_bytes(gzip.compress(answers, mtime=0))
     (folder / "ringside.sqlite.gz").write_bytes(gzip.compress(database, mtime=0))

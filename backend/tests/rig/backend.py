@@ -11,23 +11,28 @@ from typing import Self
 import httpx
 from httpx_sse import ServerSentEvent, connect_sse
 
-from rig.bench import Bench
+from rig.instance import Instance
 from rig.waiting import TIMEOUT_S, until
 
 
+def api_client(url: str) -> httpx.Client:
+    # Plain HTTP needs no certificates, and loading them takes longer than most tests.
+    return httpx.Client(base_url=url, timeout=TIMEOUT_S, trust_env=False, verify=False)
+
+
 class Backend:
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
 
     def __enter__(self) -> Self:
         self._log = tempfile.NamedTemporaryFile("a")
-        self.process = self.bench.spawn("start", stdout=self._log, stderr=self._log)
+        self.process = self.instance.spawn("start", stdout=self._log, stderr=self._log)
         try:
             self.url = until(self._printed_url, "the backend's URL")
         except BaseException:
             self.process.kill()
             raise
-        self.api = httpx.Client(base_url=f"{self.url}api/v1", timeout=TIMEOUT_S, trust_env=False)
+        self.api = api_client(f"{self.url}api/v1")
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -19,6 +19,7 @@ if __name__ == "__main__":
         fifo.with_name("output").mkdir(exist_ok=True)
         steps.run(["/bin/sh", "-c", RELAY, fifo])
 
-    os.environ["RINGSIDE_CACHE_DIR"], cache = str(fifo.parent), os.environ["RINGSIDE_CACHE_DIR"]
+    inherited = dict(os.environ)
+    os.environ["RINGSIDE_CACHE_DIR"] = str(fifo.parent)
     builder = background.start(lambda: steps.step("Compiling", fifo.with_name("output"), "", relay))
-    os.execvpe(sys.argv[2], sys.argv[2:], os.environ | builder | {"RINGSIDE_CACHE_DIR": cache})
+    os.execvpe(sys.argv[2], sys.argv[2:], inherited | builder)

@@ -12,7 +12,7 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
-from rig.bench import Bench
+from rig.instance import Instance
 from rig.podman import release_cache
 from rig.waiting import TIMEOUT_S
 from ringside import checkout
@@ -61,7 +61,7 @@ def backend(tmp_path_factory, tls, port):
         "PYTHONPATH": str(checkout.ROOT / "backend/src"),
         "SSL_CERT_FILE": str(tls / "fullchain.pem"),
     }
-    bench = Bench(toolchain_podman(toolchain, folder / "cache"), environment).with_settings(
+    instance = Instance(toolchain_podman(toolchain, folder / "cache"), environment).with_settings(
         port=0,
         data_dir=folder / "data",
         cache_dir=folder / "cache",
@@ -77,7 +77,7 @@ def backend(tmp_path_factory, tls, port):
     )
     try:
         with Backend(
-            bench.with_settings(grafana_url=f"https://localhost:{port}/grafana")
+            instance.with_settings(grafana_url=f"https://localhost:{port}/grafana")
         ) as served:
             yield served
     finally:

@@ -75,12 +75,12 @@ def test_a_client_cannot_forge_who_or_where_it_is(through, name, stand_in):
 
 
 def doctor(backend):
-    return backend.bench.with_settings(grafana_url="").ringside("doctor")
+    return backend.instance.with_settings(grafana_url="").ringside("doctor")
 
 
 def findings(backend, monkeypatch, path: str = "") -> list[tuple[str, str]]:
-    monkeypatch.setenv("SSL_CERT_FILE", backend.bench.environment["SSL_CERT_FILE"])
-    found = asyncio.run(check_public_url(backend.bench.settings.public_url + path))
+    monkeypatch.setenv("SSL_CERT_FILE", backend.instance.environment["SSL_CERT_FILE"])
+    found = asyncio.run(check_public_url(backend.instance.settings.public_url + path))
     return [(finding.verdict, finding.text) for finding in found]
 
 

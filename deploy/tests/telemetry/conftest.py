@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rig.backend import Backend
-from rig.bench import Bench
+from rig.instance import Instance
 from rig.podman import release_cache
 from ringside import checkout
 from ringside.runner.engine.toolchain_podman import toolchain_podman
@@ -30,7 +30,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def bench(folder):
+def instance(folder):
     toolchain = Path(os.environ["RINGSIDE_TOOLCHAIN_DIR"])
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("RINGSIDE_")}
     # An engine of the host's stays out of sight, so that no image is left in it.
@@ -38,7 +38,7 @@ def bench(folder):
     for found in filter(None, map(shutil.which, ["newuidmap", "newgidmap", "sleep"])):
         (folder / "bin" / Path(found).name).symlink_to(found)
     paths = {"PATH": str(folder / "bin"), "PYTHONPATH": str(checkout.ROOT / "backend/src")}
-    yield Bench(toolchain_podman(toolchain, folder / "cache"), inherited | paths).with_settings(
+    yield Instance(toolchain_podman(toolchain, folder / "cache"), inherited | paths).with_settings(
         port=0,
         data_dir=folder / "data",
         cache_dir=folder / "cache",
@@ -55,11 +55,11 @@ def prometheus(folder):
 
 
 @pytest.fixture(scope="session")
-def runs(bench, prometheus, folder):
+def runs(instance, prometheus, folder):
     """The backend and the Collector have both stopped, so nothing is still on its way."""
     with (
         programs.collector(folder, prometheus.url) as endpoint,
-        Backend(bench.with_settings(otlp_endpoint=endpoint, grafana_url=PUBLIC_URL)) as backend,
+        Backend(instance.with_settings(otlp_endpoint=endpoint, grafana_url=PUBLIC_URL)) as backend,
     ):
         finished = [backend.finish("three-servers", **params) for params in PARAMS]
         finished += [backend.finish(lab) for lab in OTHER_LABS]

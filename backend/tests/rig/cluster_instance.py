@@ -9,7 +9,7 @@ from typing import Self
 
 from cluster.deployed import LABS, Cluster
 from cluster.files import API_PORT
-from rig.bench import Bench
+from rig.instance import Instance
 from rig.relay import Relay
 from ringside.runner.engine.hardening import INSTALLATION_LABEL
 from ringside.runner.kubernetes.pod_state import is_over
@@ -17,7 +17,7 @@ from ringside.runner.kubernetes.profiles import oci_profile
 
 
 @dataclasses.dataclass(frozen=True)
-class ClusterBench(Bench):
+class ClusterInstance(Instance):
     cluster: Cluster | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""One installation on one engine: its environment, and the ways to run Ringside in it."""
+"""An instance of Ringside under test: its environment, its engine, and its commands."""
 
 import dataclasses
 import os
@@ -15,10 +15,13 @@ from ringside.runner.engine.hardening import INSTALLATION_LABEL
 
 
 @dataclasses.dataclass(frozen=True)
-class Bench:
-    engine: Engine
+class Instance:
+    """`launcher` goes before each command, and `module` is the program that Python runs."""
+
+    engine: Engine | None
     environment: dict[str, str]
     launcher: tuple[str, ...] = ()
+    module: str = "ringside"
 
     @property
     def kind(self) -> str:
@@ -30,6 +33,9 @@ class Bench:
     def with_environment(self, **variables: object) -> Self:
         added = {name: str(value) for name, value in variables.items()}
         return dataclasses.replace(self, environment=self.environment | added)
+
+    def with_launcher(self, *launcher: str) -> Self:
+        return dataclasses.replace(self, launcher=launcher)
 
     @property
     def settings(self) -> Settings:
@@ -43,7 +49,7 @@ class Bench:
     def spawn(self, *arguments: str, **streams) -> subprocess.Popen:
         """Starts `ringside ARGUMENTS` as the leader of a process group, as a shell would."""
         return subprocess.Popen(
-            [*self.launcher, sys.executable, "-m", "ringside", *arguments],
+            [*self.launcher, sys.executable, "-m", self.module, *arguments],
             env=self.environment,
             cwd="/",
             text=True,

@@ -1,4 +1,4 @@
-"""The people of a class, as clients of one backend."""
+"""The students and the instructor of a class, as clients of one backend."""
 
 import httpx
 
@@ -33,7 +33,7 @@ class Person:
 
 class Instructor(Person):
     def __init__(self, backend: Backend) -> None:
-        super().__init__(backend, backend.bench.installation.instructor_secret())
+        super().__init__(backend, backend.instance.installation.instructor_secret())
 
     def pause(self, paused: bool = True) -> None:
         self.post("/class/pause", paused=paused).raise_for_status()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from record import as_user
-from rig.bench import Bench
+from rig.instance import Instance
 from rig.podman import release_cache
 from ringside import checkout
 
@@ -22,22 +22,24 @@ needs_account = pytest.mark.skipif(
 
 
 @contextmanager
-def account_for(bench: Bench) -> Iterator[Callable[..., Bench]]:
+def account_for(instance: Instance) -> Iterator[Callable[..., Instance]]:
     """Yields a function from `as_user` options to the account's installation."""
-    with tempfile.TemporaryDirectory(prefix="ringside-guest-") as folder:
+    with tempfile.TemporaryDirectory(prefix="ringside-account-") as folder:
         os.chown(folder, as_user.UID, as_user.UID)
         # Longer than a socket's path may be, and with a space.
         cache_dir = Path(folder, "a long name " * 10, "cache")
-        settings = bench.settings
+        settings = instance.settings
         needed = [checkout.ROOT, settings.toolchain_dir, sys.prefix, sys.base_prefix]
-        needed += [settings.labs_dir, settings.build_dir, bench.environment["PATH"]]
-        environment = as_user.without_session(bench.environment)
+        needed += [settings.labs_dir, settings.build_dir, instance.environment["PATH"]]
+        environment = as_user.without_session(instance.environment)
 
-        def as_guest(*options: str) -> Bench:
+        def as_account(*options: str) -> Instance:
             launcher = as_user.launcher(needed, *options)
-            return Bench(bench.engine, environment | {"HOME": folder}, launcher).with_settings(
+            return Instance(
+                instance.engine, environment | {"HOME": folder}, launcher
+            ).with_settings(
                 runner="auto", data_dir=Path(folder, "data"), cache_dir=cache_dir, site_dir=folder
             )
 
-        yield as_guest
+        yield as_account
         release_cache(cache_dir)
