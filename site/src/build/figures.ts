@@ -8,6 +8,7 @@ import {
   noteOn,
   withUnit,
 } from '../lab/format';
+import { rowName } from '../lab/rows';
 import { findByName } from './manifests';
 
 export interface FigureRequest {
@@ -28,30 +29,32 @@ export function factUnit(fact: string): string | undefined {
 }
 
 export function figureText(recording: Recording, request: FigureRequest): string {
-  const { row: rowName, metric, baseline, fact, unit } = request;
+  const { row: name, metric, baseline, fact, unit } = request;
   const source = `${recording.lab}/${recording.preset.id}`;
-  if (fact && !rowName && !metric && !baseline) {
+  if (fact && !name && !metric && !baseline) {
     const facts = Object.entries(recording.environment);
-    const [, value] = findByName(`fact of ${source}`, fact, facts, ([name]) => name);
+    const [, value] = findByName(`fact of ${source}`, fact, facts, ([key]) => key);
     return withUnit(formatFact(value), unit ?? factUnit(fact));
   }
-  if (fact || !rowName || !metric) {
+  if (fact || !name || !metric) {
     throw new Error('<Figure> takes `row` and `metric`, maybe with `baseline`, or else `fact`.');
   }
-  const row = findByName(`row of ${source}`, rowName, recording.rows, ({ name }) => name);
+  const row = findByName(`row of ${source}`, name, recording.rows, (each) =>
+    rowName(each, recording.columns),
+  );
   const column = findByName(`column of ${source}`, metric, recording.columns, ({ key }) => key);
   if (baseline) {
     const comparison = findByName(
-      `ratio of ${rowName} in ${source}`,
+      `ratio of ${name} in ${source}`,
       `${metric} against ${baseline}`,
-      recording.comparisons.filter((each) => each.row === rowName),
+      recording.comparisons.filter((each) => each.row === name),
       (each) => `${each.metric} against ${each.baseline}`,
     );
     return `${formatRatio(comparison.ratio)}× (${formatInterval(comparison)})`;
   }
   if (row[metric] == null) {
     const reason = row.unavailable ?? noteOn(row, metric);
-    throw new Error(`${source} has no ${metric} for ${rowName}. ${reason}`);
+    throw new Error(`${source} has no ${metric} for ${name}. ${reason}`);
   }
   return withUnit(formatCell(row[metric], column), unit ?? column.unit);
 }

@@ -73,7 +73,6 @@ export interface Manifest {
 }
 
 export interface Row {
-  name: string;
   unavailable?: string | null;
   notes?: Record<string, string> | null;
   [column: string]: unknown;

@@ -1,8 +1,9 @@
 // What a screen reader hears. The words depend on the run's status and never on its samples, so the
 // live region changes a handful of times per run.
-import type { Run } from '../client/types';
+import type { Row, Run } from '../client/types';
 import type { LabState, Problem } from './controller';
 import { ERROR_TITLES, VERDICT_WORDS, columnFor, formatCell, withRetry } from './format';
+import { rowName } from './rows';
 import type { WatchState } from './watcher';
 
 export const PROBLEM_TITLES: Record<Problem['kind'], string> = {
@@ -25,12 +26,13 @@ export const WILL_START = 'Your run will start as soon as they are.';
 export const PAUSED = 'The instructor has paused the queue.';
 
 function describeRows(run: Run): string {
-  if (!run.chart) return `Rows: ${run.rows.map(({ name }) => name).join(', ')}.`;
+  const nameOf = (row: Row) => rowName(row, run.columns);
+  if (!run.chart) return `Rows: ${run.rows.map(nameOf).join(', ')}.`;
   const column = columnFor(run.columns, run.chart.key);
   const rows = run.rows.map((row) => {
-    if (row.unavailable) return `${row.name} unavailable`;
+    if (row.unavailable) return `${nameOf(row)} unavailable`;
     const value = row[column.key];
-    return `${row.name} ${value == null ? 'not measured' : formatCell(value, column)}`;
+    return `${nameOf(row)} ${value == null ? 'not measured' : formatCell(value, column)}`;
   });
   return `${run.chart.label}: ${rows.join('; ')}.`;
 }

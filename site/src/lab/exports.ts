@@ -9,6 +9,7 @@ import {
   formatRatio,
   noteOn,
 } from './format';
+import { cellsOf, rowName } from './rows';
 
 function shellWord(word: string): string {
   return /^[\w.,:=+@%/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
@@ -38,7 +39,7 @@ export function toCsv(run: Run, url: string): string {
   const keys = run.columns.map(({ key }) => key);
   const warnings = run.warnings.map(({ message }) => message).join(' ');
   const records = run.rows.map((row) => [
-    ...keys.map((key) => row[key]),
+    ...cellsOf(row, run.columns),
     row.unavailable,
     Object.entries(row.notes ?? {})
       .map(([key, note]) => `${key}: ${note}`)
@@ -79,10 +80,11 @@ function fenced(code: string): string {
 
 export function toMarkdown(run: Run, url: string): string {
   const notes = run.rows.flatMap((row) => {
-    if (row.unavailable) return [[row.name, 'Unavailable', row.unavailable]];
+    const name = rowName(row, run.columns);
+    if (row.unavailable) return [[name, 'Unavailable', row.unavailable]];
     return run.columns.flatMap(({ key, label }) => {
       const note = noteOn(row, key);
-      return note ? [[row.name, label, note]] : [];
+      return note ? [[name, label, note]] : [];
     });
   });
   const blocks = [
@@ -91,7 +93,9 @@ export function toMarkdown(run: Run, url: string): string {
     fenced(repeatCommand(run)),
     markdownTable(
       run.columns.map(columnTitle),
-      run.rows.map((row) => run.columns.map((column) => formatCell(row[column.key], column))),
+      run.rows.map((row) =>
+        cellsOf(row, run.columns).map((cell, at) => formatCell(cell, run.columns[at])),
+      ),
       run.columns.map(({ type }) => type === 'number'),
     ),
     ...markdownSection('Notes', ['Row', 'About', 'Note'], notes),

@@ -1,5 +1,6 @@
 // What is known about one run, as a pure function of its snapshots and events.
-import type { QueuePosition, Run, RunEvent, Sample, Status, Summary } from '../client/types';
+import type { QueuePosition, Result, Run, RunEvent, Sample, Status } from '../client/types';
+import { rowName } from './rows';
 
 export interface RunState {
   run: Run;
@@ -92,7 +93,11 @@ export function withEvents(state: RunState, events: readonly RunEvent[]): RunSta
 }
 
 /** Row names by first appearance. A name keeps its place, and so its colour, as a run goes on. */
-export function rowNames({ samples = [], run }: { samples?: Sample[]; run: Summary }): string[] {
-  const named = [...samples, ...run.rows, ...run.plots.flatMap((plot) => plot.series)];
-  return [...new Set(named.map(({ name }) => name))];
+export function rowNames({ samples = [], run }: { samples?: Sample[]; run: Result }): string[] {
+  const names = [
+    ...samples.map(({ name }) => name),
+    ...run.rows.map((row) => rowName(row, run.columns)),
+    ...run.plots.flatMap(({ series }) => series.map(({ name }) => name)),
+  ];
+  return [...new Set(names)];
 }

@@ -1,5 +1,6 @@
 import type { Column, Result, Row } from '../client/types';
 import { formatCell, noteOn } from '../lab/format';
+import { rowName } from '../lab/rows';
 import { RowName, Table } from './parts';
 
 /** Longer text would stretch a table out of view. */
@@ -82,15 +83,15 @@ export function splitColumns(columns: readonly Column[]) {
   ].filter((table) => table.columns.length > 0);
 }
 
-function Sentences({ column, rows, names }: { column: Column; rows: Row[]; names: string[] }) {
+function Sentences({ column, run, names }: { column: Column; run: Result; names: string[] }) {
   return (
     <div class="rs-sentences" role="group" aria-label={column.label}>
       <p>{column.label}</p>
       <dl class="rs-facts">
-        {rows.map((row) => (
-          <div data-row={row.name}>
+        {run.rows.map((row) => (
+          <div data-row={rowName(row, run.columns)}>
             <dt>
-              <RowName names={names} name={row.name} />
+              <RowName names={names} name={rowName(row, run.columns)} />
             </dt>
             <dd data-column={column.key}>
               <span>{formatCell(row[column.key], column)}</span>{' '}
@@ -129,9 +130,9 @@ export function ResultTables({ run, names, explained = true }: Props) {
           </thead>
           <tbody>
             {run.rows.map((row) => (
-              <tr data-row={row.name}>
+              <tr data-row={rowName(row, run.columns)}>
                 <th scope="row">
-                  <RowName names={names} name={row.name} />
+                  <RowName names={names} name={rowName(row, run.columns)} />
                 </th>
                 <Cells row={row} columns={columns} notes={notes} />
               </tr>
@@ -141,7 +142,7 @@ export function ResultTables({ run, names, explained = true }: Props) {
       ))}
       <Notes notes={notes} />
       {longText.map((column) => (
-        <Sentences column={column} rows={run.rows} names={names} />
+        <Sentences column={column} run={run} names={names} />
       ))}
       {explained && meanings.length > 0 && (
         <details>

@@ -2,6 +2,7 @@ import type { ComponentChildren } from 'preact';
 import type { Result, Row } from '../client/types';
 import { columnFor, formatQuantity, noteOn } from '../lab/format';
 import { forestSpan } from '../lab/plots';
+import { findRow, rowName } from '../lab/rows';
 import { RowName, Verdict } from './parts';
 import { Forest, RatioFigures } from './Ratios';
 
@@ -13,10 +14,10 @@ export interface RowEffectProps {
 
 function RowFigures({ run, row, figures }: { run: Result; row: Row; figures: string[] }) {
   const keys = new Set([...figures, ...run.comparisons.map(({ metric }) => metric)]);
-  const own = run.comparisons.filter((comparison) => comparison.row === row.name);
+  const own = run.comparisons.filter((comparison) => comparison.row === rowName(row, run.columns));
   // The nearest baseline comes first: against it, this row's own change is all that differs.
   const baselines = run.rows
-    .map(({ name }) => name)
+    .map((each) => rowName(each, run.columns))
     .filter((name) => own.some(({ baseline }) => baseline === name))
     .reverse();
   const notes = [...new Set([...keys].flatMap((key) => noteOn(row, key) ?? []))];
@@ -65,7 +66,7 @@ interface Props extends RowEffectProps {
 
 /** One row of a run: its key figures, and its ratios. */
 export function RowEffect({ row: name, figures, run, names, source }: Props) {
-  const row = run.rows.find((candidate) => candidate.name === name);
+  const row = findRow(run, name);
   return (
     <>
       <p class="rs-effect-title">

@@ -2,6 +2,7 @@ import type { Manifest, Run, Scalar } from '../client/types';
 import { runPath } from '../client/urls';
 import { NO_VALUE, STATUS_WORDS, formatFact, formatTime } from '../lab/format';
 import { describeValue, effectiveParams } from '../lab/params';
+import { findRow, rowName } from '../lab/rows';
 import { Failure, Notice } from './Notice';
 import { RowName, Section, Table, Verdict } from './parts';
 import { Cells, ColumnHeads, Notes, notesOf, splitColumns } from './ResultTables';
@@ -58,13 +59,11 @@ function Differences({ label, sides, title = String, format = formatFact }: Diff
 }
 
 function Results({ runs, names }: { runs: Pair; names: string[] }) {
-  const rows = runs.flatMap((run) => run.rows);
-  const columns = unionBy(
-    runs.flatMap((run) => run.columns),
-    ({ key }) => key,
-  );
+  const rows = new Set(runs.flatMap((run) => run.rows.map((row) => rowName(row, run.columns))));
+  // Each run's first column names its rows, whatever its key, so the two share one column.
+  const columns = unionBy([...runs[0].columns, ...runs[1].columns.slice(1)], ({ key }) => key);
   const notes = [...new Set(runs.flatMap((run) => notesOf(run.rows, columns.slice(1))))];
-  if (rows.length === 0) return null;
+  if (rows.size === 0) return null;
   return (
     <Section title="Results">
       {splitColumns(columns).map((table) => (
@@ -76,13 +75,10 @@ function Results({ runs, names }: { runs: Pair; names: string[] }) {
               <ColumnHeads columns={table.columns} />
             </tr>
           </thead>
-          {unionBy(rows, ({ name }) => name).map(({ name }) => (
+          {[...rows].map((name) => (
             <tbody>
               {runs.map((run, side) => {
-                const row = run.rows.find((candidate) => candidate.name === name) ?? {
-                  name,
-                  unavailable: 'this run has no such row.',
-                };
+                const row = findRow(run, name) ?? { unavailable: 'this run has no such row.' };
                 return (
                   <tr data-row={name} data-side={LETTERS[side]}>
                     {side === 0 && (

@@ -4,6 +4,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Manifest, Result } from '../../src/client/types';
 import { columnsAt } from '../../src/lab/params';
+import { findRow } from '../../src/lab/rows';
 import { expectShown, expectTables } from './lab-page';
 
 const LABS = join(import.meta.dirname, '../../../labs');
@@ -125,7 +126,7 @@ export async function expectRowEffects(main: Locator, result: Result): Promise<n
   const rungs = await main.locator('.rs-rung').all();
   for (const rung of rungs) {
     const name = await rung.getAttribute('data-row');
-    const row = result.rows.find((each) => each.name === name);
+    const row = findRow(result, `${name}`);
     const effect = rung.locator('row-effect > :visible');
     if (row?.unavailable) {
       await expect(effect).toContainText(`Unavailable: ${row.unavailable}`);

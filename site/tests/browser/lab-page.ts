@@ -2,6 +2,7 @@ import { AxeBuilder } from '@axe-core/playwright';
 import { expect, type Locator, type Page } from '@playwright/test';
 import { readFile } from 'node:fs/promises';
 import type { Result, Run } from '../../src/client/types';
+import { rowName } from '../../src/lab/rows';
 import { RUN_TIMEOUT_MS } from './backend';
 
 /** A lab's page, as a reader finds their way around it. */
@@ -99,7 +100,7 @@ export async function expectTables(scope: Locator, run: Result, rowFilter = ''):
   expect(cells).toHaveLength(rows.length * (run.columns.length - 1));
   for (const row of rows) {
     for (const { key } of run.columns.slice(1)) {
-      expectShown(shown.get(`${row.name}.${key}`) ?? 'missing', row[key] ?? null);
+      expectShown(shown.get(`${rowName(row, run.columns)}.${key}`) ?? 'missing', row[key] ?? null);
     }
   }
 }

@@ -26,7 +26,9 @@ test('Run lab shows live numbers, then the table that the API holds @smoke', asy
 
   const run = await backend.run(id);
   expect(run.rows.map(({ name }) => name).sort()).toEqual(['asio', 'epoll', 'grpc', 'uring']);
-  await expect(lab.results.getByRole('rowheader')).toHaveText(run.rows.map(({ name }) => name));
+  await expect(lab.results.getByRole('rowheader')).toHaveText(
+    run.rows.map(({ name }) => `${name}`),
+  );
   for (const row of run.rows) {
     expect(row).toMatchObject({ conns: 64, errors: 0 });
     expect(row.req_per_s).toBeGreaterThan(0);

@@ -5,6 +5,7 @@ import { figureText } from '../../src/build/figures';
 import { findClaim, findPreset, labIds, loadManifest, presetsOf } from '../../src/build/manifests';
 import { loadRecording, misfits, type RecordingFile } from '../../src/build/recordings';
 import type { Manifest, Recording } from '../../src/client/types';
+import { rowName } from '../../src/lab/rows';
 import { colourVariable } from '../../src/widget/parts';
 import { aRun } from './runs';
 
@@ -17,7 +18,8 @@ test.each(labIds())('every preset of %s has a recording that fits and judges its
 });
 
 test.each(labIds())('each row of %s has a colour of its own', (id) => {
-  const names = [...new Set(loadRecording(id, 'default').rows.map(({ name }) => name))];
+  const { rows, columns } = loadRecording(id, 'default');
+  const names = [...new Set(rows.map((row) => rowName(row, columns)))];
   expect(new Set(names.map((name) => colourVariable(names, name))).size).toBe(names.length);
 });
 
@@ -66,7 +68,10 @@ test('a figure is a cell, a ratio or a fact, and is never made up', () => {
     ...aRun(),
     preset: { id: 'default', title: 'Default' },
     ended_at: '2026-01-01T00:00:00Z',
-    columns: [{ key: 'p99_us', label: 'p99', type: 'number', unit: 'µs', digits: 0 }],
+    columns: [
+      { key: 'name', label: 'Server', type: 'text' },
+      { key: 'p99_us', label: 'p99', type: 'number', unit: 'µs', digits: 0 },
+    ],
     rows: [
       { name: 'a', p99_us: 1234.4 },
       { name: 'b', p99_us: null, notes: { p99_us: 'Too few requests.' } },
@@ -80,7 +85,7 @@ test('a figure is a cell, a ratio or a fact, and is never made up', () => {
   expect([text({ fact: 'syscall_ns' }), text({ fact: 'kernel' })]).toEqual(['90 ns', '6.1']);
   expect(() => text({ row: 'b', metric: 'p99_us' })).toThrow('Too few requests.');
   expect(() => text({ row: 'c', metric: 'p99_us' })).toThrow('There are: a, b.');
-  expect(() => text({ row: 'a', metric: 'p50_us' })).toThrow('There are: p99_us.');
+  expect(() => text({ row: 'a', metric: 'p50_us' })).toThrow('There are: name, p99_us.');
   expect(() => text({ row: 'a', metric: 'p99_us', baseline: 'a' })).toThrow('p99_us against b');
   expect(() => text({ fact: 'constructor' })).toThrow('is no fact');
   expect(() => text({ row: 'a', fact: 'kernel' })).toThrow('takes `row` and `metric`');
