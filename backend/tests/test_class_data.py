@@ -13,6 +13,7 @@ import pytest
 from rig.backend import Backend
 from rig.in_process import InProcessBackend
 from rig.people import CODE, Instructor, Person, join, refusal
+from rig.stored import stored_writer
 from rig.trial import TRIAL
 from rig.waiting import until
 from ringside.catalogue.manifest import MIB
@@ -35,15 +36,15 @@ def open_store(instance):
 
 
 def store_run(store, *, days_old, name=None, padding=0, ended=True) -> str:
-    run = Run.new(TRIAL, TRIAL.with_defaults({}))
-    run.created_at = now() - timedelta(days=days_old)
+    changes = {"created_at": now() - timedelta(days=days_old), "title": "x" * padding}
+    run = Run.new(TRIAL, TRIAL.with_defaults({})).model_copy(update=changes)
     student_id = Roster(store, 100).join(name)[0] if name else None
-    store.create(run, "token", {"padding": "x" * padding}, shareable=True, student_id=student_id)
+    writer = stored_writer(store, run, student_id)
     with store.transaction():
         query = "UPDATE students SET joined_at = ? WHERE id = ?"
         store.db.execute(query, (run.created_at.isoformat(), student_id))
     if ended:
-        store.end(run, Outcome("cancelled"))
+        writer.ended(Outcome("cancelled"))
     return run.id
 
 

@@ -10,17 +10,15 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
+from rig.stored import stored_writer
 from ringside.catalogue.manifest import Manifest
-from ringside.config.settings import Settings
 from ringside.output.lines import BadLine, Summary
 from ringside.output.merge import join_summaries
 from ringside.runner.base import Conditions, Exit
 from ringside.runner.slots import Slot
 from ringside.runs import Run
 from ringside.scheduling.execution import Execution
-from ringside.storage.journal import Journal
 from ringside.storage.store import Store
-from ringside.telemetry.destinations import Destinations
 
 # The one sysctl that every runner allows.
 PORTS = "net.ipv4.ip_local_port_range"
@@ -157,8 +155,7 @@ def test_one_deadline_covers_every_container(tmp_path):
             return Exit(0)
 
     with closing(Store(tmp_path / "runs.sqlite")) as store:
-        store.create(run, "token", {}, shareable=False)
-        execution = Execution(run, lab, Journal(store, Destinations(Settings())))
+        execution = Execution(stored_writer(store, run), lab)
         outcome = asyncio.run(execution.perform(Slow(), Slot(0, (0,)), 0, None))
     assert outcome.error.code == "deadline"
     assert allowed_s[0] == pytest.approx(1, abs=0.01)

@@ -16,9 +16,9 @@ from rig import trial
 from rig.backend import Backend
 from ringside import checkout
 from ringside.cli.doctor.grafana import check_grafana
-from ringside.grafana.latest_run import latest_linked_run
 from ringside.grafana.queries import panels
 from ringside.runs import Run, now
+from ringside.storage.latest_run import latest_linked_run
 
 DASHBOARD = json.loads(
     (checkout.ROOT / "deploy/grafana/container/dashboards/run.json").read_bytes()
@@ -68,10 +68,9 @@ def grafana():
 
 
 def finished(rows=({"name": "epoll", "req_per_s": 1.0},), ago=timedelta(hours=1)):
-    run = Run.new(trial.TRIAL, {})
-    run.started_at, run.ended_at = now() - ago - timedelta(seconds=15), now() - ago
-    run.rows, run.trace_id = list(rows), "b" * 32
-    return run
+    times = {"started_at": now() - ago - timedelta(seconds=15), "ended_at": now() - ago}
+    results = {"rows": list(rows), "trace_id": "b" * 32}
+    return Run.new(trial.TRIAL, {}).model_copy(update=times | results)
 
 
 def findings(url, run):

@@ -1,17 +1,20 @@
 """Whatever a client sends or a lab writes, the result is a checked value or a named error."""
 
+import asyncio
 import json
 
+import httpx
 import pytest
+from fastapi import FastAPI
 from hypothesis import given
 from hypothesis import strategies as st
+from starlette.middleware import Middleware
 
 from rig.trial import TRIAL
-from ringside.api.bodies import RunRequest, parse_body
-from ringside.api.refusals import refusal_response
+from ringside.api.bodies import BoundedBodies, RunRequest
+from ringside.api.refusals import handle_refusals
 from ringside.catalogue.params import check_params
-from ringside.errors import Refusal
-from ringside.output.lines import SHAPES, BadLine, check_summary, parse_line
+from ringside.output.lines import LINE_TYPES, BadLine, check_summary, parse_line
 from ringside.output.reader import MAX_LINE_BYTES, MAX_LINES, LabOutput, OutputLimit
 
 TEXT = st.text(st.characters(exclude_categories=()), max_size=8)
@@ -31,23 +34,32 @@ def encode(value) -> bytes:
     return json.dumps(value).encode()
 
 
+CHECKER = FastAPI(middleware=[Middleware(BoundedBodies)])
+handle_refusals(CHECKER)
+
+
+@CHECKER.post("/")
+async def checked_params(body: RunRequest):
+    return check_params(TRIAL, body.params)
+
+
 @given(st.binary() | VALUES.map(encode) | PARAMS.map(lambda p: encode({"lab": "x", "params": p})))
 def test_a_body_is_refused_with_a_4xx_or_gives_values_within_bounds(raw):
-    try:
-        params = check_params(TRIAL, parse_body(raw, RunRequest).params)
-    except Refusal as refusal:
-        response = refusal_response(refusal)
-    else:
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(CHECKER), base_url="http://localhost")
+    headers = {"Content-Type": "application/json"}
+    response = asyncio.run(client.post("/", content=raw, headers=headers))
+    if response.is_success:
+        params = response.json()
         assert type(params["samples"]) is int
         assert 1 <= params["samples"] <= 5000
         assert 4 * params["samples"] * params["padding_bytes"] < 64 * 2**20
-        return
-    assert 400 <= response.status_code < 500
-    assert json.loads(response.body)["error"]["message"].isprintable()
+    else:
+        assert 400 <= response.status_code < 500
+        assert response.json()["error"]["message"].isprintable()
 
 
 @given(
-    st.sampled_from(["sample", *SHAPES]),
+    st.sampled_from(["sample", *LINE_TYPES]),
     st.dictionaries(st.sampled_from([*SAMPLE, "values", "rows", "extra"]), VALUES, max_size=2),
 )
 def test_a_line_that_is_taken_can_be_sent_as_strict_json(kind, changes):

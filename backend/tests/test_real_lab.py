@@ -10,6 +10,7 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
+from rig.stored import stored_writer
 from ringside import checkout
 from ringside.catalogue.allowlists import ALLOWED_SYSCTLS
 from ringside.catalogue.loading import load_catalogue
@@ -17,9 +18,7 @@ from ringside.catalogue.params import check_params
 from ringside.runner.selection import examine_host, slots_for
 from ringside.runs import Run
 from ringside.scheduling.execution import Execution
-from ringside.storage.journal import Journal
 from ringside.storage.store import Store
-from ringside.telemetry.destinations import Destinations
 
 LABS_DIR = checkout.ROOT / "labs"
 SMALL = {"conns": 4, "duration_s": 1}
@@ -66,8 +65,7 @@ def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(in
     # Below the scheduler, which would refuse the run on the probe's word alone.
     async def scenario(store):
         host = await examine_host(blocked.settings, blocked.installation.id, slot, sweep=True)
-        store.create(run, "token", {}, shareable=False)
-        execution = Execution(run, lab, Journal(store, Destinations(blocked.settings)))
+        execution = Execution(stored_writer(store, run), lab)
         return host, await execution.perform(host.runner, slot, 30, None)
 
     with (

@@ -8,13 +8,12 @@ SENTENCE = "A seccomp profile refuses io_uring_setup: start the container with o
 
 
 def report(capsys, *keys: str) -> list[str]:
-    run = Run.new(TRIAL, {})
-    run.columns = [{"key": key, "label": key.title(), "type": "text"} for key in keys]
-    run.rows = [
+    columns = [{"key": key, "label": key.title(), "type": "text"} for key in keys]
+    rows = [
         {"name": "default", "errno": "ENOSYS", "diagnosis": SENTENCE},
         {"name": "ours", "errno": None, "diagnosis": "It works."},
     ]
-    print_report(run)
+    print_report(Run.new(TRIAL, {}).model_copy(update={"columns": columns, "rows": rows}))
     return [line.rstrip() for line in capsys.readouterr().out.splitlines()]
 
 

@@ -6,24 +6,37 @@ from contextlib import closing
 import pytest
 
 from rig.backend import Backend
+from rig.stored import stored_writer
 from rig.trial import TRIAL
 from rig.waiting import until
 from ringside.errors import StartError
-from ringside.runs import Outcome, Run
+from ringside.runs import Outcome, Run, failure
 from ringside.storage.store import Store
 
 
 def test_nothing_can_follow_an_end(tmp_path):
     run = Run.new(TRIAL, {})
     with closing(Store(tmp_path / "runs.sqlite")) as store:
-        store.create(run, "token", {}, shareable=True)
-        store.end(run, Outcome("cancelled"))
+        writer = stored_writer(store, run)
+        writer.ended(Outcome("cancelled"))
         with pytest.raises(sqlite3.IntegrityError):
-            store.end(run, Outcome("succeeded"))
+            writer.ended(Outcome("succeeded"))
         with pytest.raises(sqlite3.IntegrityError):
-            store.append("sample", {run.id: {}})
+            writer.waiting("For a node.")
         assert store.get(run.id).status == "cancelled"
         assert [event.name for event in store.events_after(run.id, 0)] == ["queued", "end"]
+
+
+def test_listeners_hear_of_a_run_as_it_was_stored_at_its_end(tmp_path):
+    heard = []
+    with closing(Store(tmp_path / "runs.sqlite")) as store:
+        writer = stored_writer(store, Run.new(TRIAL, {}))
+        writer.journal.on_end.append(heard.append)
+        writer.started(1, {"engine": "none"}, exported=False)
+        writer.ended(failure("timeout", "deadline", "Too slow."))
+        assert heard == [store.get(writer.run.id)] == [writer.run]
+    assert (writer.run.status, writer.run.error.code) == ("failed", "deadline")
+    assert writer.run.ended_at >= writer.run.started_at
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
@@ -58,5 +71,5 @@ def test_a_run_stored_before_there_were_traces_still_opens(backend):
     with closing(sqlite3.connect(backend.instance.installation.database)) as database, database:
         query = "UPDATE runs SET document = json_remove(document, ?, ?, ?, ?) WHERE id = ?"
         database.execute(query, (*added, run["id"]))
-    del run["plots"][0]["kind"]
+    run["plots"][0]["kind"] = "lines"
     assert backend.get(run) == run | {"trace_id": None}

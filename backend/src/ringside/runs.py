@@ -1,28 +1,87 @@
-"""A run and its events, as the store keeps them and the API shows them."""
+"""A run and its result, as the store keeps them and the API shows them."""
 
 import json
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, NotRequired, Self, TypedDict
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from ringside.catalogue.manifest import Manifest, Params
+from ringside.catalogue.manifest import Chart, Manifest, Params
 
 type Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"]
-type EventName = Literal[
-    "queued", "shared", "started", "waiting", "sample", "warning", "summary", "links", "end"
-]
 type SpanKind = Literal["client", "server", "internal"]
 type Fact = bool | int | float | str
 type JsonObject = dict[str, Any]
+
+Name = Annotated[str, Field(min_length=1, max_length=100)]
+Sentence = Annotated[str, Field(max_length=2000)]
 
 
 class ApiModel(BaseModel):
     # Every field is always sent, so OpenAPI should not call those with defaults optional.
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class LabModel(ApiModel):
+    """Something that a lab writes. Fields that the format does not name are passed on."""
+
+    model_config = ConfigDict(strict=True, extra="allow")
+
+
+class Comparison(LabModel):
+    """The ratio of a row's metric to the baseline's, with its 95% interval."""
+
+    row: Name
+    baseline: Name
+    metric: Name
+    ratio: float
+    low: float
+    high: float
+    pairs: int = Field(ge=0)
+    verdict: Literal["better", "worse", "too_close"]
+
+
+class Claim(LabModel):
+    """What one run found of a statement that the tutorial makes."""
+
+    id: Name
+    text: Sentence
+    verdict: Literal["held", "did_not_hold", "too_close"]
+    evidence: Sentence
+
+
+class Axis(LabModel):
+    label: Name
+    scale: Literal["linear", "log", "percentile"]
+
+
+class Series(LabModel):
+    name: Name
+    points: list[Annotated[list[float], Field(min_length=2, max_length=2)]]
+
+
+class Plot(LabModel):
+    id: Name
+    title: Sentence
+    kind: Literal["lines", "bars"] = "lines"
+    x: Axis
+    y: Axis
+    series: list[Series]
+
+
+class RunColumn(TypedDict):
+    """A column of the run's table, with the fields that its manifest gave at the time."""
+
+    key: str
+    label: str
+    type: Literal["text", "number"]
+    unit: NotRequired[str | None]
+    digits: NotRequired[int | None]
+    help: NotRequired[str | None]
+    detail: NotRequired[bool]
 
 
 class RunWarning(ApiModel):
@@ -61,7 +120,21 @@ class Trace(ApiModel):
     spans: list[Span]
 
 
+class RunSummary(ApiModel):
+    """What a run that succeeded has measured. A row holds a value for each column's key."""
+
+    rows: list[JsonObject]
+    comparisons: list[Comparison]
+    claims: list[Claim]
+    plots: list[Plot]
+    traces: list[Trace]
+
+
 class Run(ApiModel):
+    """One execution of a lab. Only `RunWriter` makes a changed one."""
+
+    model_config = ConfigDict(frozen=True)
+
     id: str
     lab: str
     params: Params
@@ -71,12 +144,12 @@ class Run(ApiModel):
     started_at: datetime | None = None
     ended_at: datetime | None = None
     title: str
-    columns: list[JsonObject]
-    chart: JsonObject | None
+    columns: list[RunColumn]
+    chart: Chart | None
     rows: list[JsonObject] = []
-    comparisons: list[JsonObject] = []
-    claims: list[JsonObject] = []
-    plots: list[JsonObject] = []
+    comparisons: list[Comparison] = []
+    claims: list[Claim] = []
+    plots: list[Plot] = []
     traces: list[Trace] = []
     trace_id: str | None = None
     exported: bool = False
@@ -97,7 +170,7 @@ class Run(ApiModel):
                 column.model_dump(exclude_unset=True, exclude={"only_when"})
                 for column in lab.columns_at(params)
             ],
-            chart=lab.chart.model_dump() if lab.chart else None,
+            chart=lab.chart,
         )
 
     @property
@@ -110,19 +183,13 @@ class AcceptedRun(Run):
 
 
 @dataclass(frozen=True)
-class Event:
-    number: int
-    name: EventName
-    json: str
-
-
-@dataclass(frozen=True)
 class Outcome:
     """How a run ended. Only a success has a summary, and only a failure has an error."""
 
     status: Literal["succeeded", "failed", "cancelled"]
-    summary: JsonObject | None = None
+    summary: RunSummary | None = None
     error: RunError | None = None
+    trace_id: str | None = None
 
 
 def request_key(lab: Manifest, params: Params) -> str:

@@ -26,6 +26,8 @@ SHUTDOWN_FLUSH_S = 2
 
 @dataclass(frozen=True)
 class Service:
+    """The running backend's parts, as the routes and `ringside run` use them."""
+
     settings: Settings
     # As the course offers it.
     catalogue: Catalogue
@@ -82,7 +84,7 @@ async def open_service(
             access=Access(settings, installation, roster),
         )
         sweeper = Sweeper(store, settings.course.retention)
-        journal.on_end.append(lambda _run, _outcome: sweeper.request_sweep())
+        journal.on_end.append(lambda _run: sweeper.request_sweep())
         try:
             scheduler.recover(resume=resume)
             yield service

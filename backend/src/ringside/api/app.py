@@ -2,19 +2,16 @@
 
 from functools import partial
 
-from fastapi import FastAPI
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ringside import checkout
+from ringside.api.bodies import BoundedBodies
 from ringside.api.guard import Guard
 from ringside.api.headers import with_security_headers
-from ringside.api.instructor_routes import instructor_routes
 from ringside.api.metrics import Metrics
 from ringside.api.observability import record_end, watch_requests
+from ringside.api.openapi import documented_api
 from ringside.api.refusals import handle_refusals
-from ringside.api.routers import API_PATH
-from ringside.api.routes import build_routes
 from ringside.api.scraping import build_scraping
 from ringside.api.site import build_site
 from ringside.api.stream_check import build_stream_check
@@ -26,7 +23,12 @@ def build_app(service: Service) -> ASGIApp:
     api_prefix = f"{base}/api/"
     metrics = Metrics(service)
     service.journal.on_end.append(partial(record_end, metrics))
-    api = _build_api(service, metrics)
+    api = documented_api()
+    api.state.service = service
+    api.include_router(build_scraping(service, metrics.registry))
+    api.include_router(build_stream_check(service.settings))
+    handle_refusals(api)
+    api.add_middleware(BoundedBodies)
     site = build_site(service.settings.site_dir)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
@@ -46,24 +48,3 @@ def build_app(service: Service) -> ASGIApp:
 
     secured = with_security_headers(Guard(dispatch, service.settings), api_prefix)
     return watch_requests(secured, metrics, api_prefix)
-
-
-def _build_api(service: Service, metrics: Metrics) -> FastAPI:
-    api = FastAPI(
-        title="Ringside",
-        version=checkout.version(),
-        openapi_url=f"{API_PATH}/openapi.json",
-        # FastAPI's documentation pages load their scripts from a CDN.
-        docs_url=None,
-        redoc_url=None,
-        redirect_slashes=False,
-    )
-    for router in (
-        build_routes(service),
-        instructor_routes(service),
-        build_scraping(service, metrics.registry),
-        build_stream_check(service.settings),
-    ):
-        api.router.routes += router.routes
-    handle_refusals(api)
-    return api

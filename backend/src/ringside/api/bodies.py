@@ -1,26 +1,26 @@
 """Request bodies. They are bounded in size and time before they are parsed."""
 
 import asyncio
+from dataclasses import dataclass
 from typing import Annotated, Any
 
+import pydantic_core
 from fastapi import Request
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import ErrorDetails
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ringside.errors import Refusal, clip
 
 MAX_BODY_BYTES = 16 * 1024
 BODY_TIMEOUT_S = 10
+REFUSED = "ringside.refused_body"
 EXPECTED = {"string_type": "a string", "bool_type": "true or false", "dict_type": "an object"}
 
 
 class Body(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
-
-    @classmethod
-    def openapi(cls) -> dict[str, Any]:
-        content = {"application/json": {"schema": cls.model_json_schema()}}
-        return {"requestBody": {"required": True, "content": content}}
 
 
 class RunRequest(Body):
@@ -62,48 +62,67 @@ class RemovalRequest(Body):
     )
 
 
-async def read_body[T: Body](request: Request, shape: type[T]) -> T:
+@dataclass(frozen=True)
+class BoundedBodies:
+    """Middleware that hands FastAPI only JSON that is small, prompt and shallow.
+
+    In place of any other body it hands on none, and keeps the refusal for `body_refusal`. So a
+    route's dependencies, such as the instructor's check, still refuse first.
+    """
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unread = [Request(scope, receive)] if scope.get("method") == "POST" else []
+
+        async def receive_bounded() -> Message:
+            if not unread:
+                return await receive()
+            try:
+                return {"type": "http.request", "body": await _read_json(unread.pop())}
+            except Refusal as refusal:
+                scope[REFUSED] = refusal
+                return {"type": "http.request"}
+
+        await self.app(scope, receive_bounded, send)
+
+
+async def _read_json(request: Request) -> bytes:
     # A page on another site can send text or a form unasked, but not this type.
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type != "application/json":
         raise Refusal(415, "wrong_content_type", "Send the body as application/json.")
+    raw = b""
     try:
         async with asyncio.timeout(BODY_TIMEOUT_S):
-            raw = await _receive(request)
+            # Counted as it arrives, since a chunked body declares no length.
+            async for chunk in request.stream():
+                if len(raw := raw + chunk) > MAX_BODY_BYTES:
+                    message = f"The body is larger than {MAX_BODY_BYTES // 1024} KiB."
+                    raise Refusal(413, "body_too_large", message)
+        # FastAPI's own parser would take any depth, UTF-16 and half a surrogate pair.
+        pydantic_core.from_json(raw)
     except (TimeoutError, ClientDisconnect):
         raise Refusal(408, "body_incomplete", "The body did not arrive in time.") from None
-    return parse_body(raw, shape)
-
-
-async def _receive(request: Request) -> bytes:
-    # Counted as it arrives, since a chunked body declares no length.
-    raw = b""
-    async for chunk in request.stream():
-        raw += chunk
-        if len(raw) > MAX_BODY_BYTES:
-            message = f"The body is larger than {MAX_BODY_BYTES // 1024} KiB."
-            raise Refusal(413, "body_too_large", message)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise Refusal(400, "body_too_deep", "The body is nested too deeply.") from None
+        raise Refusal(400, "invalid_json", f"The body is not valid JSON: {error}.") from None
     return raw
 
 
-def parse_body[T: Body](raw: bytes, shape: type[T]) -> T:
-    try:
-        return shape.model_validate_json(raw)
-    except ValidationError as error:
-        fault = error.errors()[0]
-    if fault["type"] == "json_invalid":
-        detail = fault["msg"].removeprefix("Invalid JSON: ")
-        if "recursion limit" in detail:
-            raise Refusal(400, "body_too_deep", "The body is nested too deeply.")
-        raise Refusal(400, "invalid_json", f"The body is not valid JSON: {detail}.")
-    if not fault["loc"]:
-        raise Refusal(422, "wrong_type", "The body must be a JSON object.")
-    field = clip(str(fault["loc"][0]))
+def body_refusal(scope: Scope, fault: ErrorDetails) -> Refusal:
+    """FastAPI's complaint about a body, in the API's words."""
+    refused: Refusal | None = scope.get(REFUSED)
+    if refused or len(fault["loc"]) == 1:
+        return refused or Refusal(422, "wrong_type", "The body must be a JSON object.")
+    field = clip(str(fault["loc"][1]))
+    fields = scope["route"].body_field.field_info.annotation.model_fields
     if fault["type"] == "missing":
-        raise Refusal(422, "missing_field", f"The body needs {field}.", field=field)
+        return Refusal(422, "missing_field", f"The body needs {field}.", field=field)
     if fault["type"] == "extra_forbidden":
-        message = f'The body has no field "{field}". It takes {", ".join(shape.model_fields)}.'
-        raise Refusal(422, "unknown_field", message, field=field)
-    expected = shape.model_fields[field].description or EXPECTED.get(fault["type"], "another type")
+        message = f'The body has no field "{field}". It takes {", ".join(fields)}.'
+        return Refusal(422, "unknown_field", message, field=field)
+    expected = fields[field].description or EXPECTED.get(fault["type"], "another type")
     code = "wrong_type" if fault["type"].endswith("_type") else "out_of_range"
-    raise Refusal(422, code, f"{field} must be {expected}.", field=field)
+    return Refusal(422, code, f"{field} must be {expected}.", field=field)

@@ -8,7 +8,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResp
 
 MAX_CONNECTIONS = 8192
 # Fewer than this earns a warning.
-HALL_CONNECTIONS = 3000
+LARGE_CLASS_CONNECTIONS = 3000
 # A connection that is being sent a file holds two descriptors. The rest are for runs and the store.
 WANTED_FILES = 2 * MAX_CONNECTIONS + 4096
 MAX_HEAD_BYTES = 64 * 1024

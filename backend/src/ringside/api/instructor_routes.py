@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi import Depends, Path, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
-from ringside.api.bodies import PauseRequest, QuestionRequest, RemovalRequest, read_body
+from ringside.api.bodies import PauseRequest, QuestionRequest, RemovalRequest
 from ringside.api.credentials import SCHEME, credentials_of
-from ringside.api.routers import new_router
+from ringside.api.routers import ServiceDep, new_router
 from ringside.catalogue.manifest import Params
 from ringside.classroom.export import export_csv
 from ringside.runs import Status
@@ -57,69 +57,75 @@ class Removed(BaseModel):
     removed: int
 
 
-def instructor_routes(service: Service) -> APIRouter:
-    async def require_instructor(request: Request) -> None:
-        service.access.require_instructor(credentials_of(request, service.settings))
+async def require_instructor(service: ServiceDep, request: Request) -> None:
+    service.access.require_instructor(credentials_of(request, service.settings))
 
-    router = new_router("/class", dependencies=[Depends(SCHEME), Depends(require_instructor)])
 
-    @router.get("/queue")
-    async def get_queue() -> Queue:
-        """The runs under way, then those that wait, in order."""
-        return _queue(service)
+router = new_router("/class", dependencies=[Depends(SCHEME), Depends(require_instructor)])
 
-    @router.post("/pause", openapi_extra=PauseRequest.openapi())
-    async def pause_queue(request: Request) -> Queue:
-        """While paused, runs are accepted and wait. Only those with priority start."""
-        service.scheduler.pause(paused=(await read_body(request, PauseRequest)).paused)
-        return _queue(service)
 
-    @router.post("/runs/{id}/prioritise")
-    async def prioritise_run(run_id: Annotated[str, Path(alias="id")]) -> Queue:
-        """Moves a waiting run ahead of all that have no priority."""
-        service.scheduler.prioritise(run_id)
-        return _queue(service)
+@router.get("/queue")
+async def get_queue(service: ServiceDep) -> Queue:
+    """The runs under way, then those that wait, in order."""
+    return _queue(service)
 
-    @router.get("/predictions")
-    async def get_predictions() -> Tally:
-        """For each question, how many students chose each option."""
-        return Tally(questions=service.predictions.tally())
 
-    @router.post("/predictions/reset", status_code=204, openapi_extra=QuestionRequest.openapi())
-    async def reset_predictions(request: Request) -> None:
-        """Deletes the answers to one question."""
-        service.predictions.reset((await read_body(request, QuestionRequest)).question)
+@router.post("/pause")
+async def pause_queue(service: ServiceDep, body: PauseRequest) -> Queue:
+    """While paused, runs are accepted and wait. Only those with priority start."""
+    service.scheduler.pause(paused=body.paused)
+    return _queue(service)
 
-    @router.get("/students")
-    async def list_students() -> Students:
-        """Everyone who has joined."""
-        return Students(students=service.roster.students())
 
-    @router.post("/students/remove", openapi_extra=RemovalRequest.openapi())
-    async def remove_students(request: Request) -> Removed:
-        """Deletes students, their predictions, and the ended runs that were theirs alone."""
-        removed = 0
-        for student_id in (await read_body(request, RemovalRequest)).ids:
-            removed += service.roster.remove([student_id])
+@router.post("/runs/{id}/prioritise")
+async def prioritise_run(service: ServiceDep, run_id: Annotated[str, Path(alias="id")]) -> Queue:
+    """Moves a waiting run ahead of all that have no priority."""
+    service.scheduler.prioritise(run_id)
+    return _queue(service)
+
+
+@router.get("/predictions")
+async def get_predictions(service: ServiceDep) -> Tally:
+    """For each question, how many students chose each option."""
+    return Tally(questions=service.predictions.tally())
+
+
+@router.post("/predictions/reset", status_code=204)
+async def reset_predictions(service: ServiceDep, body: QuestionRequest) -> None:
+    """Deletes the answers to one question."""
+    service.predictions.reset(body.question)
+
+
+@router.get("/students")
+async def list_students(service: ServiceDep) -> Students:
+    """Everyone who has joined."""
+    return Students(students=service.roster.students())
+
+
+@router.post("/students/remove")
+async def remove_students(service: ServiceDep, body: RemovalRequest) -> Removed:
+    """Deletes students, their predictions, and the ended runs that were theirs alone."""
+    removed = 0
+    for student_id in body.ids:
+        removed += service.roster.remove([student_id])
+        await asyncio.sleep(0)
+    service.store.truncate_wal()
+    return Removed(removed=removed)
+
+
+@router.get("/export.csv", response_class=Response, responses=CSV)
+async def export_runs(service: ServiceDep, request: Request) -> Response:
+    """Who ran what, with a link to each run."""
+    settings = service.settings
+    here = f"{request.url.scheme}://{request.url.netloc}{settings.base_path}"
+
+    async def lines() -> AsyncIterator[str]:
+        for text in export_csv(service.roster, settings.public_url or here):
+            yield text
             await asyncio.sleep(0)
-        service.store.truncate_wal()
-        return Removed(removed=removed)
 
-    @router.get("/export.csv", response_class=Response, responses=CSV)
-    async def export_runs(request: Request) -> Response:
-        """Who ran what, with a link to each run."""
-        settings = service.settings
-        here = f"{request.url.scheme}://{request.url.netloc}{settings.base_path}"
-
-        async def lines() -> AsyncIterator[str]:
-            for text in export_csv(service.store, settings.public_url or here):
-                yield text
-                await asyncio.sleep(0)
-
-        headers = {"Content-Disposition": 'attachment; filename="ringside-runs.csv"'}
-        return StreamingResponse(lines(), media_type="text/csv", headers=headers)
-
-    return router
+    headers = {"Content-Disposition": 'attachment; filename="ringside-runs.csv"'}
+    return StreamingResponse(lines(), media_type="text/csv", headers=headers)
 
 
 def _queue(service: Service) -> Queue:
@@ -138,6 +144,6 @@ def _queue(service: Service) -> Queue:
             callers=live.people,
             names=service.roster.names_on(live.run.id, NAMES_PER_RUN),
         )
-        for live, place in service.scheduler.line_up()
+        for live, place in service.scheduler.live_runs()
     ]
     return Queue(paused=load.paused, slots=load.slots, students=service.roster.count(), runs=runs)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
 from ringside import checkout
-from ringside.runs import Outcome, Run
+from ringside.runs import Run
 from ringside.service import Service
 
 REQUEST_BUCKETS_S = (0.005, 0.025, 0.1, 0.25, 1, 5)
@@ -53,10 +53,8 @@ class Metrics:
         self._requests.labels(method, route, status).inc()
         self._request_s.labels(route).observe(seconds)
 
-    def count_run(self, run: Run, outcome: Outcome, wait_s: float, run_s: float | None) -> None:
-        self._runs.labels(
-            run.lab, outcome.status, outcome.error.kind if outcome.error else ""
-        ).inc()
+    def count_run(self, run: Run, wait_s: float, run_s: float | None) -> None:
+        self._runs.labels(run.lab, run.status, run.error.kind if run.error else "").inc()
         if run_s is not None:
             self._wait_s.observe(wait_s)
             self._run_s.labels(run.lab).observe(run_s)

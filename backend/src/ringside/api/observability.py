@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ringside import logs
 from ringside.api.metrics import Metrics
 from ringside.api.routers import API_PATH
-from ringside.runs import Outcome, Run, now
+from ringside.runs import Run
 
 METHODS = ("GET", "HEAD", "POST", "OPTIONS")
 # Enough to find a run in an export. The whole id would be a link to it.
@@ -43,17 +43,17 @@ def _route(scope: Scope, api_prefix: str) -> str:
     return "unrouted" if scope["path"].startswith(api_prefix) else "site"
 
 
-def record_end(metrics: Metrics, run: Run, outcome: Outcome) -> None:
-    ended_at = run.ended_at or now()
-    wait_s = ((run.started_at or ended_at) - run.created_at).total_seconds()
-    run_s = (ended_at - run.started_at).total_seconds() if run.started_at else None
-    metrics.count_run(run, outcome, wait_s, run_s)
+def record_end(metrics: Metrics, run: Run) -> None:
+    assert run.ended_at
+    wait_s = ((run.started_at or run.ended_at) - run.created_at).total_seconds()
+    run_s = (run.ended_at - run.started_at).total_seconds() if run.started_at else None
+    metrics.count_run(run, wait_s, run_s)
     logs.event(
         "run_ended",
         run=run.id[:LOGGED_ID_CHARS],
         lab=run.lab,
-        status=outcome.status,
-        error=outcome.error.code if outcome.error else None,
+        status=run.status,
+        error=run.error.code if run.error else None,
         shared=run.shared,
         wait_s=round(wait_s, 3),
         run_s=None if run_s is None else round(run_s, 3),

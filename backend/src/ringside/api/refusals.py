@@ -1,10 +1,12 @@
 """The one shape that every refusal has."""
 
 from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from ringside.api.bodies import body_refusal
 from ringside.errors import Refusal
 from ringside.storage.store import StoreError
 
@@ -35,6 +37,10 @@ def handle_refusals(api: FastAPI) -> None:
     @api.exception_handler(Refusal)
     async def refused(_: Request, refusal: Refusal) -> JSONResponse:
         return refusal_response(refusal)
+
+    @api.exception_handler(RequestValidationError)
+    async def bad_body(request: Request, error: RequestValidationError) -> JSONResponse:
+        return refusal_response(body_refusal(request.scope, error.errors()[0]))
 
     @api.exception_handler(StoreError)
     async def cannot_store(_: Request, error: StoreError) -> JSONResponse:

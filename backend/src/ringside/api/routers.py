@@ -1,16 +1,12 @@
-"""Routers whose routes are complete, and go into the application as they are.
-
-FastAPI's `include_router` applies prefixes and options again for every request, which takes a fifth
-of the time that a hall's clicks cost.
-"""
+"""What every route shares: its prefix, its refusals in OpenAPI, and the service."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
-from fastapi.params import Depends
+from fastapi import APIRouter, Depends, Request, params
 
 from ringside.api.refusals import RefusalBody
+from ringside.service import Service
 
 API_PATH = "/api/v1"
 
@@ -20,8 +16,16 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+ServiceDep = Annotated[Service, Depends(_service)]
+
+
 def new_router(
-    prefix: str = "", *, dependencies: Sequence[Depends] = (), documented: bool = True
+    prefix: str = "", *, dependencies: Sequence[params.Depends] = (), documented: bool = True
 ) -> APIRouter:
     return APIRouter(
         prefix=API_PATH + prefix,

@@ -1,22 +1,21 @@
-"""The routes of docs/api.md."""
+"""The routes of labs and runs."""
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Request
+from fastapi import Path, Request
 from pydantic import BaseModel
 
 from ringside import checkout
-from ringside.api.bodies import CancelRequest, RunRequest, read_body
-from ringside.api.class_routes import add_class_routes
+from ringside.api.bodies import CancelRequest, RunRequest
 from ringside.api.credentials import BEARER, credentials_of
-from ringside.api.event_routes import add_event_routes
-from ringside.api.routers import new_router
+from ringside.api.routers import ServiceDep, new_router
 from ringside.catalogue.manifest import Manifest
 from ringside.catalogue.params import check_params
 from ringside.errors import Refusal
 from ringside.runs import AcceptedRun, Run, now, request_key
 from ringside.scheduling.lab_build import Progress
-from ringside.service import Service
+
+router = new_router()
 
 Id = Annotated[str, Path(alias="id")]
 
@@ -46,73 +45,70 @@ class Latest(BaseModel):
     age_s: float | None
 
 
-def build_routes(service: Service) -> APIRouter:
-    router = new_router()
+@router.get("/health")
+async def health(service: ServiceDep) -> Health:
+    """200 once runs can be accepted."""
+    service.scheduler.require_open()
+    service.readiness.require(*service.catalogue)
+    return Health(status="ok", version=checkout.version())
 
-    @router.get("/health")
-    async def health() -> Health:
-        """200 once runs can be accepted."""
-        service.scheduler.require_open()
-        service.readiness.require(*service.catalogue)
-        return Health(status="ok", version=checkout.version())
 
-    @router.get("/labs", response_model_exclude_unset=True)
-    async def list_labs() -> Labs:
-        """Each lab's manifest, and whether this host can run it."""
-        service.readiness.refresh()
-        labs = []
-        for lab in service.catalogue:
-            reason = service.readiness.reason(lab)
-            labs.append(Lab(**dict(lab), available=reason is None, reason=reason))
-        progress = service.readiness.startup
-        return Labs(labs=labs, startup=progress) if progress else Labs(labs=labs)
+@router.get("/labs", response_model_exclude_unset=True)
+async def list_labs(service: ServiceDep) -> Labs:
+    """Each lab's manifest, and whether this host can run it."""
+    service.readiness.refresh()
+    labs = []
+    for lab in service.catalogue:
+        reason = service.readiness.reason(lab)
+        labs.append(Lab(**dict(lab), available=reason is None, reason=reason))
+    progress = service.readiness.startup
+    return Labs(labs=labs, startup=progress) if progress else Labs(labs=labs)
 
-    @router.get("/startup")
-    async def startup() -> Startup:
-        """What Ringside is doing before it can accept runs, or null once that is over."""
-        return Startup(startup=service.readiness.startup)
 
-    @router.get("/labs/{id}/latest")
-    async def latest_result(lab_id: Id, request: Request) -> Latest:
-        """The last run that succeeded with the lab's parameters in the query, as NAME=VALUE."""
-        lab = service.catalogue.find(lab_id)
-        given = {name: lab.typed(name, text) for name, text in request.query_params.items()}
-        run_id = service.store.latest_result(request_key(lab, check_params(lab, given)))
-        run = service.journal.read(run_id) if run_id else None
-        if not run or not run.ended_at:
-            return Latest(run=None, age_s=None)
-        return Latest(run=run, age_s=max(0, round((now() - run.ended_at).total_seconds(), 1)))
+@router.get("/startup")
+async def startup(service: ServiceDep) -> Startup:
+    """What Ringside is doing before it can accept runs, or null once that is over."""
+    return Startup(startup=service.readiness.startup)
 
-    @router.post("/runs", status_code=202, openapi_extra=RunRequest.openapi() | BEARER)
-    async def create_run(request: Request) -> AcceptedRun:
-        """Queues a run, or joins an identical live one. `cancel_token` is never shown again."""
-        body = await read_body(request, RunRequest)
-        given = credentials_of(request, service.settings)
-        if body.priority:
-            service.access.require_instructor(given)
-        caller = service.access.caller(given)
-        return service.scheduler.submit(
-            body.lab, body.params, fresh=body.fresh, caller=caller, priority=body.priority
-        )
 
-    @router.get("/runs/{id}")
-    async def get_run(run_id: Id) -> Run:
-        """The run as it stands."""
-        return service.scheduler.get(run_id)
+@router.get("/labs/{id}/latest")
+async def latest_result(service: ServiceDep, request: Request, lab_id: Id) -> Latest:
+    """The last run that succeeded with the lab's parameters in the query, as NAME=VALUE."""
+    lab = service.catalogue.find(lab_id)
+    given = {name: lab.typed(name, text) for name, text in request.query_params.items()}
+    run_id = service.store.latest_result(request_key(lab, check_params(lab, given)))
+    run = service.journal.read(run_id) if run_id else None
+    if not run or not run.ended_at:
+        return Latest(run=None, age_s=None)
+    return Latest(run=run, age_s=max(0, round((now() - run.ended_at).total_seconds(), 1)))
 
-    @router.post("/runs/{id}/cancel", openapi_extra=CancelRequest.openapi() | BEARER)
-    async def cancel_run(run_id: Id, request: Request) -> Run:
-        """Withdraws one caller. The run ends when none remain, or on the instructor's word."""
-        body = await read_body(request, CancelRequest)
-        if body.cancel_token is not None:
-            return await service.scheduler.cancel(run_id, body.cancel_token)
-        given = credentials_of(request, service.settings)
-        if not given.token and not given.login:
-            message = "The body needs cancel_token."
-            raise Refusal(422, "missing_field", message, field="cancel_token")
+
+@router.post("/runs", status_code=202, openapi_extra=BEARER)
+async def create_run(service: ServiceDep, request: Request, body: RunRequest) -> AcceptedRun:
+    """Queues a run, or joins an identical live one. `cancel_token` is never shown again."""
+    given = credentials_of(request, service.settings)
+    if body.priority:
         service.access.require_instructor(given)
-        return await service.scheduler.end(run_id)
+    caller = service.access.caller(given)
+    return service.scheduler.submit(
+        body.lab, body.params, fresh=body.fresh, caller=caller, priority=body.priority
+    )
 
-    add_event_routes(router, service)
-    add_class_routes(router, service)
-    return router
+
+@router.get("/runs/{id}")
+async def get_run(service: ServiceDep, run_id: Id) -> Run:
+    """The run as it stands."""
+    return service.scheduler.get(run_id)
+
+
+@router.post("/runs/{id}/cancel", openapi_extra=BEARER)
+async def cancel_run(service: ServiceDep, request: Request, body: CancelRequest, run_id: Id) -> Run:
+    """Withdraws one caller. The run ends when none remain, or on the instructor's word."""
+    if body.cancel_token is not None:
+        return await service.scheduler.cancel(run_id, body.cancel_token)
+    given = credentials_of(request, service.settings)
+    if not given.token and not given.login:
+        message = "The body needs cancel_token."
+        raise Refusal(422, "missing_field", message, field="cancel_token")
+    service.access.require_instructor(given)
+    return await service.scheduler.end(run_id)

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ringside.classroom.callers import INSTRUCTOR, LOCAL, Caller
+from ringside.classroom.guesses import CodeGate
 from ringside.config.settings import Settings
 from ringside.errors import Refusal
 from ringside.installation import Installation
@@ -29,6 +30,7 @@ class Identity(BaseModel):
 
 class Access:
     def __init__(self, settings: Settings, installation: Installation, roster: Roster) -> None:
+        self.code_gate = CodeGate(settings.class_code) if settings.class_code else None
         self._mode = settings.class_mode
         self._installation = installation
         self._roster = roster

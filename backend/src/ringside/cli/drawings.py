@@ -3,7 +3,7 @@
 from rich.table import Table
 
 from ringside.cli.terminal import new_table, plain
-from ringside.runs import JsonObject, Trace
+from ringside.runs import Plot, Trace
 
 WATERFALL_CELLS = 24
 BAR_CELLS = 16
@@ -32,13 +32,13 @@ def waterfall(trace: Trace, block: str) -> Table:
     return table
 
 
-def bars(plot: JsonObject, block: str) -> Table:
+def bars(plot: Plot, block: str) -> Table:
     """A line for each category, with the series side by side on one scale."""
     table = new_table()
-    table.add_column(plain(plot["x"]["label"]), justify="right")
-    for one in plot["series"]:
-        table.add_column(plain(one["name"]))
-    series: list[dict[float, float]] = [dict(one["points"]) for one in plot["series"]]
+    table.add_column(plain(plot.x.label), justify="right")
+    for one in plot.series:
+        table.add_column(plain(one.name))
+    series = [{point[0]: point[1] for point in one.points} for one in plot.series]
     values = [value for points in series for value in points.values()]
     tallest = max([0, *values]) or 1
     digits = max((len(_number(value)) for value in values), default=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ringside.api.connections import HALL_CONNECTIONS, WANTED_FILES, connection_limit
+from ringside.api.connections import LARGE_CLASS_CONNECTIONS, WANTED_FILES, connection_limit
 from ringside.config.settings import Settings
 
 SHORTEST_SAFE_CODE = 8
@@ -27,12 +27,7 @@ def exposure_warnings(settings: Settings) -> Iterator[str]:
             f"The class code has fewer than {SHORTEST_SAFE_CODE} characters, and could be guessed: "
             "choose a longer one."
         )
-    if any(network.prefixlen == 0 for network in settings.trusted_proxies):
-        yield (
-            "RINGSIDE_TRUSTED_PROXIES covers every address, so anyone who reaches the port can "
-            "forge a proxy's headers: name the proxy alone."
-        )
-    if connection_limit() < HALL_CONNECTIONS:
+    if connection_limit() < LARGE_CLASS_CONNECTIONS:
         yield (
             f"The limit on open files leaves room for {connection_limit()} connections: "
             f"for a large class, raise the hard limit (`ulimit -Hn`) to {WANTED_FILES}."

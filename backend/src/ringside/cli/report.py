@@ -10,7 +10,7 @@ from rich.table import Table
 from ringside.catalogue.manifest import Column
 from ringside.cli.drawings import bars, waterfall
 from ringside.cli.terminal import UNBOUNDED_WIDTH, new_table, open_console, plain
-from ringside.runs import JsonObject, Run
+from ringside.runs import Comparison, JsonObject, Run
 
 NO_VALUE = "n/a"
 # A column with longer text is listed under the table, where its sentences can wrap.
@@ -39,7 +39,7 @@ def print_report(run: Run) -> None:
     _print_list(
         console,
         "Claims",
-        (f"{VERDICTS[c['verdict']]}: {c['text']} {c['evidence']}" for c in run.claims),
+        (f"{VERDICTS[c.verdict]}: {c.text} {c.evidence}" for c in run.claims),
     )
     _print_list(console, "Warnings", (warning.message for warning in run.warnings))
     _print_list(console, "Environment", (f"{k}: {_fact(v)}" for k, v in run.environment.items()))
@@ -73,8 +73,8 @@ def _print_rows(
 def _print_drawings(console: Console, run: Run) -> None:
     block = "#" if console.options.ascii_only else "█"
     for plot in run.plots:
-        if plot.get("kind") == "bars":
-            _print_table(console, bars(plot, block), f"{plot['title']} ({plot['y']['label']})")
+        if plot.kind == "bars":
+            _print_table(console, bars(plot, block), f"{plot.title} ({plot.y.label})")
     if run.traces:
         first, *others = run.traces
         more = f"; --json has those of {len(others)} more row(s)" if others else ""
@@ -114,7 +114,7 @@ def _notes(rows: list[JsonObject], name: Column, columns: list[Column]) -> Itera
             yield f"{row[name.key]}, {labels.get(key, key)}: {note}"
 
 
-def _comparisons_table(comparisons: list[JsonObject], name: Column, columns: list[Column]) -> Table:
+def _comparisons_table(comparisons: list[Comparison], name: Column, columns: list[Column]) -> Table:
     labels = {column.key: column.label for column in columns}
     table = new_table()
     for heading in (plain(name.label), "Against", "Metric"):
@@ -124,12 +124,12 @@ def _comparisons_table(comparisons: list[JsonObject], name: Column, columns: lis
     table.add_column("Verdict")
     for item in comparisons:
         table.add_row(
-            plain(item["row"]),
-            plain(item["baseline"]),
-            plain(labels.get(item["metric"], item["metric"])),
-            f"{_ratio(item['ratio'])}x",
-            f"{_ratio(item['low'])} to {_ratio(item['high'])}",
-            VERDICTS[item["verdict"]],
+            plain(item.row),
+            plain(item.baseline),
+            plain(labels.get(item.metric, item.metric)),
+            f"{_ratio(item.ratio)}x",
+            f"{_ratio(item.low)} to {_ratio(item.high)}",
+            VERDICTS[item.verdict],
         )
     return table
 

@@ -1,30 +1,27 @@
 """The JSON lines that a lab writes, as docs/lab-format.md describes them."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import pydantic_core
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from ringside.catalogue.manifest import Column
 from ringside.errors import clip, first_fault
-from ringside.runs import Fact, JsonObject
+from ringside.runs import Claim, Comparison, Fact, JsonObject, LabModel, Name, Plot, Sentence
 
 MAX_NESTING = 8
 
 type Signal = Literal["metrics", "traces", "logs"]
 SIGNALS: tuple[Signal, ...] = ("metrics", "traces", "logs")
 
-Name = Annotated[str, Field(min_length=1, max_length=100)]
-Sentence = Annotated[str, Field(max_length=2000)]
-
 
 class BadLine(Exception):
     """A line of a known type that does not have that type's shape."""
 
 
-class LabLine(BaseModel):
-    model_config = ConfigDict(strict=True, extra="allow")
+class LabLine(LabModel):
+    """One line of a lab's stdout. Its `type` chooses the subclass."""
 
 
 class Environment(LabLine):
@@ -71,43 +68,6 @@ class Ready(LabLine):
     pid: int = Field(ge=1)
 
 
-class Comparison(LabLine):
-    row: Name
-    baseline: Name
-    metric: Name
-    ratio: float
-    low: float
-    high: float
-    pairs: int = Field(ge=0)
-    verdict: Literal["better", "worse", "too_close"]
-
-
-class Claim(LabLine):
-    id: Name
-    text: Sentence
-    verdict: Literal["held", "did_not_hold", "too_close"]
-    evidence: Sentence
-
-
-class Axis(LabLine):
-    label: Name
-    scale: Literal["linear", "log", "percentile"]
-
-
-class Series(LabLine):
-    name: Name
-    points: list[Annotated[list[float], Field(min_length=2, max_length=2)]]
-
-
-class Plot(LabLine):
-    id: Name
-    title: Sentence
-    kind: Literal["lines", "bars"] = "lines"
-    x: Axis
-    y: Axis
-    series: list[Series]
-
-
 class Summary(LabLine):
     rows: list[JsonObject] = Field(min_length=1)
     comparisons: list[Comparison] = []
@@ -115,7 +75,7 @@ class Summary(LabLine):
     plots: list[Plot] = []
 
 
-SHAPES: dict[str, type[LabLine]] = {
+LINE_TYPES: dict[str, type[LabLine]] = {
     "environment": Environment,
     "sample": Sample,
     "otlp": Otlp,
@@ -134,12 +94,12 @@ def parse_line(line: bytes) -> LabLine | None:
     except ValueError:
         return None
     kind = fields.pop("type", None) if isinstance(fields, dict) else None
-    if not isinstance(kind, str) or kind not in SHAPES:
+    if not isinstance(kind, str) or kind not in LINE_TYPES:
         return None
     if fault := _unsendable(fields):
         raise BadLine(f"{kind}: {fault}")
     try:
-        return SHAPES[kind].model_validate(fields)
+        return LINE_TYPES[kind].model_validate(fields)
     except ValidationError as error:
         raise BadLine(f"{kind}.{first_fault(error)}") from None
 

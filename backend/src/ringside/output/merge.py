@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from ringside.catalogue.manifest import Column
 from ringside.errors import clip
-from ringside.output.lines import BadLine, Plot, Summary
+from ringside.output.lines import BadLine, Summary
+from ringside.runs import Plot
 
 
 def row_names(summary: Summary, columns: list[Column]) -> list[str]:

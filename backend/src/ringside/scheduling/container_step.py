@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ringside.catalogue.manifest import Container
 from ringside.output.lines import LabError, Sample
 from ringside.runner.base import Exit
-from ringside.runs import Fact, JsonObject, Outcome, failure
+from ringside.runs import Fact, Outcome, failure
 
 EXIT_UNSUPPORTED_HOST = 3
 EXIT_SIGNAL_BASE = 128
@@ -23,12 +23,11 @@ class ContainerStep:
     has_summary: bool = False
     lab_error: LabError | None = None
 
-    def place(self, sample: Sample) -> JsonObject:
+    def place(self, sample: Sample) -> Sample:
         """The sample, with its time and progress counted over the whole run."""
-        return sample.model_dump() | {
-            "t_s": round(self.starts_at_s + sample.t_s, 6),
-            "progress": (self.index + sample.progress) / self.count,
-        }
+        t_s = round(self.starts_at_s + sample.t_s, 6)
+        progress = (self.index + sample.progress) / self.count
+        return sample.model_copy(update={"t_s": t_s, "progress": progress})
 
     def name_facts(self, facts: dict[str, Fact], earlier: dict[str, Fact]) -> dict[str, Fact]:
         """A fact that an earlier container gave another value is kept beside that one."""

@@ -25,11 +25,11 @@ from ringside.output.merge import join_summaries, row_names
 from ringside.output.reader import LabOutput, OutputLimit
 from ringside.runner.base import Job, Runner, RunnerFault, StartListener, SysctlMissing
 from ringside.runner.slots import Slot
-from ringside.runs import Fact, Outcome, Run, RunWarning, Trace, failure
+from ringside.runs import Fact, Outcome, Run, RunSummary, RunWarning, Trace, failure
 from ringside.scheduling.container_step import ContainerStep, fact_name
 from ringside.scheduling.deadline import Deadline
-from ringside.storage.journal import Journal
 from ringside.storage.store import StoreError
+from ringside.storage.writer import RunWriter
 from ringside.telemetry.forwarder import Forwarder
 from ringside.telemetry.intake import Intake
 
@@ -54,15 +54,17 @@ def _container_fact(container: Container, sysctls: dict[str, str]) -> dict[str, 
 
 
 class Execution(StartListener):
+    """Runs a lab's containers in turn, and turns their output into events and an outcome."""
+
     _deadline: Deadline
 
-    def __init__(self, run: Run, lab: Manifest, journal: Journal) -> None:
-        self.run = run
+    def __init__(self, writer: RunWriter, lab: Manifest) -> None:
+        run = writer.run
+        self.writer = writer
         self.lab = lab
         self.estimate_s = lab.seconds(run.params)
         self._columns = lab.columns_at(run.params)
         self._containers = lab.containers_at(run.params)
-        self._journal = journal
         self._output = LabOutput(self._take)
         self._telemetry = Intake(run.id, self._warn_of_telemetry)
         self._step = ContainerStep()
@@ -72,6 +74,10 @@ class Execution(StartListener):
         self._earlier_facts: dict[str, Fact] = {}
         self._stop = asyncio.Event()
         self._stopped_as: Outcome | None = None
+
+    @property
+    def run(self) -> Run:
+        return self.writer.run
 
     @property
     def stopping(self) -> bool:
@@ -85,11 +91,10 @@ class Execution(StartListener):
     async def perform(
         self, runner: Runner, slot: Slot, grace_s: float, forwarder: Forwarder | None
     ) -> Outcome:
-        """Returns once every container is gone."""
+        """Runs the lab, and returns once every container is gone."""
         if self._stopped_as:
             return self._stopped_as
         self._telemetry.forwarder = forwarder
-        self.run.exported = forwarder is not None
         deadline_s = deadline_for(self.estimate_s, grace_s)
         message = (
             f"The lab was stopped at its deadline of {deadline_s:.0f} s. "
@@ -105,8 +110,9 @@ class Execution(StartListener):
             self._deadline.pause()
             await self._telemetry.close()
         rows = row_names(self._summary, self._columns) if self._summary else []
-        traces, self.run.trace_id = self._telemetry.traces(rows)
-        return self._with_diagnostics(cut_short) if cut_short else self._success(traces)
+        traces, trace_id = self._telemetry.traces(rows)
+        outcome = self._with_diagnostics(cut_short) if cut_short else self._success(traces)
+        return replace(outcome, trace_id=trace_id)
 
     def stdout(self, chunk: bytes) -> None:
         self._guarded(lambda: self._output.stdout(chunk))
@@ -118,13 +124,13 @@ class Execution(StartListener):
         self._deadline.pause()
 
     def waiting(self, message: str) -> None:
-        self._guarded(lambda: self._journal.waiting(self.run, message))
+        self._guarded(lambda: self.writer.waiting(message))
 
     def started(self, facts: dict[str, Fact]) -> None:
         self._deadline.resume()
         named = self._step.name_facts(facts, self._earlier_facts)
         self._own_facts |= frozenset(named)
-        self._guarded(lambda: self._journal.described(self.run, named))
+        self._guarded(lambda: self.writer.described(named))
 
     async def _run_containers(self, runner: Runner, slot: Slot) -> Outcome | None:
         """Runs them in turn. Returns None if all succeed, or else what ended the run."""
@@ -160,7 +166,7 @@ class Execution(StartListener):
         if container is None or missing.name not in container.optional_sysctls:
             return failure("unsupported_host", missing.code, str(missing))
         sysctls = {name: value for name, value in job.sysctls.items() if name != missing.name}
-        self._journal.described(self.run, _container_fact(container, sysctls))
+        self.writer.described(_container_fact(container, sysctls))
         arguments = [*job.arguments, "--absent", missing.name, str(missing)]
         return await self._run_container(runner, replace(job, arguments=arguments, sysctls=sysctls))
 
@@ -193,17 +199,15 @@ class Execution(StartListener):
 
     def _begin(self, runner: Runner, job: Job) -> None:
         conditions = runner.conditions(job)
-        self.run.environment = {"version": checkout.version(), **conditions.facts}
+        facts: dict[str, Fact] = {"version": checkout.version(), **conditions.facts}
         for container in self._containers:
-            self.run.environment |= _container_fact(
-                container, container.sysctls_at(self.run.params)
-            )
+            facts |= _container_fact(container, container.sysctls_at(self.run.params))
         if granted := [*job.allows.capabilities, *job.allows.syscalls]:
-            self.run.environment["also_allowed"] = ", ".join(granted)
-        self._own_facts = frozenset(self.run.environment)
-        self._journal.started(self.run, self.estimate_s)
+            facts["also_allowed"] = ", ".join(granted)
+        self._own_facts = frozenset(facts)
+        self.writer.started(self.estimate_s, facts, exported=self._telemetry.forwarder is not None)
         for warning in conditions.warnings:
-            self._journal.warned(self.run, warning)
+            self.writer.warned(warning)
 
     def _guarded(self, read: Callable[[], None]) -> None:
         """Output that cannot be taken stops the run. Output after a stop is dropped."""
@@ -225,8 +229,8 @@ class Execution(StartListener):
         match line:
             case Sample():
                 sample = self._step.place(line)
-                self._latest_t_s = max(self._latest_t_s, sample["t_s"])
-                self._journal.sampled(self.run, sample)
+                self._latest_t_s = max(self._latest_t_s, sample.t_s)
+                self.writer.sampled(sample)
             case Otlp():
                 self._telemetry.take(line)
             case Environment():
@@ -244,14 +248,14 @@ class Execution(StartListener):
         facts = {k: v for k, v in named.items() if k not in self._own_facts}
         if len(self.run.environment | facts) > MAX_FACTS:
             raise BadLine(f"environment: more than {MAX_FACTS} facts")
-        self._journal.described(self.run, facts)
+        self.writer.described(facts)
 
     def _take_warning(self, warning: RunWarning) -> None:
         if warning in self.run.warnings:
             return  # Each container finds the same things wrong with the host.
         if len(self.run.warnings) >= MAX_WARNINGS:
             raise BadLine(f"warning: more than {MAX_WARNINGS} warnings")
-        self._journal.warned(self.run, warning)
+        self.writer.warned(warning)
 
     def _take_summary(self, summary: Summary) -> None:
         if self._step.has_summary:
@@ -264,7 +268,7 @@ class Execution(StartListener):
     def _warn_of_telemetry(self, warning: RunWarning) -> None:
         # If the disk is full, the run still holds the warning, and stores it with its end.
         with suppress(StoreError):
-            self._journal.warned(self.run, warning)
+            self.writer.warned(warning)
 
     def _with_diagnostics(self, outcome: Outcome) -> Outcome:
         if outcome.error is None:
@@ -278,6 +282,5 @@ class Execution(StartListener):
         assert self._summary
         if faults := self._output.faults:
             message = f"Some of the lab's output was malformed, and was left out ({faults[-1]})."
-            self._journal.warned(self.run, RunWarning(code="bad_output", message=message))
-        summary = self._summary.model_dump(include=set(Summary.model_fields))
-        return Outcome("succeeded", summary | {"traces": [trace.model_dump() for trace in traces]})
+            self.writer.warned(RunWarning(code="bad_output", message=message))
+        return Outcome("succeeded", RunSummary(**dict(self._summary) | {"traces": traces}))

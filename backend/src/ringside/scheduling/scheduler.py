@@ -24,8 +24,10 @@ from ringside.scheduling.idle import wait_until_idle
 from ringside.scheduling.live_run import LiveRun
 from ringside.scheduling.readiness import Readiness
 from ringside.scheduling.run_queue import Place, RunQueue
+from ringside.storage.events import Queued
 from ringside.storage.journal import Journal
 from ringside.storage.store import Store, StoreError, Unfinished, hash_token
+from ringside.storage.writer import RunWriter
 from ringside.telemetry.destinations import Destinations
 
 log = logging.getLogger(__name__)
@@ -52,6 +54,8 @@ class Load:
 
 
 class Scheduler:
+    """Owns the live runs: admits and queues them, starts each in a free slot, and ends them."""
+
     def __init__(
         self,
         settings: Settings,
@@ -79,12 +83,13 @@ class Scheduler:
         """Ends the runs that the last backend left running, and may resume those that waited."""
         self._queue.paused = resume and self._store.is_on(PAUSED)
         for left in self._store.unfinished():
+            writer = RunWriter(self._journal, left.run)
             if left.run.status == "running":
-                self._journal.ended(left.run, INTERRUPTED, self._latest_end(left.run))
+                writer.ended(INTERRUPTED, self._latest_end(left.run))
             elif not left.callers:
-                self._journal.ended(left.run, CANCELLED)
+                writer.ended(CANCELLED)
             elif resume:
-                self._resume(left)
+                self._resume(left, writer)
         self._advance()
 
     def get(self, run_id: str) -> Run:
@@ -96,7 +101,7 @@ class Scheduler:
         queue = self._queue
         return Load(queue.waiting, queue.running, queue.slots, queue.paused)
 
-    def line_up(self) -> list[tuple[LiveRun, Place | None]]:
+    def live_runs(self) -> list[tuple[LiveRun, Place | None]]:
         """The runs that have a slot, then those that wait, in order."""
         places = self._queue.places(time.monotonic())
         line: list[tuple[LiveRun, Place | None]]
@@ -112,6 +117,7 @@ class Scheduler:
         caller: Caller = LOCAL,
         priority: bool = False,
     ) -> AcceptedRun:
+        """Queues a run, or joins the caller to an identical live one unless `fresh` is set."""
         # The course's choice of labs and its bounds are for everyone but their author.
         lab = (self._catalogue if caller.role == "instructor" else self._offered).find(lab_id)
         params = check_params(lab, given)
@@ -122,7 +128,7 @@ class Scheduler:
         if live and not fresh:
             self._join(live, token, caller, priority)
         else:
-            execution = Execution(Run.new(lab, params), lab, self._journal)
+            execution = Execution(RunWriter(self._journal, Run.new(lab, params)), lab)
             live = LiveRun(execution, request, shareable=not fresh, priority=priority)
             self._create(lab, live, token, caller)
         return AcceptedRun(**dict(self.get(live.run.id)), cancel_token=token)
@@ -145,7 +151,7 @@ class Scheduler:
         """Cancels a run for everyone."""
         if live := self._live.get(run_id):
             if live.task is None:
-                self._journal.ended(live.run, CANCELLED)
+                live.execution.writer.ended(CANCELLED)
                 self._release(live)
             else:
                 live.execution.stop(CANCELLED)
@@ -193,17 +199,17 @@ class Scheduler:
         deadline_s = deadline_for(started["estimate_s"], self._settings.deadline_grace_s)
         return min(now(), run.started_at + timedelta(seconds=deadline_s))
 
-    def _resume(self, left: Unfinished) -> None:
+    def _resume(self, left: Unfinished, writer: RunWriter) -> None:
         run = left.run
         try:
             lab = self._catalogue.find(run.lab)
-            run.params = check_params(lab, run.params)
+            writer.resumed(params := check_params(lab, run.params))
         except Refusal as refusal:
             message = f"The lab changed while this run waited. {refusal.message}"
-            self._journal.ended(run, failure("internal", "lab_changed", message))
+            writer.ended(failure("internal", "lab_changed", message))
             return
-        execution = Execution(run, lab, self._journal)
-        live = LiveRun(execution, request_key(lab, run.params), left.shareable, left.priority)
+        execution = Execution(writer, lab)
+        live = LiveRun(execution, request_key(lab, params), left.shareable, left.priority)
         # Visitors' addresses are never stored, so each of their runs now takes its own turn.
         for token_hash, student_id in left.callers.items():
             live.admit(token_hash, Caller.student(student_id) if student_id else LOCAL)
@@ -217,7 +223,7 @@ class Scheduler:
             self.prioritise(live.run.id)
         another_tab = caller.role == "student" and live.belongs_to(caller)
         shares = not live.run.shared and not another_tab
-        self._journal.joined(live.run, token, caller.student_id, shares=shares)
+        live.execution.writer.joined(token, caller.student_id, shares=shares)
         live.admit(hash_token(token), caller)
         if self._rank(live):
             self._advance()
@@ -231,7 +237,7 @@ class Scheduler:
             self._store.create(
                 run,
                 token,
-                asdict(place),
+                Queued(**asdict(place)),
                 shareable=live.shareable,
                 request=live.request,
                 priority=live.priority,
@@ -262,7 +268,7 @@ class Scheduler:
         for run_id, place in self._queue.places(now_s).items():
             if (place.position, place.paused) != self._live[run_id].announced:
                 self._live[run_id].announced = (place.position, place.paused)
-                moved[run_id] = asdict(place)
+                moved[run_id] = Queued(**asdict(place))
         try:
             self._journal.moved(moved)
         except StoreError as error:
@@ -272,7 +278,7 @@ class Scheduler:
         outcome = await self._perform(live.execution, slot)
         if outcome.error and outcome.error.code in HOST_ERRORS:
             self._readiness.recheck()
-        await self._record_end(live.run, outcome)
+        await self._record_end(live.execution.writer, outcome)
         self._release(live)
 
     async def _perform(self, execution: Execution, slot: Slot) -> Outcome:
@@ -289,12 +295,12 @@ class Scheduler:
             log.exception("A run of %s failed inside Ringside", execution.lab.id)
             return BUG
 
-    async def _record_end(self, run: Run, outcome: Outcome) -> None:
+    async def _record_end(self, writer: RunWriter, outcome: Outcome) -> None:
         """Keeps trying while the disk is full. After a shutdown, the next start ends the run."""
         reported = False
         while True:
             try:
-                self._journal.ended(run, outcome)
+                writer.ended(outcome)
                 return
             except StoreError as error:
                 if not reported:

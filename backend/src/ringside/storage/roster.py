@@ -4,10 +4,11 @@ import secrets
 from collections.abc import Collection
 from datetime import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Json
 
+from ringside.catalogue.manifest import Params
 from ringside.errors import Refusal
-from ringside.runs import now
+from ringside.runs import Status, now
 from ringside.storage.store import Store, hash_token
 
 FULL_RETRY_AFTER_S = 600
@@ -18,6 +19,18 @@ class Student(BaseModel):
     name: str
     joined_at: datetime
     runs: int
+
+
+class StudentRequest(BaseModel):
+    """A run that a student asked for."""
+
+    run_id: str
+    asked_at: datetime
+    lab: str
+    params: Json[Params]
+    status: Status
+    shared: bool
+    withdrew: bool
 
 
 class Roster:
@@ -35,7 +48,20 @@ class Roster:
             " (SELECT count(DISTINCT run_id) FROM callers WHERE student_id = students.id)"
             " FROM students ORDER BY id"
         )
-        return [Student(**dict(zip(Student.model_fields, row, strict=True))) for row in rows]
+        return [_from_row(Student, row) for row in rows]
+
+    def names(self) -> dict[int, str]:
+        return dict(self._db.execute("SELECT id, name FROM students"))
+
+    def requests_of(self, student_id: int) -> list[StudentRequest]:
+        """Oldest first. A student with a run open in two tabs asked for it once."""
+        rows = self._db.execute(
+            "SELECT id, min(asked_at), document ->> 'lab', document -> 'params', status,"
+            " document ->> 'shared', min(withdrawn) FROM callers JOIN runs ON id = run_id"
+            " WHERE student_id = ? GROUP BY id ORDER BY 2",
+            (student_id,),
+        )
+        return [_from_row(StudentRequest, row) for row in rows]
 
     def by_token(self, token: str) -> tuple[int, str] | None:
         """The student's id and name."""
@@ -90,3 +116,7 @@ class Roster:
             )
         assert cursor.lastrowid
         return cursor.lastrowid
+
+
+def _from_row[T: BaseModel](model: type[T], row: tuple[object, ...]) -> T:
+    return model.model_validate(dict(zip(model.model_fields, row, strict=True)))

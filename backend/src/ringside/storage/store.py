@@ -10,18 +10,22 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
-from ringside.runs import Event, EventName, JsonObject, Outcome, Run, Status, now
+from pydantic import BaseModel
+
+from ringside.runs import JsonObject, Run, Status, now
+from ringside.storage.events import Event, EventName, Queued, Shared
 from ringside.storage.reserve import DiskReserve
 from ringside.storage.schema import connect
 
 EVENTS_PER_READ = 256
 # What one slow reader can make the backend hold, give or take an event.
 CHARS_PER_READ = 64 * 1024
-# The second is how SQLite reports a quota.
+# A full disk, and how SQLite reports an exceeded disk quota.
 NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
+
+type Events = Mapping[EventName, BaseModel]
 
 
 class StoreError(Exception):
@@ -36,6 +40,8 @@ class StoreError(Exception):
 
 @dataclass(frozen=True)
 class Unfinished:
+    """A run that the last backend left queued or running."""
+
     run: Run
     shareable: bool
     priority: bool
@@ -44,6 +50,8 @@ class Unfinished:
 
 
 class Store:
+    """The database's connection, and the queries on runs. `db` is for this package alone."""
+
     def __init__(self, path: Path, *, timeout_s: float = 1) -> None:
         self.db = connect(path, timeout_s=timeout_s)
         self._reserve = DiskReserve(path.with_name("reserve"))
@@ -69,7 +77,7 @@ class Store:
         return row[0] if row else None
 
     def unfinished(self) -> list[Unfinished]:
-        """Oldest first."""
+        """The runs that have not ended, oldest first."""
         rows = self.db.execute(
             "SELECT id, document, shareable, priority FROM runs"
             " WHERE status IN ('queued', 'running') ORDER BY number"
@@ -140,7 +148,7 @@ class Store:
         self,
         run: Run,
         token: str,
-        queued: JsonObject,
+        queued: Queued,
         *,
         shareable: bool,
         request: str | None = None,
@@ -157,13 +165,12 @@ class Store:
             self._append(run.id, "queued", queued)
 
     def join(self, run: Run, token: str, student_id: int | None, *, shares: bool) -> None:
-        """`shares` marks the run as shared from now on."""
+        """Adds a caller. `shares` says that this one has just made the run shared."""
         with self.transaction():
             self._add_caller(run.id, token, student_id)
             if shares:
-                self._save(run.model_copy(update={"shared": True}))
-                self._append(run.id, "shared", {})
-        run.shared |= shares
+                self._save(run)
+                self._append(run.id, "shared", Shared())
 
     def prioritise(self, run_id: str) -> None:
         with self.transaction():
@@ -178,17 +185,13 @@ class Store:
             )
         return cursor.rowcount == 1
 
-    def save(self, run: Run) -> None:
-        with self.transaction():
-            self._save(run)
-
-    def save_with_events(self, run: Run, events: Mapping[EventName, JsonObject]) -> None:
+    def save(self, run: Run, events: Events) -> None:
         with self.transaction():
             self._save(run)
             for name, data in events.items():
                 self._append(run.id, name, data)
 
-    def append(self, name: EventName, data_by_run: Mapping[str, JsonObject]) -> None:
+    def append(self, name: EventName, data_by_run: Mapping[str, BaseModel]) -> None:
         with self.transaction():
             for run_id, data in data_by_run.items():
                 self._append(run_id, name, data)
@@ -199,27 +202,11 @@ class Store:
         except OSError as error:
             raise StoreError(error.strerror) from error
 
-    def end(
-        self,
-        run: Run,
-        outcome: Outcome,
-        *,
-        at: datetime | None = None,
-        links: JsonObject | None = None,
-    ) -> None:
-        """Stores the result and the final events together, so no reader sees one alone."""
-        changes = {"status": outcome.status, "error": outcome.error, "ended_at": at or now()}
-        error = outcome.error.model_dump() if outcome.error else None
-        events: dict[EventName, JsonObject | None] = {
-            "summary": outcome.summary,
-            "links": links,
-            "end": {"status": outcome.status, "error": error},
-        }
-        ended = Run.model_validate(dict(run) | changes | (outcome.summary or {}))
+    def end(self, run: Run, events: Events) -> None:
+        """Stores the result and the final events together, on a full disk too."""
         while True:
             try:
-                self.save_with_events(ended, {name: data for name, data in events.items() if data})
-                return
+                return self.save(run, events)
             except StoreError as error:
                 if not (error.no_room and self._reserve.give_up_piece()):
                     raise
@@ -246,8 +233,8 @@ class Store:
             (run_id, hash_token(token), student_id, now().isoformat()),
         )
 
-    def _append(self, run_id: str, name: EventName, data: JsonObject) -> None:
-        text = json.dumps(data, allow_nan=False, separators=(",", ":"))
+    def _append(self, run_id: str, name: EventName, data: BaseModel) -> None:
+        text = json.dumps(data.model_dump(), allow_nan=False, separators=(",", ":"))
         self.db.execute(
             "INSERT INTO events (run_id, number, name, data) VALUES (?, ?, ?, ?)",
             (run_id, self.last_event_number(run_id) + 1, name, text),

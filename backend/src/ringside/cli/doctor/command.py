@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from datetime import timedelta
 from pathlib import Path
 
-from ringside.api.connections import HALL_CONNECTIONS, connection_limit
+from ringside.api.connections import LARGE_CLASS_CONNECTIONS, connection_limit
 from ringside.catalogue.allowlists import BPF_SWITCHED_OFF
 from ringside.catalogue.loading import Catalogue, load_catalogue
 from ringside.catalogue.manifest import MIB
@@ -19,7 +19,6 @@ from ringside.cli.exit_codes import ExitCode
 from ringside.cli.exposure import describe_access, exposure_warnings
 from ringside.config.settings import Settings
 from ringside.errors import HostProblem, StartError
-from ringside.grafana.latest_run import latest_linked_run
 from ringside.installation import Installation
 from ringside.output.lines import SIGNALS
 from ringside.runner.base import EngineFailure, Host
@@ -28,6 +27,7 @@ from ringside.runner.engine.runner import ContainerRunner
 from ringside.runner.selection import examine_host, slots_for
 from ringside.runner.slots import CPUS_PER_SLOT
 from ringside.scheduling.readiness import obstacle
+from ringside.storage.latest_run import latest_linked_run
 from ringside.telemetry.collector import Collector, ExportFailed
 
 # Below this, SQLite may have no room for its write-ahead log.
@@ -65,7 +65,7 @@ def _check_class(report: Report, settings: Settings, catalogue: Catalogue) -> Ca
 
 
 async def _check_host(report: Report, settings: Settings, catalogue: Catalogue) -> ExitCode:
-    if connection_limit() >= HALL_CONNECTIONS:
+    if connection_limit() >= LARGE_CLASS_CONNECTIONS:
         report.say("ok", "Files", f"room for {connection_limit()} connections")
     data_is_usable = _check_data_folder(report, settings)
     if (settings.site_dir / "index.html").exists():

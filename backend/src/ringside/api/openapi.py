@@ -1,0 +1,28 @@
+"""The documented routes as one application. Run as a module, it prints their OpenAPI."""
+
+import json
+
+from fastapi import FastAPI
+
+from ringside import checkout
+from ringside.api import class_routes, event_routes, instructor_routes, routes
+from ringside.api.routers import API_PATH
+
+
+def documented_api() -> FastAPI:
+    api = FastAPI(
+        title="Ringside",
+        version=checkout.version(),
+        openapi_url=f"{API_PATH}/openapi.json",
+        # FastAPI's documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    for module in (routes, event_routes, class_routes, instructor_routes):
+        api.include_router(module.router)
+    return api
+
+
+if __name__ == "__main__":
+    print(json.dumps(documented_api().openapi()))
