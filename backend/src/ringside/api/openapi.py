@@ -1,6 +1,7 @@
 """The documented routes as one application. Run as a module, it prints their OpenAPI."""
 
 import json
+from typing import Any
 
 from fastapi import FastAPI
 
@@ -9,8 +10,19 @@ from ringside.api import class_routes, event_routes, instructor_routes, routes
 from ringside.api.routers import API_PATH
 
 
+class Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Each request's schema stands in its route too, where released clients read it."""
+        document = super().openapi()
+        for path in document["paths"].values():
+            if body := path.get("post", {}).get("requestBody"):
+                schema = body["content"]["application/json"]["schema"]
+                schema |= document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+        return document
+
+
 def documented_api() -> FastAPI:
-    api = FastAPI(
+    api = Api(
         title="Ringside",
         version=checkout.version(),
         openapi_url=f"{API_PATH}/openapi.json",

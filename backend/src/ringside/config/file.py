@@ -4,10 +4,11 @@ import bisect
 import io
 import json
 import re
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from ringside.config.syntax import explain_syntax
 from ringside.errors import StartError, clip
@@ -47,8 +48,8 @@ class ConfigFile:
             if end > count and not CLOSER.search(self.lines[end - 1]):
                 continue
             try:
-                return tomllib.loads("".join(self.lines[:end]))
-            except tomllib.TOMLDecodeError:
+                return tomli.loads("".join(self.lines[:end]))
+            except tomli.TOMLDecodeError:
                 continue
         return self.values
 
@@ -70,8 +71,8 @@ def dotted(where: Where) -> str:
 def read_config(path: Path) -> ConfigFile:
     lines = io.StringIO(_read_text(path), newline=None).readlines()
     try:
-        return ConfigFile(path, lines, tomllib.loads("".join(lines)))
-    except tomllib.TOMLDecodeError as error:
+        return ConfigFile(path, lines, tomli.loads("".join(lines)))
+    except tomli.TOMLDecodeError as error:
         line, fix = explain_syntax(error, lines)
         raise StartError(f"{path}, line {line}: {fix}") from None
     except (RecursionError, ValueError):
@@ -91,7 +92,7 @@ def _read_text(path: Path) -> str:
     if len(raw) > MAX_FILE_BYTES:
         raise StartError(f"{path}: a course file may hold {MAX_FILE_BYTES // 1024} KiB at most.")
     try:
-        # UTF-8, or the UTF-16 of Notepad and PowerShell, with or without a byte order mark.
+        # Course files may be UTF-16, as Notepad and PowerShell save them.
         return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
