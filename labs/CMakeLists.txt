@@ -70,6 +70,7 @@ configure_file(src/lab/catalogue.cpp.in catalogue.cpp @ONLY)
 file(GLOB shared_sources CONFIGURE_DEPENDS
   src/base/*.cpp src/coro_demos/*.cpp src/load/*.cpp src/servers/*.cpp src/telemetry/*.cpp
   src/uring/*.cpp src/measure/call_counts.cpp)
+list(FILTER shared_sources EXCLUDE REGEX "/src/base/output\\.cpp$")
 add_library(ringside OBJECT
   ${shared_sources} ${lab_sources} ${echo_messages} ${echo_service} ${health_messages})
 target_include_directories(ringside PUBLIC src)
@@ -97,7 +98,8 @@ target_link_options(ringside PUBLIC ${wrap_options} LINKER:--as-needed)
 # The command line, and what runs between slices, are never measured, and optimising them would take
 # a minute. They are an archive so as to be linked last: of two copies of an inline function the
 # linker keeps the first, and the servers must get the optimised one.
-file(GLOB unmeasured_sources CONFIGURE_DEPENDS src/cli/*.cpp src/lab/*.cpp src/measure/*.cpp)
+file(GLOB unmeasured_sources CONFIGURE_DEPENDS
+  src/base/output.cpp src/cli/*.cpp src/lab/*.cpp src/measure/*.cpp)
 list(REMOVE_ITEM unmeasured_sources ${shared_sources})
 set(catalogue ${CMAKE_CURRENT_BINARY_DIR}/catalogue.cpp)
 add_library(ringside-unmeasured STATIC ${unmeasured_sources} ${catalogue})
@@ -121,6 +123,7 @@ target_link_libraries(unit-tests PRIVATE ringside Catch2::Catch2WithMain ringsid
 # Most of the compiler's time goes on the headers of gRPC, OpenTelemetry and JSON, so the sources
 # that share them are compiled as one unit. A source that is in none, such as a new lab's, is
 # compiled alone, and its names need not differ from any other's.
+# A source that two units list goes into the later one.
 function(unit name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "GENERATED")
   file(GLOB sources ${arg_UNPARSED_ARGUMENTS})
@@ -133,9 +136,9 @@ unit(coro_demos src/coro_demos/*.cpp)
 unit(echo_labs bpf-coroutines/*.cpp coroutines/*.cpp grpc-models/*.cpp poll-matrix/*.cpp
   seccomp-gate/*.cpp three-servers/*.cpp uring-ladder/*.cpp)
 unit(network_labs accept-backlog/*.cpp network-path/*.cpp reuseport/*.cpp tcp-tuning/*.cpp)
-unit(measure src/lab/*.cpp src/measure/*.cpp GENERATED ${catalogue})
-unit(tcp_servers src/servers/epoll*.cpp src/servers/uring*.cpp src/servers/registry.cpp)
-unit(telemetry src/telemetry/*.cpp GENERATED ${health_messages})
+unit(measure src/base/output.cpp src/lab/*.cpp src/measure/*.cpp GENERATED ${catalogue})
+unit(tcp_servers src/servers/epoll*.cpp src/servers/uring*.cpp)
+unit(telemetry src/telemetry/*.cpp src/servers/serve_telemetry.cpp GENERATED ${health_messages})
 unit(grpc src/servers/grpc*.cpp src/servers/span_counter.cpp src/telemetry/rpc_interceptor.cpp
   GENERATED ${echo_messages} ${echo_service})
 unit(unit_tests tests/unit/*.cpp)

@@ -1,10 +1,11 @@
 #include "lab/lab.hpp"
-#include "base/units.hpp"
 
 #include <fmt/format.h>
 
 #include <array>
 
+#include "base/units.hpp"
+#include "lab/registry.hpp"
 #include "load/pattern.hpp"
 #include "measure/cores.hpp"
 #include "measure/report.hpp"

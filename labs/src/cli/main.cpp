@@ -6,8 +6,9 @@
 
 #include "base/host.hpp"
 #include "cli/commands.hpp"
+#include "lab/registry.hpp"
 #include "load/pattern.hpp"
-#include "telemetry/serve_telemetry.hpp"
+#include "servers/serve_telemetry.hpp"
 
 namespace ringside {
 namespace {

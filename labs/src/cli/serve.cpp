@@ -7,8 +7,9 @@
 #include <thread>
 
 #include "cli/commands.hpp"
+#include "lab/registry.hpp"
 #include "load/generator.hpp"
-#include "telemetry/serve_telemetry.hpp"
+#include "servers/serve_telemetry.hpp"
 #include "uring/diagnosis.hpp"
 
 namespace ringside {

@@ -6,10 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace ringside::coro_demos {
+#include "base/protocol.hpp"
 
-inline constexpr std::size_t kLongestHeadBytes = 8192;
-inline constexpr std::string_view kGreeting = "Hello, world!\n";
+namespace ringside::coro_demos {
 
 struct RequestHead {
   enum class Verdict : std::uint8_t {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lab/lab.hpp"
+#include "lab/registry.hpp"
 #include "measure/conductor.hpp"
 
 namespace ringside {

@@ -1,7 +1,7 @@
 // HTTP/1.1 with keep-alive: a request is one GET, and its answer must be 200 with the greeting.
 #include <vector>
 
-#include "coro_demos/http_message.hpp"
+#include "base/protocol.hpp"
 #include "load/codec.hpp"
 
 namespace ringside {
@@ -28,7 +28,6 @@ class HttpCodec final : public Codec {
 
   bool receive(std::span<const char> bytes) override {
     constexpr std::string_view kBlankLine = "\r\n\r\n";
-    using coro_demos::kGreeting;
     std::string_view rest = unread_.append(bytes.data(), bytes.size());
     while (!rest.empty()) {
       if (answered_ == begun_) return false;
@@ -42,7 +41,7 @@ class HttpCodec final : public Codec {
       setup_.on_answer(began_[answered_++ % began_.size()], true);
     }
     unread_.erase(0, unread_.size() - rest.size());
-    return unread_.size() <= coro_demos::kLongestHeadBytes;
+    return unread_.size() <= kLongestHeadBytes;
   }
 
  private:

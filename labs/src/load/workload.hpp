@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/clock.hpp"
-#include "servers/server.hpp"
+#include "base/protocol.hpp"
 
 namespace ringside {
 

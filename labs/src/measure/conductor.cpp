@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "base/host.hpp"
-#include "measure/output.hpp"
+#include "base/output.hpp"
 #include "servers/grpc.hpp"
 
 namespace ringside {

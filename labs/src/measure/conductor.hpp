@@ -7,7 +7,7 @@
 
 #include "load/generator.hpp"
 #include "measure/series.hpp"
-#include "telemetry/load_telemetry.hpp"
+#include "measure/load_telemetry.hpp"
 
 namespace ringside {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "measure/conductor.hpp"
-#include "measure/output.hpp"
+#include "base/output.hpp"
 
 namespace ringside {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "measure/output.hpp"
+#include "base/output.hpp"
 #include "measure/series.hpp"
 
 namespace ringside {

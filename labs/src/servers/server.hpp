@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
 #include "base/clock.hpp"
+#include "base/protocol.hpp"
 #include "base/socket.hpp"
 #include "base/stop_event.hpp"
 
@@ -32,8 +32,6 @@ struct ServerContext {
   Service* telemetry = nullptr;
 };
 
-enum class Protocol : std::uint8_t { tcp, grpc, http };
-
 struct ServerKind {
   std::string_view name;
   Protocol protocol;
@@ -41,11 +39,6 @@ struct ServerKind {
   // A sentence on how the server differs from its description on this kernel, if it does.
   std::optional<std::string> (*caveat)() = [] { return std::optional<std::string>(); };
 };
-
-std::span<const ServerKind> all_servers();
-
-// Throws UsageError, listing the names.
-const ServerKind& find_server(std::string_view name);
 
 void serve_asio(const ServerContext& context);
 void serve_epoll(const ServerContext& context);

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "servers/server.hpp"
+#include "base/protocol.hpp"
 #include "telemetry/meters.hpp"
 
 namespace ringside {

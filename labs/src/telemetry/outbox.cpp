@@ -3,7 +3,7 @@
 #include <opentelemetry/sdk/common/base64.h>
 #include <poll.h>
 
-#include "measure/output.hpp"
+#include "base/output.hpp"
 
 namespace ringside {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/output.hpp"
+#include "base/output.hpp"
 #include "telemetry/outbox.hpp"
 
 namespace ringside {

@@ -3,6 +3,7 @@
 #include <future>
 #include <thread>
 
+#include "lab/registry.hpp"
 #include "load/generator.hpp"
 #include "telemetry/meters.hpp"
 

@@ -1,3 +1,5 @@
+#include "lab/registry.hpp"
+
 #include <fmt/format.h>
 
 #include <array>
@@ -5,7 +7,6 @@
 #include "base/error.hpp"
 #include "coro_demos/servers.hpp"
 #include "servers/grpc.hpp"
-#include "servers/server.hpp"
 #include "servers/uring_multishot.hpp"
 #include "servers/uring_oneshot.hpp"
 

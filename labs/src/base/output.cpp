@@ -1,4 +1,4 @@
-#include "measure/output.hpp"
+#include "base/output.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "telemetry/serve_telemetry.hpp"
+#include "servers/serve_telemetry.hpp"
 
 #include <fmt/format.h>
 

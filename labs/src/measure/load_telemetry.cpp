@@ -1,4 +1,4 @@
-#include "telemetry/load_telemetry.hpp"
+#include "measure/load_telemetry.hpp"
 
 #include <fmt/format.h>
 

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "servers/server.hpp"
 #include "telemetry/service.hpp"
 
 namespace ringside {
