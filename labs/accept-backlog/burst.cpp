@@ -8,7 +8,7 @@
 namespace ringside::labs {
 namespace {
 
-constexpr Nanos kBetweenReports = 200ms;
+constexpr Nanos kReportInterval = 200ms;
 constexpr std::uint32_t kAcceptorsTurn = UINT32_MAX;
 
 class Burst {
@@ -87,11 +87,11 @@ std::vector<Client> run_burst(const Fd& listener, const BurstPlan& plan,
   Burst burst(listener, plan);
   const Clock::time_point start = Clock::now();
   Clock::time_point next_report = start;
-  while (Clock::now() < start + kLongestWait) {
+  while (Clock::now() < start + kBurstTimeout) {
     const std::size_t arrived = burst.clients.size();
     if (arrived == plan.conns) {
       if (burst.unfinished == 0) break;
-      burst.serve_events(kBetweenReports / 1ms);
+      burst.serve_events(kReportInterval / 1ms);
     } else if (Clock::now() < start + plan.length * arrived / plan.conns) {
       burst.serve_events(1);
     } else {
@@ -100,7 +100,7 @@ std::vector<Client> run_burst(const Fd& listener, const BurstPlan& plan,
     }
     if (Clock::now() < next_report) continue;
     on_progress(burst.clients);
-    next_report = Clock::now() + kBetweenReports;
+    next_report = Clock::now() + kReportInterval;
   }
   on_progress(burst.clients);
   return std::move(burst.clients);

@@ -9,7 +9,7 @@
 namespace ringside::labs {
 
 // Clients that are still waiting this long after the first arrived are given up on.
-inline constexpr Nanos kLongestWait = 12s;
+inline constexpr Nanos kBurstTimeout = 12s;
 
 struct Client {
   Fd socket;

@@ -97,7 +97,7 @@ Json row_for(const Outcome& outcome, unsigned conns) {
     row["notes"][key] = fmt::format(
         "This leaves out clients that had not got so far after {} s. In all, {} were still "
         "waiting.",
-        kLongestWait / 1s, waiting);
+        kBurstTimeout / 1s, waiting);
   }
   return row;
 }
@@ -138,8 +138,8 @@ Json judge_roomy(const Json& manifest, const Outcome& outcome, int chosen_somaxc
 }
 
 Json ranked(std::span<const Nanos> times) {
-  constexpr std::size_t kMostPoints = 200;
-  const std::size_t stride = (times.size() + kMostPoints - 1) / kMostPoints;
+  constexpr std::size_t kMaxPoints = 200;
+  const std::size_t stride = (times.size() + kMaxPoints - 1) / kMaxPoints;
   Json points = Json::array();
   for (std::size_t rank = 1; rank <= times.size(); ++rank) {
     if (rank % stride == 0 || rank == times.size())

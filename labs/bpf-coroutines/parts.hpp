@@ -1,3 +1,4 @@
+// The lab's timed experiments, and the library that they run.
 #pragma once
 
 #include "lab/lab.hpp"

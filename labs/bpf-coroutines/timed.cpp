@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "measure/turns.hpp"
+#include "measure/timed_rows.hpp"
 #include "parts.hpp"
 #include "program/workload.hpp"
 
@@ -78,7 +78,7 @@ class Timed {
   std::uint64_t value_ = 1;
 };
 
-struct Contest {
+struct Measurement {
   std::deque<Timed> timed;
   Json summary;
 };
@@ -86,60 +86,60 @@ struct Contest {
 using Pair = std::pair<std::string_view, std::string_view>;
 
 // Every row is compared with the first, and then each of `pairs`, as row and baseline.
-Contest hold(const LabRun& run, bpf::Experiments& experiments, bpf::Rows rows, const Unit& unit,
-             std::initializer_list<Pair> pairs) {
-  Contest contest;
-  std::vector<Contestant> turns;
+Measurement measure(const LabRun& run, bpf::Experiments& experiments, bpf::Rows rows,
+                    const Unit& unit, std::initializer_list<Pair> pairs) {
+  Measurement measurement;
+  std::vector<TimedRow> timed_rows;
   for (bpf::Row& row : rows) {
-    Contestant& turn = turns.emplace_back(Contestant{.name = row.name});
-    Timed& timed = contest.timed.emplace_back(std::move(row), unit, experiments);
-    turn.slice = [&timed](bool counted) { return timed.slice(counted); };
+    TimedRow& timed_row = timed_rows.emplace_back(TimedRow{.name = row.name});
+    Timed& timed = measurement.timed.emplace_back(std::move(row), unit, experiments);
+    timed_row.slice = [&timed](bool counted) { return timed.slice(counted); };
   }
   const Placement placement = Placement::on(run.cpus);
-  take_turns(turns, run.params.at("rounds"), placement);
+  run_interleaved(timed_rows, run.params.at("rounds"), placement);
 
   Json table = Json::array();
-  for (const Timed& timed : contest.timed) table.push_back(timed.row());
-  Json comparisons = against_first(turns, unit.time_key, Better::lower);
+  for (const Timed& timed : measurement.timed) table.push_back(timed.row());
+  Json comparisons = compare_with_first(timed_rows, unit.time_key, Better::lower);
   for (const auto& [row, baseline] : pairs) {
     const auto named = [&](auto name) {
-      return *std::ranges::find(turns, name, &Contestant::name);
+      return *std::ranges::find(timed_rows, name, &TimedRow::name);
     };
     const std::array two{named(baseline), named(row)};
-    for (const Json& each : against_first(two, unit.time_key, Better::lower))
+    for (const Json& each : compare_with_first(two, unit.time_key, Better::lower))
       comparisons.push_back(each);
   }
-  contest.summary = {{"rows", table},
-                     {"comparisons", comparisons},
-                     {"claims", judge_comparisons(run.manifest, run.params, comparisons)}};
-  return contest;
+  measurement.summary = {{"rows", table},
+                         {"comparisons", comparisons},
+                         {"claims", judge_comparisons(run.manifest, run.params, comparisons)}};
+  return measurement;
 }
 
 }  // namespace
 
 Json resumes(const LabRun& run, bpf::Experiments& experiments) {
-  return hold(run, experiments, experiments.resume_rows(), kResume,
-              {{"coro-each", "getpid"},
-               {"coro-each", "c-each"},
-               {"coro-loop", "coro-each"},
-               {"coro-loop", "c-loop"}})
+  return measure(run, experiments, experiments.resume_rows(), kResume,
+                 {{"coro-each", "getpid"},
+                  {"coro-each", "c-each"},
+                  {"coro-loop", "coro-each"},
+                  {"coro-loop", "c-loop"}})
       .summary;
 }
 
 Json reads(const LabRun& run, bpf::Experiments& experiments) {
   const int poller_cpu = Placement::on(run.cpus).server_cpus.front();
-  Contest contest = hold(run, experiments, experiments.read_rows(poller_cpu), kRead,
-                         {{"ring-kernel", "ring-user"}});
-  Json& rows = contest.summary["rows"];
+  Measurement measurement = measure(run, experiments, experiments.read_rows(poller_cpu), kRead,
+                                    {{"ring-kernel", "ring-user"}});
+  Json& rows = measurement.summary["rows"];
   for (std::size_t i = 0; i < rows.size(); ++i)
-    rows[i]["kernel_reads"] = contest.timed[i].kernel_reads;
-  const Timed& kernel = contest.timed.back();
-  contest.summary["claims"].push_back(verdict_on(
+    rows[i]["kernel_reads"] = measurement.timed[i].kernel_reads;
+  const Timed& kernel = measurement.timed.back();
+  measurement.summary["claims"].push_back(verdict_on(
       run.manifest, "reads-from-kernel", kernel.kernel_reads == kernel.total.units,
       fmt::format("By the frozen map, kernel segments submitted {} of ring-kernel's {} reads. "
                   "The value that all of them lead to was right.",
                   kernel.kernel_reads, kernel.total.units)));
-  return contest.summary;
+  return measurement.summary;
 }
 
 }  // namespace ringside::labs::in_kernel

@@ -10,7 +10,7 @@
 #include "coro_demos/count_file.hpp"
 #include "coro_demos/host.hpp"
 #include "measure/environment.hpp"
-#include "measure/turns.hpp"
+#include "measure/timed_rows.hpp"
 
 namespace ringside::labs {
 namespace {
@@ -20,7 +20,7 @@ using coro_demos::TextCounts;
 constexpr unsigned kRounds = 24;
 constexpr std::size_t kKib = 1024;
 constexpr std::size_t kMib = kKib * kKib;
-constexpr long kMostGrowthKib = 4096;
+constexpr long kMaxGrowthKib = 4096;
 
 // A file in memory, since the container has nowhere to write. Its counts are known from how it is
 // made, and not from counting.
@@ -133,13 +133,13 @@ void count_characters(const LabRun& run) {
     if (!counts) throw std::system_error(counts.error(), "count the text");
     return *counts;
   });
-  std::array<Contestant, 2> rows{{{"read", std::bind_front(&Reader::pass, &plain)},
-                                  {"coro-count", std::bind_front(&Reader::pass, &awaited)}}};
+  std::array<TimedRow, 2> rows{{{"read", std::bind_front(&Reader::pass, &plain)},
+                                {"coro-count", std::bind_front(&Reader::pass, &awaited)}}};
   const long peak_before_kib = usage_so_far().ru_maxrss;
-  take_turns(rows, kRounds, Placement::on(std::span(run.cpus).first(1)));
+  run_interleaved(rows, kRounds, Placement::on(std::span(run.cpus).first(1)));
   const long growth_kib = usage_so_far().ru_maxrss - peak_before_kib;
 
-  const Json comparisons = against_first(rows, "mib_per_s", Better::higher);
+  const Json comparisons = compare_with_first(rows, "mib_per_s", Better::higher);
   Json claims = judge_comparisons(run.manifest, run.params, comparisons);
   claims.push_back(verdict_on(
       run.manifest, "count-is-exact", awaited.wrong_passes() == 0,
@@ -148,7 +148,7 @@ void count_characters(const LabRun& run) {
                   text.counts.lines, text.counts.characters, text.counts.bytes,
                   awaited.wrong_passes(), kRounds + 1)));
   claims.push_back(
-      verdict_on(run.manifest, "count-in-constant-memory", growth_kib < kMostGrowthKib,
+      verdict_on(run.manifest, "count-in-constant-memory", growth_kib < kMaxGrowthKib,
                  fmt::format("Counting {} MiB raised the peak resident memory by {} KiB.",
                              text.counts.bytes / kMib, growth_kib)));
   emit("summary", {{"rows", Json::array({plain.row(rows[0].name), awaited.row(rows[1].name)})},

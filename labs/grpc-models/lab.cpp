@@ -91,13 +91,14 @@ void blocking(const LabRun& run) {
 }
 
 void tracing(const LabRun& run) {
-  const auto row = [](const char* name, Watch watch, const char* server = "grpc-cq") {
-    return RowSpec{.name = name, .server = &find_server(server), .watch = watch};
+  const auto row = [](const char* name, TelemetryLevel telemetry, const char* server = "grpc-cq") {
+    return RowSpec{.name = name, .server = &find_server(server), .telemetry = telemetry};
   };
   // On the callback server, the threads that wait for an export are those that would carry it.
-  const std::array rows{row("off", Watch::nothing), row("sampled", Watch::sampled),
-                        row("batched", Watch::all_batched), row("every-call", Watch::all_at_once),
-                        row("callback-every-call", Watch::all_at_once, "grpc")};
+  const std::array rows{row("off", TelemetryLevel::off), row("sampled", TelemetryLevel::sampled),
+                        row("batched", TelemetryLevel::all_batched),
+                        row("every-call", TelemetryLevel::all_at_once),
+                        row("callback-every-call", TelemetryLevel::all_at_once, "grpc")};
   run_echo_lab(run, rows, each_against_the_first(rows));
 }
 

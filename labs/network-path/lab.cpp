@@ -127,30 +127,30 @@ void network_path(const LabRun& run) {
       rows.push_back({.name = path.name, .server = &find_server("epoll"), .route = path.route});
   }
   const Placement placement = Placement::on(run.cpus);
-  Conductor conductor(rows, {}, placement, duration * trials.size(), run.telemetry);
+  InterleavedBenchmark benchmark(rows, {}, placement, duration * trials.size(), run.telemetry);
   Json environment = describe_host();
   environment["pinning"] = describe(placement);
   emit("environment", {{"values", environment}});
   warn_about(placement);
 
-  const CoreWatch cores(placement, [&] { return cpu_time() + conductor.server_cpu(); });
+  const CoreMonitor cores(placement, [&] { return cpu_time() + benchmark.server_cpu(); });
   std::map<std::string, std::uint64_t> counted_bytes;
   for (Trial& trial : trials) {
-    conductor.change_workload(trial.workload);
-    conductor.warm_up();
+    benchmark.change_workload(trial.workload);
+    benchmark.warm_up();
     std::map<std::string, std::uint64_t> before;
     for (const Path& path : paths) {
       if (path.unavailable.empty()) before[path.name] = path.sent_bytes();
     }
-    trial.rows = conductor.measure(
-        {.phase = "measure", .time_per_row = duration, .reconnect = &trial == &trials.back()});
+    trial.rows = benchmark.measure(
+        {.name = "measure", .time_per_row = duration, .reconnect = &trial == &trials.back()});
     for (const Path& path : paths) {
       if (path.unavailable.empty())
         counted_bytes[path.name] += path.sent_bytes() - before[path.name];
     }
   }
   CoreShares shares = cores.shares();
-  conductor.finish();
+  benchmark.finish();
   if (std::ranges::any_of(paths, &Path::has_helper)) {
     shares.others = 0;
     emit("environment",

@@ -64,7 +64,7 @@ Interface find_interface(const Endpoint& side, bool loopback) {
 }
 
 Path open_path(const Ends& ends, const LabRun& run, Lenders& lenders) {
-  Path path{.name = ends.path, .has_helper = ends.via == Via::helper, .witness = ::getpid()};
+  Path path{.name = ends.path, .has_helper = ends.via == Via::helper, .namespace_pid = ::getpid()};
   const auto borrow_from = [&](const char* name, Endpoint& side) {
     const Lender& lender = lenders.try_emplace(name, run.companions.at(name)).first->second;
     side.source = [&lender] { return lender.borrow(); };
@@ -72,7 +72,7 @@ Path open_path(const Ends& ends, const LabRun& run, Lenders& lenders) {
   };
   auto& [server, client] = path.route;
   if (ends.server != nullptr) borrow_from(ends.server, server);
-  if (ends.client != nullptr) path.witness = borrow_from(ends.client, client);
+  if (ends.client != nullptr) path.namespace_pid = borrow_from(ends.client, client);
   if (ends.via == Via::bridge) server.host = find_interface(server, false).address;
   client.host = path.has_helper ? kHostsLoopback : server.host;
 
@@ -98,7 +98,7 @@ std::string why_absent(const Ends& ends, const LabRun& run) {
 
 std::uint64_t Path::sent_bytes() const {
   const auto bytes =
-      find_sent_bytes(read_text(fmt::format("/proc/{}/net/dev", witness)), interface);
+      find_sent_bytes(read_text(fmt::format("/proc/{}/net/dev", namespace_pid)), interface);
   if (!bytes) throw std::runtime_error(fmt::format("The {} path lost its {}.", name, interface));
   return *bytes;
 }

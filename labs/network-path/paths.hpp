@@ -1,3 +1,4 @@
+// The network paths that the lab compares.
 #pragma once
 
 #include <map>
@@ -6,7 +7,7 @@
 
 #include "base/lender.hpp"
 #include "lab/lab.hpp"
-#include "measure/conductor.hpp"
+#include "measure/benchmark.hpp"
 
 namespace ringside::labs {
 
@@ -18,7 +19,7 @@ struct Path {
   // The interface by which the client's packets leave, and a process in its namespace.
   std::string interface;
   int mtu = 0;
-  pid_t witness = 0;
+  pid_t namespace_pid = 0;
 
   [[nodiscard]] std::uint64_t sent_bytes() const;
 };

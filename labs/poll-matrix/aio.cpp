@@ -11,8 +11,8 @@
 
 namespace ringside::labs {
 
-Aio::Aio() : events_(kMostInFlight) {
-  if (::syscall(SYS_io_setup, kMostInFlight, &context_) == 0) return;
+Aio::Aio() : events_(kMaxInFlight) {
+  if (::syscall(SYS_io_setup, kMaxInFlight, &context_) == 0) return;
   throw UnsupportedHost(fmt::format(
       "io_setup failed ({}): {}.", std::strerror(errno),
       errno == EAGAIN ? "the host has too little left of fs.aio-max-nr"

@@ -6,12 +6,12 @@
 #include <span>
 #include <vector>
 
-#include "base/pinned.hpp"
+#include "base/non_movable.hpp"
 
 namespace ringside::labs {
 
 // Owns a Linux AIO context. libc has no wrappers for these calls.
-class Aio : Pinned {
+class Aio : NonMovable {
  public:
   Aio();
   ~Aio();

@@ -25,7 +25,7 @@ class EpollPoller {
 
   // region: epoll
   void wait(auto on_ready) {
-    const int ready = ::epoll_wait(epoll_.get(), events_.data(), kMostInFlight, -1);
+    const int ready = ::epoll_wait(epoll_.get(), events_.data(), kMaxInFlight, -1);
     if (ready < 0 && errno != EINTR) throw_errno(errno, "epoll_wait");
     for (int i = 0; i < ready; ++i) on_ready(events_[i].data.fd);  // It stays watched.
   }
@@ -33,7 +33,7 @@ class EpollPoller {
 
  private:
   Fd epoll_{check(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")};
-  std::array<epoll_event, kMostInFlight> events_{};
+  std::array<epoll_event, kMaxInFlight> events_{};
 };
 
 class AioPoller {
@@ -71,7 +71,7 @@ class RingPoller {
   // endregion: ring
 
  private:
-  Ring ring_{{.sq_entries = kMostInFlight, .cq_entries = 2 * kMostInFlight}};
+  Ring ring_{{.sq_entries = kMaxInFlight, .cq_entries = 2 * kMaxInFlight}};
 };
 
 // Each echo is done before the next begins, so one buffer and one pipe serve every connection.
@@ -117,7 +117,7 @@ template <typename Poller>
   Echo echo(move);
   std::deque<Fd> sockets;  // By descriptor.
   const Fd listener = listen_for(context);
-  poller.watch(listener.get());
+  poller.telemetry(listener.get());
   while (true) {
     poller.wait([&](int fd) {
       if (fd == listener.get()) {
@@ -125,7 +125,7 @@ template <typename Poller>
         const int slot = socket.get();
         if (slot >= std::ssize(sockets)) sockets.resize(slot + 1);
         sockets[slot] = std::move(socket);
-        poller.watch(slot);
+        poller.telemetry(slot);
       } else if (!echo(fd)) {
         sockets[fd].reset();
         return false;

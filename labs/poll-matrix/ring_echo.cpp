@@ -14,10 +14,10 @@
 namespace ringside::labs {
 namespace {
 
-constexpr unsigned kFileSlots = 2 * kMostInFlight;  // By descriptor.
+constexpr unsigned kFileSlots = 2 * kMaxInFlight;  // By descriptor.
 
 RingOptions options_for(const RingStyle& style, int spare_cpu) {
-  RingOptions options{.sq_entries = 2 * kMostInFlight, .cq_entries = 4 * kMostInFlight};
+  RingOptions options{.sq_entries = 2 * kMaxInFlight, .cq_entries = 4 * kMaxInFlight};
   if (style.sqpoll) {
     options.flags = IORING_SETUP_SQPOLL;
     options.sqpoll_cpu = spare_cpu;

@@ -1,3 +1,4 @@
+// The servers of the matrix: each way to wait, with each way to move bytes.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@
 namespace ringside::labs {
 
 inline constexpr std::size_t kMessageBytes = 16384;  // The largest.
-inline constexpr unsigned kMostInFlight = 512;       // A request for each connection, and accept.
+inline constexpr unsigned kMaxInFlight = 512;        // A request for each connection, and accept.
 
 enum class Move : std::uint8_t { recv_send, splice };
 

@@ -31,7 +31,7 @@ void ListenerGroup::add() {
 
 std::vector<unsigned> ListenerGroup::await_queued(unsigned total) const {
   // connect returns when it has sent the handshake's last packet, which may not have arrived yet.
-  const Clock::time_point deadline = Clock::now() + kPatience;
+  const Clock::time_point deadline = Clock::now() + kTimeout;
   while (true) {
     std::vector<unsigned> lengths;
     lengths.reserve(listeners_.size());

@@ -27,6 +27,6 @@ class ListenerGroup {
   std::vector<Fd> listeners_;
 };
 
-inline constexpr Nanos kPatience = 5s;
+inline constexpr Nanos kTimeout = 5s;
 
 }  // namespace ringside::labs

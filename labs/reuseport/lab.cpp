@@ -14,7 +14,7 @@
 namespace ringside::labs {
 namespace {
 
-constexpr double kMostDeviations = 4;  // Sixteen fair listeners pass this 999 times in 1,000.
+constexpr double kMaxDeviations = 4;  // Sixteen fair listeners pass this 999 times in 1,000.
 constexpr double kMovedThreshold = 0.35;
 
 struct Closing {
@@ -27,7 +27,7 @@ struct Closing {
 
 // Waits for the byte that a served client is sent. False if the connection was reset instead.
 bool is_greeted(const Fd& client) {
-  if (!is_readable(client.get(), static_cast<int>(kPatience / 1ms)))
+  if (!is_readable(client.get(), static_cast<int>(kTimeout / 1ms)))
     throw std::runtime_error("A client was neither served nor reset.");
   char byte = 0;
   const ssize_t received = ::read(client.get(), &byte, 1);
@@ -41,7 +41,7 @@ Closing close_one(unsigned listeners, unsigned conns) {
   ListenerGroup group(listeners);
   std::vector<Fd> clients(conns);
   // Every connect succeeds: the kernel finishes handshakes with no help from accept.
-  for (Fd& client : clients) client = connect_to(group.endpoint(), kPatience);
+  for (Fd& client : clients) client = connect_to(group.endpoint(), kTimeout);
   result.queued = group.await_queued(conns);
 
   result.closed = std::ranges::max_element(result.queued) - result.queued.begin();
@@ -59,7 +59,7 @@ Closing close_one(unsigned listeners, unsigned conns) {
 
 // Which listener gets a connection from this address. It leaves no trace, not even TIME_WAIT.
 std::size_t listener_for(const ListenerGroup& group, const Endpoint& source) {
-  const Fd client = connect_to(group.endpoint(), kPatience, source);
+  const Fd client = connect_to(group.endpoint(), kTimeout, source);
   const std::vector<unsigned> queued = group.await_queued(1);
   const std::size_t index = std::ranges::find(queued, 1U) - queued.begin();
   const linger by_reset{.l_onoff = 1, .l_linger = 0};
@@ -92,7 +92,7 @@ Json judge_spread(const Json& manifest, std::span<const unsigned> queued, unsign
   const double deviation = std::sqrt(even * (1 - share));
   const auto [fewest, most] = std::ranges::minmax(queued);
   const double furthest = std::max(most - even, even - fewest) / deviation;
-  return verdict_on(manifest, "spreads-by-chance", furthest <= kMostDeviations,
+  return verdict_on(manifest, "spreads-by-chance", furthest <= kMaxDeviations,
                     fmt::format("The listeners got from {} to {} connections. An even share is "
                                 "{:.1f}, and the furthest was {:.1f} standard deviations from it.",
                                 fewest, most, even, furthest));

@@ -36,11 +36,11 @@ int advise_by_ring(const Fd& file) {
 }
 // endregion: both-ways
 
-void add_gates(Json& row) {
-  const Gates gates = Gates::of_this_process();
-  row["filtered"] = gates.seccomp_filtered ? "yes" : "no";
-  row["sysctl"] = gates.sysctl ? Json(*gates.sysctl) : Json();
-  if (!gates.sysctl) row["notes"]["sysctl"] = "This kernel has no such setting.";
+void add_restrictions(Json& row) {
+  const RingRestrictions restrictions = RingRestrictions::of_this_process();
+  row["filtered"] = restrictions.seccomp_filtered ? "yes" : "no";
+  row["sysctl"] = restrictions.sysctl ? Json(*restrictions.sysctl) : Json();
+  if (!restrictions.sysctl) row["notes"]["sysctl"] = "This kernel has no such setting.";
   rlimit locked{};
   check(::getrlimit(RLIMIT_MEMLOCK, &locked), "getrlimit");
   row["memlock_kib"] = locked.rlim_cur == RLIM_INFINITY ? Json() : Json(locked.rlim_cur / 1024);
@@ -64,7 +64,7 @@ void seccomp_gate(const LabRun& run) {
            {"by_syscall", by_syscall},
            {"by_ring", by_ring},
            {"syscall_ns", std::lround(bare_syscall_ns())}};
-  add_gates(row);
+  add_restrictions(row);
 
   Json claims = Json::array();
   if (run.container == "engine-default") {

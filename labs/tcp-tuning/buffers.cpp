@@ -11,14 +11,14 @@
 #include "experiments.hpp"
 #include "link.hpp"
 #include "load/pattern.hpp"
-#include "measure/turns.hpp"
+#include "measure/timed_rows.hpp"
 
 namespace ringside::labs {
 namespace {
 
 constexpr unsigned kRounds = 24;
 constexpr Nanos kSlice = 32ms;
-constexpr Nanos kLongestDrain = 5s;
+constexpr Nanos kDrainTimeout = 5s;
 constexpr int kKib = 1024;
 // 0 leaves the sizes to the kernel.
 constexpr std::array kSizesKib{0, 16, 64, 256, 1024};
@@ -55,7 +55,7 @@ class Stream {
     const Clock::time_point start = Clock::now();
     for (; Clock::now() < start + kSlice; sent_ += write_bytes_)
       send_all(link_.client(), Pattern::piece(sent_, write_bytes_));
-    const Clock::time_point give_up = Clock::now() + kLongestDrain;
+    const Clock::time_point give_up = Clock::now() + kDrainTimeout;
     while (received_ < sent_) {
       if (Clock::now() > give_up)
         throw std::runtime_error(fmt::format("The {} row lost bytes.", name()));
@@ -82,14 +82,14 @@ class Stream {
 
  private:
   void receive(const Fd& socket) {
-    std::vector<char> buffer(Pattern::kLongestPiece);
-    Clock::time_point next_look;
+    std::vector<char> buffer(Pattern::kMaxPieceBytes);
+    Clock::time_point next_check;
     for (ssize_t size = 0; (size = ::read(socket.get(), buffer.data(), buffer.size())) > 0;) {
       if (!Pattern::matches(received_, std::span(buffer).first(size)))
         throw std::runtime_error("The stream arrived changed.");
-      if (Clock::now() >= next_look) {
+      if (Clock::now() >= next_check) {
         rcvbuf_bytes_ = get_option<int>(socket, SOL_SOCKET, SO_RCVBUF);
-        next_look = Clock::now() + kSlice;
+        next_check = Clock::now() + kSlice;
       }
       received_ += size;
     }
@@ -110,17 +110,17 @@ class Stream {
 Json buffers(const LabRun& run) {
   const Placement placement = Placement::on(run.cpus);
   std::deque<Stream> streams;
-  std::vector<Contestant> rows;
+  std::vector<TimedRow> rows;
   for (const int kib : kSizesKib) {
     Stream& stream =
         streams.emplace_back(kib, run.params.at("write_bytes").get<std::size_t>(), placement);
     rows.push_back({stream.name(), [&stream](bool counted) { return stream.slice(counted); }});
   }
-  take_turns(rows, kRounds, placement);
+  run_interleaved(rows, kRounds, placement);
 
   Json table = Json::array();
   for (const Stream& stream : streams) table.push_back(stream.row());
-  const Json comparisons = against_first(rows, "mib_per_s", Better::higher);
+  const Json comparisons = compare_with_first(rows, "mib_per_s", Better::higher);
   Json claims = judge_comparisons(run.manifest, run.params, comparisons);
   const int asked = table[1].at("asked_kib");
   const int granted = table[1].at("rcvbuf_kib");

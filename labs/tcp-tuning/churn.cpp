@@ -16,7 +16,7 @@ namespace {
 
 constexpr unsigned kAttempts = 1500;
 constexpr unsigned kAttemptsPerPoint = 50;
-constexpr Nanos kBetweenAttempts = 2ms;
+constexpr Nanos kAttemptInterval = 2ms;
 
 void close_in_order(Fd first, const Fd& second) {
   first.reset();
@@ -79,7 +79,7 @@ Json churn(const LabRun& run) {
   Clock::time_point due = start;
   for (unsigned attempt = 1; attempt <= kAttempts; ++attempt) {
     // A late attempt is not made up for: a burst would outrun the ports' ageing.
-    due = std::max(due + kBetweenAttempts, Clock::now());
+    due = std::max(due + kAttemptInterval, Clock::now());
     std::this_thread::sleep_until(due);
     connected += connect_once(listener, server, name == "server-closes") ? 1 : 0;
     if (attempt % kAttemptsPerPoint != 0) continue;

@@ -1,3 +1,4 @@
+// The lab's experiments.
 #pragma once
 
 #include "lab/lab.hpp"

@@ -10,9 +10,9 @@ Link::Link(const Placement& placement, const std::function<void(const Fd&)>& pre
   const Fd listener = open_socket({});
   prepare(listener);
   prepare(client_);
-  const timeval patience{.tv_sec = 5, .tv_usec = 0};
-  set_option(client_, SOL_SOCKET, SO_SNDTIMEO, patience);
-  set_option(client_, SOL_SOCKET, SO_RCVTIMEO, patience);
+  const timeval timeout{.tv_sec = 5, .tv_usec = 0};
+  set_option(client_, SOL_SOCKET, SO_SNDTIMEO, timeout);
+  set_option(client_, SOL_SOCKET, SO_RCVTIMEO, timeout);
   bind_and_listen(listener, {}, 1);
   if (const int error = try_connect(client_, {.port = local_port(listener)}))
     throw_errno(error, "connect");

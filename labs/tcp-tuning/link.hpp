@@ -5,12 +5,12 @@
 #include <thread>
 
 #include "base/socket.hpp"
-#include "measure/conductor.hpp"
+#include "measure/benchmark.hpp"
 
 namespace ringside::labs {
 
 // A loopback connection, with a thread on the servers' core at its far end.
-class Link : Pinned {
+class Link : NonMovable {
  public:
   // `prepare` sees the listener and the client before the handshake. `serve` returns at the end
   // of the stream.

@@ -9,61 +9,61 @@
 #include "experiments.hpp"
 #include "link.hpp"
 #include "load/pattern.hpp"
-#include "measure/turns.hpp"
+#include "measure/timed_rows.hpp"
 
 namespace ringside::labs {
 namespace {
 
 constexpr unsigned kNagleRounds = 8;
-constexpr Nanos kShortestSlice = 32ms;
+constexpr Nanos kMinSlice = 32ms;
 constexpr Nanos kStall = 30ms;  // Linux delays an ACK by 40 ms or more, give or take a tick.
 constexpr std::size_t kHeaderBytes = 8;
 
-struct Habit {
+struct Variant {
   const char* name;
   bool nodelay = false;
   bool one_write = false;
   bool quickack = false;
 };
 
-constexpr std::array kHabits{
-    Habit{.name = "nodelay", .nodelay = true},
-    Habit{.name = "nagle"},
-    Habit{.name = "one-write", .one_write = true},
-    Habit{.name = "quickack", .quickack = true},
+constexpr std::array kVariants{
+    Variant{.name = "nodelay", .nodelay = true},
+    Variant{.name = "nagle"},
+    Variant{.name = "one-write", .one_write = true},
+    Variant{.name = "quickack", .quickack = true},
 };
 
 // It answers with the request's header, once it has the whole request.
-void serve(const Fd& socket, const Habit& habit, std::size_t request_bytes) {
+void serve(const Fd& socket, const Variant& variant, std::size_t request_bytes) {
   std::vector<char> request(request_bytes);
   for (std::uint64_t count = 0; receive_all(socket, request); ++count) {
     if (!Pattern::matches(count, request)) throw std::runtime_error("A request arrived changed.");
     send_all(socket, std::span(request).first(kHeaderBytes));
     // The option does not last: answering promptly puts the socket back to delaying.
-    if (habit.quickack) set_option(socket, IPPROTO_TCP, TCP_QUICKACK, 1);
+    if (variant.quickack) set_option(socket, IPPROTO_TCP, TCP_QUICKACK, 1);
   }
 }
 
 class Caller {
  public:
-  Caller(const Habit& habit, std::size_t body_bytes, const Placement& placement)
-      : habit_(habit),
+  Caller(const Variant& variant, std::size_t body_bytes, const Placement& placement)
+      : variant_(variant),
         request_bytes_(kHeaderBytes + body_bytes),
         link_(
             placement,
             [&](const Fd& socket) {
-              set_option(socket, IPPROTO_TCP, TCP_NODELAY, int{habit.nodelay});
+              set_option(socket, IPPROTO_TCP, TCP_NODELAY, int{variant.nodelay});
             },
-            [this](const Fd& socket) { serve(socket, habit_, request_bytes_); }) {}
+            [this](const Fd& socket) { serve(socket, variant_, request_bytes_); }) {}
 
   // Returns the mean latency in microseconds.
   double slice(bool counted) {
-    const int fewest = counted ? kLatenciesPerSlice : 1;
+    const int min_requests = counted ? kLatenciesPerSlice : 1;
     const std::uint32_t segments_before = segments_sent();
     const Clock::time_point start = Clock::now();
     Clock::time_point now = start;
     int done = 0;
-    for (; done < fewest || now < start + kShortestSlice; ++done) {
+    for (; done < min_requests || now < start + kMinSlice; ++done) {
       call();
       const Clock::time_point began = std::exchange(now, Clock::now());
       if (!counted) continue;
@@ -79,7 +79,7 @@ class Caller {
 
   [[nodiscard]] Json row() const {
     const auto calls = static_cast<double>(latencies.count());
-    return {{"name", habit_.name},
+    return {{"name", variant_.name},
             {"mean_us", rounded(to_micros(elapsed_) / calls)},
             {"p50_us", rounded(to_micros(latencies.at_percentile(50)))},
             {"stalled_percent", rounded(100 * stalls / calls)},
@@ -98,7 +98,7 @@ class Caller {
     const auto body = request.subspan(kHeaderBytes);
     std::array<char, kHeaderBytes> reply{};
     // region: exchange
-    if (habit_.one_write) {
+    if (variant_.one_write) {
       send_all(socket, request);
     } else {
       send_all(socket, header);
@@ -107,14 +107,15 @@ class Caller {
     const bool answered = receive_all(socket, reply);
     // endregion: exchange
     if (!answered || !std::ranges::equal(reply, header))
-      throw std::runtime_error(fmt::format("The {} row got a wrong answer, or none.", habit_.name));
+      throw std::runtime_error(
+          fmt::format("The {} row got a wrong answer, or none.", variant_.name));
   }
 
   [[nodiscard]] std::uint32_t segments_sent() const {
     return get_option<tcp_info>(link_.client(), IPPROTO_TCP, TCP_INFO).tcpi_data_segs_out;
   }
 
-  const Habit& habit_;
+  const Variant& variant_;
   std::size_t request_bytes_;
   std::uint64_t calls_ = 0;
   Nanos elapsed_{};
@@ -127,17 +128,17 @@ class Caller {
 Json nagle(const LabRun& run) {
   const Placement placement = Placement::on(run.cpus);
   std::deque<Caller> callers;
-  std::vector<Contestant> rows;
-  for (const Habit& habit : kHabits) {
+  std::vector<TimedRow> rows;
+  for (const Variant& variant : kVariants) {
     Caller& caller =
-        callers.emplace_back(habit, run.params.at("body_bytes").get<std::size_t>(), placement);
-    rows.push_back({habit.name, [&caller](bool counted) { return caller.slice(counted); }});
+        callers.emplace_back(variant, run.params.at("body_bytes").get<std::size_t>(), placement);
+    rows.push_back({variant.name, [&caller](bool counted) { return caller.slice(counted); }});
   }
-  take_turns(rows, kNagleRounds, placement);
+  run_interleaved(rows, kNagleRounds, placement);
 
   Json table = Json::array();
   for (const Caller& caller : callers) table.push_back(caller.row());
-  const Json comparisons = against_first(rows, "mean_us", Better::lower);
+  const Json comparisons = compare_with_first(rows, "mean_us", Better::lower);
   Json claims = judge_comparisons(run.manifest, run.params, comparisons);
   const auto judge = [&](const char* id, std::size_t index, bool expect_stalls) {
     const double percent = table[index].at("stalled_percent");

@@ -20,7 +20,7 @@ constexpr std::array kSysctls{
 
 // region: owner
 // The engine mounts all of /proc/sys read-only, but each file keeps its own mode.
-std::string_view appearance(const std::string& name) {
+std::string_view file_access(const std::string& name) {
   struct stat file{};
   if (::stat(sysctl_path(name).c_str(), &file) < 0) return "missing";
   return (file.st_mode & S_IWUSR) != 0 ? "writable" : "read-only";
@@ -28,7 +28,7 @@ std::string_view appearance(const std::string& name) {
 // endregion: owner
 
 Json row_for(const std::string& name) {
-  const std::string_view file = appearance(name);
+  const std::string_view file = file_access(name);
   Json row{{"name", name},
            {"owner", file == "writable" ? "namespace" : "host"},
            {"file", file},
@@ -50,7 +50,7 @@ Json scope(const LabRun& run) {
   Json claims = Json::array();
   const auto judge = [&](const char* id, const char* name, bool ours) {
     if (run.absent.contains(name)) return;
-    const std::string_view file = appearance(name);
+    const std::string_view file = file_access(name);
     claims.push_back(verdict_on(run.manifest, id, (file == "writable") == ours,
                                 fmt::format("In this namespace, {} is {}.", name, file)));
   };

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-PATIENCE_S = 30
+TIMEOUT_S = 30
 
 UNSHARE = ["unshare", "--user", "--map-root-user", "--net"]
 needs_namespaces = pytest.mark.skipif(
@@ -33,7 +33,7 @@ def verdicts(run):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.005)
@@ -48,7 +48,7 @@ def with_locked_memory(limit_bytes):
 
 def connect(port, host="127.0.0.1", buffer_bytes=None):
     client = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    client.settimeout(PATIENCE_S)
+    client.settimeout(TIMEOUT_S)
     client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if buffer_bytes:
         client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, buffer_bytes)

@@ -11,7 +11,7 @@ from email.utils import parsedate_to_datetime
 import pytest
 
 from bench import http_tools, lab
-from harness import PATIENCE_S, connect, false_server, read
+from harness import TIMEOUT_S, connect, false_server, read
 
 GREETING = b"Hello, world!\n"
 GET = b"GET / HTTP/1.1\r\nHost: a\r\n\r\n"
@@ -67,12 +67,12 @@ def test_both_clients_do_report_a_server_that_fails():
 def test_our_generator_counts_only_a_200_with_the_greeting(reply):
     with answering(reply) as failing:
         command = lab.load_command(failing, "sanitize", protocol="http", conns=1, warmup_s=0)
-        row = json.loads(subprocess.run(command, capture_output=True, timeout=PATIENCE_S).stdout)
+        row = json.loads(subprocess.run(command, capture_output=True, timeout=TIMEOUT_S).stdout)
     assert (row["requests"], row["errors"]) == (0, 1)
 
 
 def test_a_standard_client_reuses_its_connection_for_get_and_head(port):
-    client = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_S)
+    client = http.client.HTTPConnection("127.0.0.1", port, timeout=TIMEOUT_S)
     sockets = set()
     for method, body in (("GET", GREETING), ("HEAD", b""), ("GET", GREETING)):
         client.request(method, "/any/path")

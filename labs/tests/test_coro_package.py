@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from bench import lab
-from harness import PATIENCE_S, connect, stream
+from harness import TIMEOUT_S, connect, stream
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs" / "coro.md").read_text()
@@ -54,6 +54,6 @@ def test_the_manuals_project_builds_and_serves(tmp_path, line):
             with connect(int(process.stdout.readline().split()[-1])) as client:
                 assert stream(client, b"lifted", lambda: 2, lambda: 100) == b"lifted"
             process.terminate()
-            assert process.wait(timeout=PATIENCE_S) == 0
+            assert process.wait(timeout=TIMEOUT_S) == 0
         finally:
             process.kill()

@@ -30,7 +30,7 @@ def test_every_server_is_measured_beside_its_baseline():
         *(("coro", "uring"), ("coro-ring", "uring"), ("coro-http", "coro")),
         *(("coro-ring", "uring-batched"), ("uring-callback", "uring-batched")),
     }
-    # The other claims do not speak of pipelined requests.
+    # The other claims do not apply to pipelined requests.
     assert list(verdicts(run)) == ["await-is-cheap"]
 
 

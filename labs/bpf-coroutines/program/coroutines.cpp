@@ -46,7 +46,7 @@ Task spin(Side side, std::uint64_t value, std::uint64_t resumes) {
 // endregion: spin
 
 // After so many the coroutine sleeps in user space until its read is done.
-constexpr std::uint32_t kMostPolls = 16'384;
+constexpr std::uint32_t kMaxPolls = 16'384;
 
 // region: chase
 Task chase(Side side, std::uint64_t value, std::uint64_t reads) {
@@ -58,7 +58,7 @@ Task chase(Side side, std::uint64_t value, std::uint64_t reads) {
     // Each poll is a resume, so no segment has a loop for the verifier to object to.
     std::uint32_t polls = 0;
     do {
-      if (++polls > kMostPolls || poller_is_asleep()) {
+      if (++polls > kMaxPolls || poller_is_asleep()) {
         co_await to_user();
         wake_poller_and_wait();
       }

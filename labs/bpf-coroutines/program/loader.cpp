@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kLogBytes = std::size_t{1} << 20;
 constexpr std::size_t kLogBytesShown = 1000;
 constexpr std::uint32_t kOnlyKey = 0;
-constexpr int kMostLoads = 5;
+constexpr int kMaxLoads = 5;
 
 // The kernel wants every byte that a command does not use to be zero, and {} clears one member.
 bpf_attr zeroed() {
@@ -181,7 +181,7 @@ Program::Program(const embedded::Program& code, const Maps& maps) {
     attr.func_info_rec_size = sizeof(bpf_func_info);
   }
   // The verifier gives up with EAGAIN when a signal is pending.
-  for (int tries = 0; tries < kMostLoads; ++tries) {
+  for (int tries = 0; tries < kMaxLoads; ++tries) {
     fd_.reset(call(BPF_PROG_LOAD, attr));
     if (fd_ || errno != EAGAIN) break;
   }

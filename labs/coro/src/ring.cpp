@@ -80,23 +80,27 @@ void Ring::loop(detail::Frame& first, const Root& root) noexcept {
   running = nullptr;
 }
 
-// The wait is in proportion to the batch just served, so batches grow only while the loop is
-// mostly busy. A fixed wait would also slow a half-idle one.
+// Submits, and lets a busy loop wait briefly for a fuller batch. The wait is in proportion to the
+// batch just served, so batches grow only while the loop is mostly busy. A fixed wait would also
+// slow a half-idle one.
+//
+// In Ringside, submit_and_wait_for_batch in labs/src/servers/batch_wait.hpp has the same rule, and
+// the coroutines lab compares the two servers: change both or neither.
 void Ring::submit_and_wait() {
-  constexpr std::size_t kFewest = 4;
-  constexpr std::size_t kMost = 64;
+  constexpr std::size_t kMinBatch = 4;
+  constexpr std::size_t kMaxBatch = 64;
   constexpr long long kWaitPerSendNs = 2000;
-  // A send usually completes while it is submitted, so it is no news.
-  const std::size_t sends = std::min<std::size_t>(std::exchange(queued_sends_, 0), kMost);
+  // A send usually completes while it is submitted, so it is waited for on top of the rest.
+  const std::size_t sends = std::min<std::size_t>(std::exchange(queued_sends_, 0), kMaxBatch);
   // Half of the peers at most, so that they have work to do while we have ours.
-  const std::size_t news = std::min(peers_ / 2, kMost);
-  if (sends < kFewest || news < 2 * kFewest) {
+  const std::size_t arrivals = std::min(peers_ / 2, kMaxBatch);
+  if (sends < kMinBatch || arrivals < 2 * kMinBatch) {
     check_enter(::io_uring_submit_and_wait(&ring_, 1));
     return;
   }
   io_uring_cqe* ready = nullptr;
   __kernel_timespec limit{0, static_cast<long long>(sends) * kWaitPerSendNs};
-  const auto wanted = static_cast<unsigned>(sends + news);
+  const auto wanted = static_cast<unsigned>(sends + arrivals);
   check_enter(::io_uring_submit_and_wait_timeout(&ring_, &ready, wanted, &limit, nullptr));
 }
 

@@ -65,11 +65,11 @@ class Worker {
     while (true) {
       auto socket = co_await accept_retrying(listener_.get());
       if (!socket) co_return stop_listening(socket.error());
-      connections_.spawn(attend(std::move(*socket)));
+      connections_.spawn(serve_connection(std::move(*socket)));
     }
   }
 
-  Task<> attend(Descriptor socket) {
+  Task<> serve_connection(Descriptor socket) {
     Connection connection(std::move(socket), *pool_, options_.backlog_bytes);
     if (options_.batch_waits) ring_->batch_for(connections_.size());
     if (options_.time_limit.count() > 0) {
@@ -131,19 +131,19 @@ Result<> TcpServer::run(const Handler& handler, const ServerOptions& options,
   if (listeners.empty() || !handler) return std::errc::invalid_argument;
   std::vector<Result<>> results(listeners.size());
   std::latch prepared(std::ssize(listeners));
-  std::atomic<bool> all_well = true;
+  std::atomic<bool> all_started = true;
 
   const auto work = [&](std::size_t index) {
     detail::Worker worker(std::move(listeners[index]), stop_event_.get(), handler, options);
     results[index] = worker.prepare();
     if (!results[index]) {
-      all_well = false;
+      all_started = false;
       stop();
     }
     prepared.count_down();
     if (index == 0) {
       prepared.wait();
-      if (all_well && on_ready) on_ready();
+      if (all_started && on_ready) on_ready();
     }
     if (results[index]) results[index] = worker.run();
   };

@@ -1,3 +1,4 @@
+// Byte buffers that start on a cache line.
 #pragma once
 
 #include <cstddef>

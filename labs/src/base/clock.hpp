@@ -1,3 +1,4 @@
+// The clocks, and conversions between their units.
 #pragma once
 
 #include <chrono>

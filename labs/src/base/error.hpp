@@ -1,3 +1,4 @@
+// The exceptions that decide the exit code, and errno as an exception.
 #pragma once
 
 #include <cerrno>

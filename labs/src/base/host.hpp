@@ -1,3 +1,4 @@
+// What this process can read of its host, and its CPUs and limit on open files.
 #pragma once
 
 #include <filesystem>

@@ -6,6 +6,7 @@
 
 #include "base/fd.hpp"
 
+// Passes sockets between containers.
 // A socket stays in the network namespace in which it was made, whoever holds it. So a companion
 // container can lend its network to a lab, by making sockets and handing them over.
 namespace ringside {
@@ -13,7 +14,7 @@ namespace ringside {
 // The companion's whole work. It calls `on_ready` once it can be reached.
 [[noreturn]] void lend_sockets(const std::function<void()>& on_ready);
 
-// The lab's side. The companion is in the same PID namespace, and has the same user.
+// The lab's connection to a companion, which is in the same PID namespace and has the same user.
 class Lender {
  public:
   explicit Lender(pid_t pid);

@@ -5,12 +5,12 @@
 #include <cstddef>
 
 #include "base/error.hpp"
-#include "base/pinned.hpp"
+#include "base/non_movable.hpp"
 
 namespace ringside {
 
 // Owns zeroed, page-aligned memory. With MAP_SHARED, forked children see the same pages.
-class Mapping : Pinned {
+class Mapping : NonMovable {
  public:
   explicit Mapping(std::size_t bytes, int sharing = MAP_PRIVATE)
       : data_(::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0)),

@@ -1,3 +1,4 @@
+// A run's output: JSON lines on standard output, as docs/lab-format.md describes them.
 #pragma once
 
 #include <functional>
@@ -8,7 +9,7 @@ namespace ringside {
 
 using Json = nlohmann::ordered_json;
 
-// Writes one line of a run's output. Only the process that conducts the run calls this, and only
+// Writes one line of a run's output. Only the process that drives the run calls this, and only
 // between slices, so a slow reader delays the run but cannot stall anything that is being measured.
 void emit(std::string_view type, const Json& fields);
 

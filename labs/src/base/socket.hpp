@@ -1,3 +1,4 @@
+// TCP sockets: addresses, options, listening and connecting.
 #pragma once
 
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 
 namespace ringside {
 
+// A TCP address.
 struct Endpoint {
   std::string host = "127.0.0.1";  // Numeric IPv4 or IPv6, or "localhost".
   std::uint16_t port = 0;          // When listening, 0 takes any free one.

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "base/fd.hpp"
-#include "base/pinned.hpp"
+#include "base/non_movable.hpp"
 
 namespace ringside {
 
 // A descriptor that turns readable on SIGTERM or SIGINT and stays so. Any number of event loops can
 // watch it, because none reads it. One per process.
-class StopEvent : Pinned {
+class StopEvent : NonMovable {
  public:
   StopEvent();
   ~StopEvent();

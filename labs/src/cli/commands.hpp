@@ -1,3 +1,4 @@
+// The subcommands of ringside-lab, and their options.
 #pragma once
 
 #include <cstdint>

@@ -57,7 +57,7 @@ std::optional<std::string> lab_problem(const Lab& lab) {
 
 ExitCode probe(const RunOptions& options) {
   const auto problem = options.lab.empty() ? std::nullopt : lab_problem(find_lab(options.lab));
-  if (options.grant.cpus > 0) take_up(options.grant);
+  if (options.grant.cpus > 0) choose_cpus(options.grant);
   const auto blocked = probe_io_uring();
   Json answer{{"io_uring", !blocked}};
   if (blocked) {

@@ -40,7 +40,7 @@ void hold_lifeline() {
   exit_if_stdin_closed(SIGIO);
 }
 
-std::vector<int> choose_cpus(const std::vector<int>& asked) {
+std::vector<int> checked_cpus(const std::vector<int>& asked) {
   const std::vector<int> allowed = allowed_cpus();
   for (const int cpu : asked) {
     if (std::ranges::find(allowed, cpu) == allowed.end()) {
@@ -62,7 +62,7 @@ void check_container(const Json& manifest, const std::string& name) {
 
 // A run's failure is a line of its output, since that is all the backend sees.
 template <typename Body>
-ExitCode attempt(LabRun& run, Body body) {
+ExitCode run_reporting_errors(LabRun& run, Body body) {
   try {
     body(run);
     return kSuccess;
@@ -76,23 +76,23 @@ ExitCode attempt(LabRun& run, Body body) {
 }
 
 template <typename Body>
-ExitCode conduct(const Lab& lab, const RunOptions& options, Body body) {
+ExitCode set_up_and_run(const Lab& lab, const RunOptions& options, Body body) {
   LabRun run{.manifest = Json::parse(lab.manifest),
              .params = {},
-             .cpus = choose_cpus(options.cpus),
+             .cpus = checked_cpus(options.cpus),
              .container = options.container,
              .companions = options.companions,
              .absent = options.absent};
   check_container(run.manifest, run.container);
   run.params = resolve_params(run.manifest.at("params"), options.settings);
-  if (options.grant.cpus > 0) run.cpus = take_up(options.grant);
+  if (options.grant.cpus > 0) run.cpus = choose_cpus(options.grant);
   exit_on_signals();
   if (options.lifeline) hold_lifeline();
-  if (options.run_id.empty()) return attempt(run, body);
+  if (options.run_id.empty()) return run_reporting_errors(run, body);
 
   RunTelemetry telemetry({"lab", options.run_id, run.container}, lab.id, run.params);
   run.telemetry = &telemetry;
-  const ExitCode code = attempt(run, body);
+  const ExitCode code = run_reporting_errors(run, body);
   telemetry.finish(code == kSuccess);
   return code;
 }
@@ -101,7 +101,7 @@ ExitCode conduct(const Lab& lab, const RunOptions& options, Body body) {
 
 ExitCode run_lab(const RunOptions& options) {
   const Lab& lab = find_lab(options.lab);
-  return conduct(lab, options, lab.run);
+  return set_up_and_run(lab, options, lab.run);
 }
 
 ExitCode compare_servers(const RunOptions& options) {
@@ -112,16 +112,16 @@ ExitCode compare_servers(const RunOptions& options) {
     const bool bare = server.ends_with(kBare);
     RowSpec row = row_named(server.substr(0, server.size() - (bare ? kBare.size() : 0)));
     row.name = server;
-    if (bare) row.watch = Watch::nothing;
-    const auto twins = std::ranges::count_if(rows, [&](const RowSpec& other) {
-      return other.server == row.server && other.watch == row.watch;
+    if (bare) row.telemetry = TelemetryLevel::off;
+    const auto repeats = std::ranges::count_if(rows, [&](const RowSpec& other) {
+      return other.server == row.server && other.telemetry == row.telemetry;
     });
-    if (twins > 0) row.name += fmt::format("#{}", twins + 1);
+    if (repeats > 0) row.name += fmt::format("#{}", repeats + 1);
     if (!rows.empty()) pairings.push_back({row.name, rows.front().name});
     rows.push_back(row);
   }
   // It takes the parameters of three-servers, and makes no claims.
-  return conduct(find_lab("three-servers"), options, [&](LabRun& run) {
+  return set_up_and_run(find_lab("three-servers"), options, [&](LabRun& run) {
     run.manifest["claims"] = Json::array();
     run_echo_lab(run, rows, pairings);
   });

@@ -1,3 +1,4 @@
+// Counts a file's lines, characters and bytes through the coroutine library.
 #pragma once
 
 #include <ringside/coro/task.hpp>

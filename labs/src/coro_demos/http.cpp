@@ -9,12 +9,12 @@
 namespace ringside::coro_demos {
 namespace {
 
-constexpr Nanos kLongestRequest = 60s;  // From one reply to the next, so idle time is included.
-constexpr Nanos kLongestGoodbye = 2s;
+constexpr Nanos kRequestTimeout = 60s;  // From one reply to the next, so idle time is included.
+constexpr Nanos kLingerTimeout = 2s;
 constexpr std::size_t kRepliesPerSendBytes = 16384;
 
 // Turns a stream of requests, cut anywhere, into replies.
-class Dialogue {
+class HttpSession {
  public:
   // The bytes must stay valid until next_replies() has returned nothing.
   void feed(std::span<const char> bytes) {
@@ -47,7 +47,7 @@ class Dialogue {
 };
 
 // To close a socket with unread input sends a reset, which can destroy the reply ahead of it.
-coro::Task<coro::Result<>> say_goodbye(coro::Connection& client) {
+coro::Task<coro::Result<>> lingering_close(coro::Connection& client) {
   const auto half_closed = co_await coro::shutdown(client.socket());
   if (!half_closed) co_return half_closed;
   while (true) {
@@ -59,18 +59,18 @@ coro::Task<coro::Result<>> say_goodbye(coro::Connection& client) {
 // region: respond
 coro::Task<> respond(coro::Connection& client) {
   meter::connection();
-  Dialogue dialogue;
-  while (dialogue.is_open()) {
+  HttpSession session;
+  while (session.is_open()) {
     const auto bytes = co_await client.receive();
     if (!bytes || bytes->empty()) co_return;
-    dialogue.feed(*bytes);
-    for (std::string_view out; !(out = dialogue.next_replies()).empty();) {
+    session.feed(*bytes);
+    for (std::string_view out; !(out = session.next_replies()).empty();) {
       const auto sent = co_await client.send(out);
       if (!sent) co_return;
       client.renew_time_limit();
     }
   }
-  std::ignore = co_await coro::with_timeout(kLongestGoodbye, say_goodbye(client));
+  std::ignore = co_await coro::with_timeout(kLingerTimeout, lingering_close(client));
 }
 // endregion: respond
 
@@ -78,7 +78,7 @@ coro::Task<> respond(coro::Connection& client) {
 
 void serve_http(const ServerContext& context) {
   host(context, respond,
-       {.buffers = 1024, .buffer_bytes = 4096 + 64, .time_limit = kLongestRequest});
+       {.buffers = 1024, .buffer_bytes = 4096 + 64, .time_limit = kRequestTimeout});
 }
 
 }  // namespace ringside::coro_demos

@@ -118,7 +118,7 @@ Reply reply_to(Verdict verdict) {
     case Verdict::has_body:
       return {"413 Content Too Large", "A request may not have a body.\n"};
     case Verdict::too_long:
-      static_assert(kLongestHeadBytes == 8192);
+      static_assert(kMaxHeadBytes == 8192);
       return {"431 Request Header Fields Too Large", "A head may have 8192 bytes at most.\n"};
     case Verdict::bad_version:
       return {"505 HTTP Version Not Supported", "Only HTTP/1.0 and HTTP/1.1 are served.\n"};
@@ -142,14 +142,14 @@ std::string_view http_date() {
 }  // namespace
 
 RequestHead parse_head(std::string_view input) {
-  const std::string_view window = input.substr(0, kLongestHeadBytes);
+  const std::string_view window = input.substr(0, kMaxHeadBytes);
   std::string_view rest = window;
   HeadReader reader;
   while (const auto line = take_until(rest, '\n')) {
     const Verdict verdict = reader.read_line(*line);
     if (verdict != Verdict::incomplete) return reader.head(verdict, window.size() - rest.size());
   }
-  if (window.size() == kLongestHeadBytes) return reader.head(Verdict::too_long, 0);
+  if (window.size() == kMaxHeadBytes) return reader.head(Verdict::too_long, 0);
   return {};
 }
 

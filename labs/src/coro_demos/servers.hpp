@@ -1,3 +1,4 @@
+// The servers that are built on the coroutine library.
 #pragma once
 
 #include "servers/server.hpp"

@@ -39,33 +39,33 @@ void warn_about_caveats(std::span<const RowSpec> rows) {
   for (const std::string& caveat : caveats) warn("kernel_lacks_feature", caveat);
 }
 
-std::vector<std::vector<Series>> sweep(Conductor& conductor, std::span<const Series> capacity,
-                                       Nanos time) {
+std::vector<std::vector<Series>> sweep(InterleavedBenchmark& benchmark,
+                                       std::span<const Series> capacity, Nanos time) {
   std::vector<std::vector<Series>> steps;
   for (const double share : kSweepShares) {
-    Stage stage{
-        .phase = "sweep", .time_per_row = time / std::ssize(kSweepShares), .rates_per_s = {}};
+    LoadPhase phase{
+        .name = "sweep", .time_per_row = time / std::ssize(kSweepShares), .rates_per_s = {}};
     for (const Series& row : capacity)
-      stage.rates_per_s.push_back(share * row.total().load.req_per_s());
-    steps.push_back(conductor.measure(stage));
+      phase.rates_per_s.push_back(share * row.total().load.req_per_s());
+    steps.push_back(benchmark.measure(phase));
   }
   return steps;
 }
 
 Json table_of(std::span<const RowSpec> rows, std::span<const Series> measured,
-              const Conductor& conductor, const Workload& workload) {
+              const InterleavedBenchmark& benchmark, const Workload& workload) {
   Json table = Json::array();
   for (const RowSpec& row : rows) {
     if (const Series* series = find_series(measured, row.name)) {
       Json fields = row_of(*series, row.adapt(workload), row.server->protocol);
-      if (const auto share = conductor.spans_delivered(row.name); share && !series->stalled) {
+      if (const auto share = benchmark.spans_delivered(row.name); share && !series->stalled) {
         fields["spans_delivered"] = rounded(*share);
         fields["notes"]["req_per_s"] =
             fmt::format("The collector received {:.1f}% of this server's spans.", *share * 100);
       }
       table.push_back(fields);
     } else {
-      table.push_back({{"name", row.name}, {"unavailable", conductor.unavailable().at(row.name)}});
+      table.push_back({{"name", row.name}, {"unavailable", benchmark.unavailable().at(row.name)}});
     }
   }
   return table;
@@ -99,8 +99,8 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
   const std::string mode = run.params.value("mode", "closed");
   const Placement placement = place(run.cpus);
 
-  Conductor conductor(rows, workload, placement, duration, run.telemetry);
-  conductor.warm_up();
+  InterleavedBenchmark benchmark(rows, workload, placement, duration, run.telemetry);
+  benchmark.warm_up();
   Json environment = describe_host();
   environment["pinning"] = describe(placement);
   environment["syscall_ns"] = std::lround(bare_syscall_ns());
@@ -111,29 +111,29 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
   warn_about_sqpoll(placement, rows);
   warn_about_caveats(rows);
 
-  const CoreWatch cores(placement, [&] { return cpu_time() + conductor.server_cpu(); });
-  Stage stage{.phase = "measure",
-              .time_per_row = mode == "sweep" ? duration / 3 : duration,
-              .rates_per_s = {},
-              .requests_per_row = messages};
+  const CoreMonitor cores(placement, [&] { return cpu_time() + benchmark.server_cpu(); });
+  LoadPhase phase{.name = "measure",
+                  .time_per_row = mode == "sweep" ? duration / 3 : duration,
+                  .rates_per_s = {},
+                  .requests_per_row = messages};
   if (mode == "open")
-    stage.rates_per_s.assign(conductor.running_rows(), run.params.at("rate_per_s"));
-  const std::vector<Series> measured = conductor.measure(stage);
+    phase.rates_per_s.assign(benchmark.running_rows(), run.params.at("rate_per_s"));
+  const std::vector<Series> measured = benchmark.measure(phase);
   Json plots = Json::array();
   std::optional<Warning> sweep_warning;
   if (mode == "sweep") {
-    const auto steps = sweep(conductor, measured, duration - stage.time_per_row);
+    const auto steps = sweep(benchmark, measured, duration - phase.time_per_row);
     plots = {sweep_plot(steps, 50), sweep_plot(steps, 99)};
     sweep_warning = warning_about_steps(steps);
   }
   plots.push_back(percentile_plot(measured));
 
   const CoreShares shares = cores.shares();
-  conductor.finish();
+  benchmark.finish();
   report(shares);
   for (const Warning& warning : warnings_about(measured)) warn(warning.code, warning.message);
   if (sweep_warning) warn(sweep_warning->code, sweep_warning->message);
-  emit("summary", {{"rows", table_of(rows, measured, conductor, workload)},
+  emit("summary", {{"rows", table_of(rows, measured, benchmark, workload)},
                    {"comparisons", comparisons_for(pairings, measured)},
                    {"claims", judge_claims(run.manifest.at("claims"), run.params, measured)},
                    {"plots", plots}});

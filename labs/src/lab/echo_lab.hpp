@@ -1,3 +1,4 @@
+// The whole run of a lab that times echo servers.
 #pragma once
 
 #include <string>
@@ -5,10 +6,11 @@
 
 #include "lab/lab.hpp"
 #include "lab/registry.hpp"
-#include "measure/conductor.hpp"
+#include "measure/benchmark.hpp"
 
 namespace ringside {
 
+// Two rows to compare, by name.
 struct Pairing {
   std::string row;
   std::string baseline;

@@ -1,3 +1,4 @@
+// What every lab is given, and the list of labs.
 #pragma once
 
 #include <map>
@@ -12,6 +13,7 @@ namespace ringside {
 
 class RunTelemetry;
 
+// The input of a lab's function: one run, in one container.
 struct LabRun {
   Json manifest;
   Json params;  // Checked against the manifest, with its defaults filled in.
@@ -24,6 +26,7 @@ struct LabRun {
   RunTelemetry* telemetry = nullptr;
 };
 
+// A lab that is compiled into this program.
 struct Lab {
   std::string_view id;
   std::string_view manifest;

@@ -7,13 +7,13 @@
 #include <string_view>
 
 #include "base/clock.hpp"
-#include "base/pinned.hpp"
+#include "base/non_movable.hpp"
 
 namespace ringside {
 
 struct CodecSetup {
   unsigned connection = 0;
-  unsigned most_in_flight = 1;
+  unsigned max_in_flight = 1;
   std::size_t payload_bytes = 0;
   std::string authority;
   // Called once for each request that gets an answer, with the time that begin() was given.
@@ -24,7 +24,7 @@ struct CodecSetup {
 
 // The client's side of one connection's protocol. It does no I/O, so TCP and gRPC load share one
 // event loop, one clock and one way of counting.
-class Codec : Pinned {
+class Codec : NonMovable {
  public:
   virtual ~Codec() = default;
 

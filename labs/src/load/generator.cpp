@@ -82,7 +82,7 @@ Generator::Generator(const Endpoint& server, Protocol protocol, const Workload& 
     ring_.install_file(slot, connect_to(server, connect_timeout).get());
     connections_[slot].codec = make_codec({
         .connection = slot,
-        .most_in_flight = (workload.in_flight() + sockets - 1) / sockets,
+        .max_in_flight = (workload.in_flight() + sockets - 1) / sockets,
         .payload_bytes = workload.payload_bytes,
         .authority = server.to_string(),
         .on_answer = [this, slot](auto began, bool intact) { on_answer(slot, began, intact); },
@@ -107,15 +107,15 @@ LoadTally Generator::run(const SlicePlan& plan, Histogram& latencies) {
   Nanos spun{};
 
   while (live_ > 0) {
-    const bool sending = closed_loop ? now_ < end && begun_ < plan.most_requests
+    const bool sending = closed_loop ? now_ < end && begun_ < plan.max_requests
                                      : schedule.left() > 0 && now_ < end + plan.catch_up;
     const Clock::time_point give_up =
-        std::min(std::max(end, last_answer_) + plan.answer_timeout, end + plan.longest_overrun);
+        std::min(std::max(end, last_answer_) + plan.answer_timeout, end + plan.overrun_timeout);
     if (!sending && (in_flight_ == 0 || now_ >= give_up)) break;
 
     Clock::time_point wake = give_up;
     if (sending && closed_loop) {
-      while (begun_ < plan.most_requests && begin_request(now_)) {
+      while (begun_ < plan.max_requests && begin_request(now_)) {
       }
     } else if (sending) {
       // Latency counts from when a request was due, so time spent waiting for a lane is in it.

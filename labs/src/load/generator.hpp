@@ -16,7 +16,7 @@ namespace ringside {
 enum class Idle : std::uint8_t { spin, sleep };
 
 // The one load generator: a single thread, a ring, and a codec per connection.
-class Generator : Pinned {
+class Generator : NonMovable {
  public:
   // Connects, or throws.
   Generator(const Endpoint& server, Protocol protocol, const Workload& workload, Idle idle,

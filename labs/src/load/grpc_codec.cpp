@@ -34,9 +34,9 @@ std::string_view as_text(const std::uint8_t* bytes, std::size_t size) {
   return {reinterpret_cast<const char*>(bytes), size};
 }
 
-constexpr std::uint8_t kLasting = NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE;
+constexpr std::uint8_t kNoCopy = NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE;
 
-nghttp2_nv header(std::string_view name, std::string_view value, std::uint8_t flags = kLasting) {
+nghttp2_nv header(std::string_view name, std::string_view value, std::uint8_t flags = kNoCopy) {
   // nghttp2 wants mutable pointers, and only reads through them.
   const auto bytes = [](std::string_view text) {
     return reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
@@ -50,7 +50,7 @@ class GrpcCodec final : public Codec {
       : setup_(std::move(setup)),
         head_(message_head(setup_.payload_bytes)),
         position_(Pattern::start_of(setup_.connection)),
-        calls_(setup_.most_in_flight) {
+        calls_(setup_.max_in_flight) {
     for (Call& call : calls_) idle_.push_back(&call);
     open_session();
   }

@@ -15,12 +15,12 @@ class Histogram {
  public:
   Histogram() {
     hdr_histogram* created = nullptr;
-    if (::hdr_init(1, kLongest.count(), 3, &created) != 0) throw std::bad_alloc();
+    if (::hdr_init(1, kMaxLatency.count(), 3, &created) != 0) throw std::bad_alloc();
     counts_.reset(created);
   }
 
   void record(Nanos latency) {
-    ::hdr_record_value(counts_.get(), std::clamp(latency, 1ns, kLongest).count());
+    ::hdr_record_value(counts_.get(), std::clamp(latency, 1ns, kMaxLatency).count());
   }
   void add(const Histogram& other) { ::hdr_add(counts_.get(), other.counts_.get()); }
   void clear() { ::hdr_reset(counts_.get()); }
@@ -40,7 +40,7 @@ class Histogram {
   [[nodiscard]] Nanos max() const { return Nanos(::hdr_max(counts_.get())); }
 
  private:
-  static constexpr Nanos kLongest = 2h;
+  static constexpr Nanos kMaxLatency = 2h;
 
   std::unique_ptr<hdr_histogram, decltype(&::hdr_close)> counts_{nullptr, &::hdr_close};
 };

@@ -9,10 +9,10 @@ namespace {
 
 class HttpCodec final : public Codec {
  public:
-  explicit HttpCodec(CodecSetup setup) : setup_(std::move(setup)), began_(setup_.most_in_flight) {
+  explicit HttpCodec(CodecSetup setup) : setup_(std::move(setup)), began_(setup_.max_in_flight) {
     const std::string request = "GET / HTTP/1.1\r\nHost: " + setup_.authority + "\r\n\r\n";
     request_bytes_ = request.size();
-    for (unsigned i = 0; i < setup_.most_in_flight; ++i) requests_ += request;
+    for (unsigned i = 0; i < setup_.max_in_flight; ++i) requests_ += request;
   }
 
   void begin(Clock::time_point began, std::string_view /*traceparent*/) override {
@@ -41,7 +41,7 @@ class HttpCodec final : public Codec {
       setup_.on_answer(began_[answered_++ % began_.size()], true);
     }
     unread_.erase(0, unread_.size() - rest.size());
-    return unread_.size() <= kLongestHeadBytes;
+    return unread_.size() <= kMaxHeadBytes;
   }
 
  private:

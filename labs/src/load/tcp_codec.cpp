@@ -12,7 +12,7 @@ class TcpCodec final : public Codec {
   explicit TcpCodec(CodecSetup setup)
       : setup_(std::move(setup)),
         start_(Pattern::start_of(setup_.connection)),
-        began_(setup_.most_in_flight) {}
+        began_(setup_.max_in_flight) {}
 
   void begin(Clock::time_point began, std::string_view /*traceparent*/) override {
     began_[begun_++ % began_.size()] = began;

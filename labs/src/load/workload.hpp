@@ -1,3 +1,4 @@
+// What the load generator is asked to do, and what it counts.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +14,7 @@ namespace ringside {
 // The usual limit on concurrent streams in one HTTP/2 connection.
 inline constexpr unsigned kCallsPerChannel = 100;
 
+// The shape of a load: its connections, the requests in flight on each, and their size.
 struct Workload {
   unsigned conns = 64;
   unsigned depth = 1;
@@ -40,11 +42,12 @@ struct SlicePlan {
   double rate_per_s = 0;      // 0 is a closed loop.
   Nanos answer_timeout = 5s;  // After `length`, this much silence fails what is still in flight.
   Nanos catch_up = 250ms;     // How long after `length` an open loop may still work off its queue.
-  Nanos longest_overrun = 24h;  // This long after `length`, even a trickle of answers is given up.
+  Nanos overrun_timeout = 24h;  // This long after `length`, even a trickle of answers is given up.
   std::optional<TraceRequest> trace;
-  std::uint64_t most_requests = UINT64_MAX;  // A closed loop also ends when so many have begun.
+  std::uint64_t max_requests = UINT64_MAX;  // A closed loop also ends when so many have begun.
 };
 
+// What the generator counted in one slice, or in several added together.
 struct LoadTally {
   std::uint64_t requests = 0;  // Intact echoes alone.
   std::uint64_t errors = 0;

@@ -4,7 +4,7 @@
 
 namespace ringside {
 
-// Counted by the server's process about itself, with no tracer to slow it and no privilege.
+// A server's system calls, counted by its own process, with no tracer to slow it and no privilege.
 //
 // The linker sends our calls into libc and liburing through wrappers (see RINGSIDE_COUNTED_CALLS in
 // the build), each of which adds to these counts. That reaches all code compiled into this program,

@@ -20,13 +20,13 @@ void warn_about(const Placement& placement) {
   }
 }
 
-CoreWatch::CoreWatch(const Placement& placement, std::function<Nanos()> ours)
+CoreMonitor::CoreMonitor(const Placement& placement, std::function<Nanos()> ours)
     : placement_(placement),
       ours_(std::move(ours)),
       start_(Interference::now(placement)),
       ours_at_start_(ours_()) {}
 
-CoreShares CoreWatch::shares() const {
+CoreShares CoreMonitor::shares() const {
   const Interference end = Interference::now(placement_);
   const auto cores = static_cast<double>(placement_.cpus_in_use().size());
   const double available = to_seconds(end.at - start_.at) * cores;

@@ -11,10 +11,10 @@ namespace ringside {
 void warn_about(const Placement& placement);
 
 // Finds how much of the cores' time, from its creation on, went to anything but this run.
-class CoreWatch {
+class CoreMonitor {
  public:
   // `ours` is the CPU time that the run has used so far.
-  CoreWatch(const Placement& placement, std::function<Nanos()> ours);
+  CoreMonitor(const Placement& placement, std::function<Nanos()> ours);
 
   [[nodiscard]] CoreShares shares() const;
 

@@ -1,7 +1,8 @@
+// Facts about the host that a run reports with its results.
 #pragma once
 
-#include "measure/conductor.hpp"
 #include "base/output.hpp"
+#include "measure/benchmark.hpp"
 
 namespace ringside {
 

@@ -36,7 +36,7 @@ std::vector<int> pair_for_slot(std::span<const int> allowed, unsigned slot,
   return {cores[first], cores[first + 1]};
 }
 
-std::vector<int> take_up(const Grant& grant) {
+std::vector<int> choose_cpus(const Grant& grant) {
   const std::vector<int> allowed = allowed_cpus();
   // A static CPU manager confines the pod to what it asked for, and always keeps some CPUs back.
   const bool exclusive = allowed.size() == grant.cpus && allowed.size() < count_online_cpus();

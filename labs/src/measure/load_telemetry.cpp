@@ -5,10 +5,10 @@
 namespace ringside {
 namespace {
 
-constexpr Nanos kBetweenReports = 1s;
-constexpr int kMostReports = 100;
-constexpr Nanos kBetweenTraces = 600ms;
-constexpr int kMostTracesPerRow = 50;
+constexpr Nanos kReportInterval = 1s;
+constexpr int kMaxReports = 100;
+constexpr Nanos kTraceInterval = 600ms;
+constexpr int kMaxTracesPerRow = 50;
 
 }  // namespace
 
@@ -16,8 +16,8 @@ LoadTelemetry::LoadTelemetry(RunTelemetry& run, Nanos planned)
     : run_(run),
       generator_(
           Service::into(run.outbox().sink(), run.identity().named("generator"), Export::at_once)),
-      between_reports_(std::max(kBetweenReports, planned / kMostReports)),
-      between_traces_(std::max(kBetweenTraces, planned / kMostTracesPerRow)) {}
+      report_interval_(std::max(kReportInterval, planned / kMaxReports)),
+      trace_interval_(std::max(kTraceInterval, planned / kMaxTracesPerRow)) {}
 
 void LoadTelemetry::add_row(const std::string& name, Protocol protocol, ServerProcess& server,
                             bool traced) {
@@ -64,7 +64,7 @@ void LoadTelemetry::after_slice(std::size_t index, const LoadTally& load,
   row.last_requests = load.requests;
   if (auto call = std::exchange(call_, std::nullopt)) {
     report_call(row, *call);
-    row.next_trace = Clock::now() + between_traces_;
+    row.next_trace = Clock::now() + trace_interval_;
   }
   if (Clock::now() < next_report_) return;
   report();
@@ -90,7 +90,7 @@ void LoadTelemetry::report_call(const Row& row, TracedCall& call) {
 }
 
 void LoadTelemetry::report() {
-  next_report_ = Clock::now() + between_reports_;
+  next_report_ = Clock::now() + report_interval_;
   Metric durations{Metric::Kind::histogram, "ringside.client.request.duration", "s", {}};
   Metric errors{Metric::Kind::counter, "ringside.client.errors", "{request}", {}};
   // Rows take turns, so a row's rate is its requests over this, and not over the clock.

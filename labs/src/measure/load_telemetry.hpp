@@ -14,9 +14,9 @@ namespace ringside {
 
 // The telemetry of a run's rows: the generator's view, each server's meters, and now and then one
 // traced call. Apart from starting and ending that call's span, all its work is between slices.
-class LoadTelemetry : Pinned {
+class LoadTelemetry : NonMovable {
  public:
-  // `planned` is the run's whole length. A long run reports less often, to fit its allowance.
+  // `planned` is the run's whole length. A long run reports less often, to fit its budget.
   LoadTelemetry(RunTelemetry& run, Nanos planned);
 
   // Rows are known by the order in which they were added.
@@ -59,8 +59,8 @@ class LoadTelemetry : Pinned {
   std::unique_ptr<Service> generator_;
   std::deque<Row> rows_;
   std::string_view phase_;
-  Nanos between_reports_;
-  Nanos between_traces_;
+  Nanos report_interval_;
+  Nanos trace_interval_;
   Clock::time_point next_report_;
   std::optional<TracedCall> call_;
   std::mt19937_64 random_{std::random_device{}()};

@@ -14,7 +14,7 @@ const char* const kUncountedCalls =
 
 double micros(Nanos time) { return rounded(to_micros(time)); }
 
-std::string in_figures(double ratio) {
+std::string format_ratio(double ratio) {
   return ratio < 100 ? fmt::format("{:.3g}", ratio) : fmt::format("{:.0f}", ratio);
 }
 
@@ -25,7 +25,7 @@ const Json& find_by(const Json& list, const char* key, std::string_view value) {
   return *found;
 }
 
-bool speaks_of(const Json& claim, const Json& params) {
+bool claim_applies(const Json& claim, const Json& params) {
   const Json when = claim.value("when", Json::object());
   return std::ranges::all_of(when.items(), [&](const auto& condition) {
     const Json& actual = params.at(condition.key());
@@ -51,8 +51,8 @@ Json judge(const Json& claim, std::string_view words, const std::optional<Ratio>
   result["evidence"] = fmt::format(
       "The {} of {} was {} times {}'s (95% interval {} to {}, {} pairs of slices). "
       "The claim needs at {} {}.",
-      words, test.at("row").get<std::string>(), in_figures(ratio->value),
-      test.at("baseline").get<std::string>(), in_figures(ratio->low), in_figures(ratio->high),
+      words, test.at("row").get<std::string>(), format_ratio(ratio->value),
+      test.at("baseline").get<std::string>(), format_ratio(ratio->low), format_ratio(ratio->high),
       ratio->pairs, at_least ? "least" : "most", threshold);
   return result;
 }
@@ -154,14 +154,14 @@ Json comparisons_of(const Series& row, const Series& baseline) {
 
 Json percentile_plot(std::span<const Series> rows) {
   constexpr int kPointsPerNine = 8;
-  constexpr int kMostNines = 5;
-  constexpr double kFewestBeyond = 10;  // A percentile that rests on fewer requests is noise.
+  constexpr int kMaxNines = 5;
+  constexpr double kMinRequestsBeyond = 10;  // A percentile that rests on fewer requests is noise.
   Json all = Json::array();
   for (const Series& row : rows) {
     Json points = Json::array();
-    for (int step = 0; step <= kPointsPerNine * kMostNines; ++step) {
+    for (int step = 0; step <= kPointsPerNine * kMaxNines; ++step) {
       const double beyond = std::pow(10.0, -static_cast<double>(step) / kPointsPerNine);
-      if (beyond * static_cast<double>(row.latencies.count()) < kFewestBeyond) break;
+      if (beyond * static_cast<double>(row.latencies.count()) < kMinRequestsBeyond) break;
       const double percent = 100 - rounded(beyond * 100);
       points.push_back({percent, micros(row.latencies.at_percentile(percent))});
     }
@@ -202,9 +202,9 @@ Json judge_claims(const Json& claims, const Json& params, std::span<const Series
     if (!claim.contains("test")) continue;
     const Series* row = find_series(rows, claim.at("test").at("row").get<std::string>());
     const Series* baseline = find_series(rows, claim.at("test").at("baseline").get<std::string>());
-    if (row == nullptr || baseline == nullptr || !speaks_of(claim, params)) continue;
+    if (row == nullptr || baseline == nullptr || !claim_applies(claim, params)) continue;
     const std::string metric = claim.at("test").at("metric");
-    verdicts.push_back(judge(claim, in_words(metric), compare(*row, *baseline, metric)));
+    verdicts.push_back(judge(claim, describe_metric(metric), compare(*row, *baseline, metric)));
   }
   return verdicts;
 }
@@ -212,7 +212,7 @@ Json judge_claims(const Json& claims, const Json& params, std::span<const Series
 Json judge_comparisons(const Json& manifest, const Json& params, const Json& comparisons) {
   Json verdicts = Json::array();
   for (const Json& claim : manifest.at("claims")) {
-    if (!claim.contains("test") || !speaks_of(claim, params)) continue;
+    if (!claim.contains("test") || !claim_applies(claim, params)) continue;
     const Json& test = claim.at("test");
     for (const Json& each : comparisons) {
       const auto agrees = [&](const char* key) { return each.at(key) == test.at(key); };
@@ -231,7 +231,7 @@ Json applicable(const Json& manifest, const Json& params, const Json& verdicts) 
   Json kept = Json::array();
   for (const Json& verdict : verdicts) {
     const std::string id = verdict.at("id");
-    if (speaks_of(find_by(manifest.at("claims"), "id", id), params)) kept.push_back(verdict);
+    if (claim_applies(find_by(manifest.at("claims"), "id", id), params)) kept.push_back(verdict);
   }
   return kept;
 }

@@ -1,3 +1,4 @@
+// Builds a run's summary: its rows, comparisons, plots and verdicts on claims.
 #pragma once
 
 #include <span>
@@ -49,7 +50,7 @@ Json judge_comparisons(const Json& manifest, const Json& params, const Json& com
 Json verdict_on(const Json& manifest, std::string_view id, std::optional<bool> held,
                 std::string_view evidence);
 
-// Leaves out the verdicts on claims that do not speak of these parameters.
+// Leaves out the verdicts on claims that do not apply at these parameters.
 Json applicable(const Json& manifest, const Json& params, const Json& verdicts);
 
 const Series* find_series(std::span<const Series> rows, std::string_view name);

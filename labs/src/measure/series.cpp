@@ -53,7 +53,7 @@ double evaluate(std::string_view key, const Slice& slice, bool counts_calls) {
 
 }  // namespace
 
-std::string_view in_words(std::string_view metric) { return find_metric(metric).words; }
+std::string_view describe_metric(std::string_view metric) { return find_metric(metric).words; }
 
 Tally Series::total() const {
   Tally sum;

@@ -1,3 +1,4 @@
+// A row's measurements, slice by slice, and the metrics that are computed from them.
 #pragma once
 
 #include <optional>
@@ -24,6 +25,7 @@ struct Tally {
   }
 };
 
+// One row's turn under the load.
 struct Slice {
   Tally tally;
   Nanos p99{};
@@ -51,7 +53,7 @@ struct Series {
 };
 
 // A metric as a sentence names it. Throws if there is no such metric.
-std::string_view in_words(std::string_view metric);
+std::string_view describe_metric(std::string_view metric);
 
 // Pairs the slices that ran in the same rounds, and so under much the same noise.
 std::optional<Ratio> compare(const Series& row, const Series& baseline, std::string_view metric);

@@ -20,7 +20,7 @@
 namespace ringside {
 namespace {
 
-constexpr Nanos kLongestSettle = 20ms;
+constexpr Nanos kSettleTimeout = 20ms;
 
 // The child's one message starts with one of these.
 constexpr char kListening = 'L';
@@ -63,14 +63,14 @@ ServerProcess::ServerProcess(const ServerKind& kind, const ServerSetup& setup)
   if (kind.protocol == Protocol::grpc) switch_count_.emplace();
   const pid_t parent = ::getpid();
   pid_ = check(::fork(), "fork");
-  if (pid_ == 0) be_server(setup, parent, report, spans);
+  if (pid_ == 0) run_child(setup, parent, report, spans);
   if (switch_count_) switch_count_->ask_from_parent();
   ::clock_getcpuclockid(pid_, &cpu_clock_);
 }
 
 ServerProcess::~ServerProcess() { kill(); }
 
-void ServerProcess::be_server(const ServerSetup& setup, pid_t parent, const Fd& report,
+void ServerProcess::run_child(const ServerSetup& setup, pid_t parent, const Fd& report,
                               const Fd& spans) {
   bool listening = false;
   const auto tell = [&](char outcome, const std::string& detail) {
@@ -194,7 +194,7 @@ ServerUsage ServerProcess::take_usage() {
   ServerUsage usage;
   const Clock::time_point start = Clock::now();
   Nanos idle_polling{};
-  for (bool running = true; running && Clock::now() < start + kLongestSettle;) {
+  for (bool running = true; running && Clock::now() < start + kSettleTimeout;) {
     const Threads threads = inspect_threads();
     usage.context_switches += threads.new_switches;
     if (threads.polling) idle_polling = Clock::now() - start;

@@ -14,6 +14,7 @@
 
 namespace ringside {
 
+// What a server's process used: CPU time, context switches and system calls.
 struct ServerUsage {
   Nanos cpu{};  // Of every thread in the process, an SQPOLL thread and ring workers among them.
   std::uint64_t context_switches = 0;
@@ -32,7 +33,7 @@ struct ServerSetup {
 };
 
 // A server in a process of its own, which ends with this object, or with this process.
-class ServerProcess : Pinned {
+class ServerProcess : NonMovable {
  public:
   // Forks, so call it before starting any thread or ring.
   ServerProcess(const ServerKind& kind, const ServerSetup& setup);
@@ -67,7 +68,7 @@ class ServerProcess : Pinned {
     ServerMeters meters;
     Counter dropped_batches;
   };
-  [[noreturn]] void be_server(const ServerSetup& setup, pid_t parent, const Fd& report,
+  [[noreturn]] void run_child(const ServerSetup& setup, pid_t parent, const Fd& report,
                               const Fd& spans);
 
   struct Threads {

@@ -1,3 +1,4 @@
+// Paired comparisons and their 95% intervals.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +13,7 @@ namespace ringside {
 // differently in the caches. No number of slices averages that out, so no verdict rests on less.
 inline constexpr double kSmallestRealDifference = 0.02;
 
+// One row's metric as a multiple of another's.
 struct Ratio {
   double value = 1;
   double low = 1;  // The 95% interval.

@@ -13,7 +13,7 @@
 namespace ringside {
 namespace {
 
-constexpr int kLongestWaitMs = 1000;
+constexpr int kAnswerTimeoutMs = 1000;
 
 std::uint64_t switches_of(int who) {
   rusage usage{};
@@ -48,7 +48,7 @@ void SwitchCount::read_answers() {
 std::uint64_t SwitchCount::take() {
   read_answers();  // One that came late must not pass for the answer to this question.
   ::send(parent_end_.get(), "?", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (is_readable(parent_end_.get(), kLongestWaitMs)) read_answers();
+  if (is_readable(parent_end_.get(), kAnswerTimeoutMs)) read_answers();
   return total_ - std::exchange(taken_, total_);
 }
 

@@ -5,15 +5,15 @@
 
 #include <array>
 
-#include "measure/conductor.hpp"
+#include "measure/benchmark.hpp"
 
 namespace ringside {
 namespace {
 
 constexpr double kSaturated = 0.9;
-constexpr double kWidestSpread = 0.3;
-constexpr double kMostLostToOthers = 0.1;
-constexpr double kMostThrottled = 0.01;
+constexpr double kMaxSpread = 0.3;
+constexpr double kMaxLostToOthers = 0.1;
+constexpr double kMaxThrottled = 0.01;
 
 double share(Nanos part, const Tally& of) { return to_seconds(part) / to_seconds(of.load.elapsed); }
 
@@ -58,7 +58,7 @@ constexpr std::array kRowChecks{
         "The slices of {} disagree: the middle half of them spans more than 30% of their median "
         "rate. Trust the ratios and their intervals, not the absolute figures.",
         [](const Series& row, const Tally&) {
-          return relative_spread(row.by_block("req_per_s", row.stride)) > kWidestSpread;
+          return relative_spread(row.by_block("req_per_s", row.stride)) > kMaxSpread;
         }},
 };
 
@@ -96,14 +96,14 @@ std::optional<Warning> warning_about_steps(std::span<const std::vector<Series>> 
 
 std::vector<Warning> warnings_about(const CoreShares& shares) {
   std::vector<Warning> warnings;
-  if (const double lost = shares.others + shares.stolen; lost > kMostLostToOthers) {
+  if (const double lost = shares.others + shares.stolen; lost > kMaxLostToOthers) {
     warnings.push_back(
         {"cores_shared",
          fmt::format("The run did not have its cores to itself: other processes took {:.0f}% of "
                      "their time, and the hypervisor {:.0f}%. Expect lower rates and longer tails.",
                      shares.others * 100, shares.stolen * 100)});
   }
-  if (shares.throttled > kMostThrottled) {
+  if (shares.throttled > kMaxThrottled) {
     warnings.push_back(
         {"throttled", fmt::format("A CPU quota stopped the run for {:.0f}% of its time. Expect "
                                   "lower rates and longer tails.",

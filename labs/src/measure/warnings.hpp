@@ -1,3 +1,4 @@
+// The checks that turn a doubtful measurement into a warning.
 #pragma once
 
 #include <span>

@@ -11,8 +11,9 @@
 
 namespace ringside {
 
-// The baseline. A small echo costs one recv, one send and a share of one epoll_wait: sockets are
-// edge-triggered and registered once, and all of them share one buffer that stays in cache.
+// The epoll server, which is the baseline. A small echo costs one recv, one send and a share of one
+// epoll_wait: sockets are edge-triggered and registered once, and all of them share one buffer that
+// stays in cache.
 class EpollEcho {
  public:
   explicit EpollEcho(const ServerContext& context);

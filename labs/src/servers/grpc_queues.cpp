@@ -27,7 +27,7 @@ struct Queue {
 };
 
 // A call owns itself. Its address is the tag of its one operation in flight.
-class Call : Pinned {
+class Call : NonMovable {
  public:
   static void post(Queue& queue) {
     ++queue.live_calls;
@@ -37,7 +37,7 @@ class Call : Pinned {
   }
 
   // region: state-machine
-  // `ok` speaks of this operation alone. False may mean shutdown, or a client that left.
+  // `ok` is about this operation alone. False may mean shutdown, or a client that left.
   void step(bool ok) {
     if (state_ == State::posted && ok) {
       post(queue_);  // Someone has to be ready for the next call.

@@ -9,7 +9,7 @@ namespace ringside {
 
 // The telemetry of a server outside a run. It goes where the OTEL_* variables say, from threads of
 // its own. If they name no endpoint, the server is not instrumented at all.
-class ServeTelemetry : Pinned {
+class ServeTelemetry : NonMovable {
  public:
   // Throws UsageError for a variable that it cannot use.
   explicit ServeTelemetry(const ServerKind& kind);

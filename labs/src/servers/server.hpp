@@ -1,3 +1,4 @@
+// The interface of an echo server. lab/registry.cpp lists them all.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +20,8 @@ struct ServerMeters;
 // How long a server leaves its listener alone after running out of descriptors.
 inline constexpr Nanos kAcceptRetryDelay = 50ms;
 
+// What a server is run with.
+//
 // Every server echoes until `stop` is set, and then drains: it closes its listener, serves the open
 // connections until their clients close them or `drain_timeout` passes, and returns.
 struct ServerContext {
@@ -32,6 +35,7 @@ struct ServerContext {
   Service* telemetry = nullptr;
 };
 
+// A named server: what it speaks, and the function that runs it.
 struct ServerKind {
   std::string_view name;
   Protocol protocol;

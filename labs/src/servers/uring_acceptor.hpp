@@ -22,7 +22,7 @@ using EchoTag = Tag<EchoOp>;
 enum class Accept : std::uint8_t { one_shot, multishot, multishot_direct };
 
 // The part that every liburing server shares: it accepts until told to stop, then times the drain.
-class UringAcceptor : Pinned {
+class UringAcceptor : NonMovable {
  public:
   UringAcceptor(Ring& ring, const ServerContext& context, Accept how);
 

@@ -27,7 +27,7 @@ namespace {
 
 // Receives that completed before the cancel took effect may add one pool's worth to this.
 constexpr std::size_t kBacklogLimitBytes = std::size_t{128} * 1024;
-constexpr unsigned kMostFixedFiles = 65536;
+constexpr unsigned kMaxFixedFiles = 65536;
 
 enum class Receive : std::uint8_t { idle, armed, cancelling, starved };
 
@@ -36,8 +36,8 @@ struct Connection {
   Receive receive = Receive::idle;
   bool input_ended = false;
   bool broken = false;
-  std::span<const char> sending;        // What the send in flight points at, if there is one.
-  std::optional<std::uint16_t> lender;  // The pool buffer that holds it, unless `outbox` does.
+  std::span<const char> sending;             // What the send in flight points at, if there is one.
+  std::optional<std::uint16_t> pool_buffer;  // The pool buffer that holds it, unless `outbox` does.
   AlignedBytes outbox;
   AlignedBytes backlog;
 };
@@ -50,7 +50,7 @@ class MultishotEcho {
         ring_(ring_options(tuning, context.spare_cpu)),
         pool_(ring_, tuning.buffers, tuning.buffer_bytes) {
     // region: register
-    if (tuning.fixed_files) ring_.register_file_table(std::min(file_limit(), kMostFixedFiles));
+    if (tuning.fixed_files) ring_.register_file_table(std::min(file_limit(), kMaxFixedFiles));
     if (tuning.fixed_buffers) pool_.register_with_ring();
     // endregion: register
   }
@@ -78,7 +78,7 @@ class MultishotEcho {
 
  private:
   void submit_and_wait() {
-    const unsigned sends = std::exchange(prompt_sends_, 0);
+    const unsigned sends = std::exchange(inline_sends_, 0);
     if (tuning_.task_run == TaskRun::sqpoll) {
       // region: sqpoll-loop
       ring_.submit();  // A store to shared memory, unless the poller has gone to sleep.
@@ -119,7 +119,7 @@ class MultishotEcho {
   void echo(std::uint32_t slot, BufferRing::Buffer buffer) {
     Connection& connection = connections_[slot];
     if (connection.sending.empty() && !connection.broken) {
-      connection.lender = buffer.id;
+      connection.pool_buffer = buffer.id;
       send(slot, buffer.bytes);
     } else {
       connection.backlog.insert(connection.backlog.end(), buffer.bytes.begin(), buffer.bytes.end());
@@ -132,7 +132,8 @@ class MultishotEcho {
     if (result < 0 && result != -EAGAIN) connection.broken = true;
     const auto rest = std::exchange(connection.sending, {}).subspan(std::max(result, 0));
     connection.backlog.insert(connection.backlog.begin(), rest.begin(), rest.end());
-    if (const auto lender = std::exchange(connection.lender, std::nullopt)) pool_.recycle(*lender);
+    if (const auto pool_buffer = std::exchange(connection.pool_buffer, std::nullopt))
+      pool_.recycle(*pool_buffer);
     advance(slot);
   }
 
@@ -168,13 +169,15 @@ class MultishotEcho {
 
   void send(std::uint32_t slot, std::span<const char> bytes) {
     Connection& connection = connections_[slot];
-    const bool from_pool = connection.lender.has_value();
+    const bool from_pool = connection.pool_buffer.has_value();
     const auto fd = static_cast<int>(slot);
     const auto size = static_cast<unsigned>(bytes.size());
     io_uring_sqe* sqe = ring_.next_sqe();
     if (from_pool && fixed_writes_) {
       // region: write-fixed
       // RWF_NOWAIT is a write's MSG_DONTWAIT. Sockets accept it from Linux 6.5.
+      // A write has no MSG_NOSIGNAL, so this relies on SIGPIPE being ignored:
+      // main() calls signal(SIGPIPE, SIG_IGN).
       ::io_uring_prep_write_fixed(sqe, fd, bytes.data(), size, 0, 0);
       sqe->rw_flags = RWF_NOWAIT;
       // endregion: write-fixed
@@ -184,7 +187,7 @@ class MultishotEcho {
     }
     finish(sqe, {EchoOp::send, slot});
     connection.sending = bytes;
-    if (from_pool) ++prompt_sends_;
+    if (from_pool) ++inline_sends_;
   }
 
   void finish(io_uring_sqe* sqe, EchoTag tag) const {
@@ -235,7 +238,7 @@ class MultishotEcho {
   std::deque<Connection> connections_;  // By descriptor, or by slot in the file table.
   std::size_t open_ = 0;
   std::vector<std::uint32_t> starved_;
-  unsigned prompt_sends_ = 0;  // Queued sends that will complete during their own submission.
+  unsigned inline_sends_ = 0;  // Queued sends that will complete during their own submission.
   Ring ring_;
   BufferRing pool_;
 };

@@ -1,3 +1,4 @@
+// The multishot io_uring server, and the settings in which its variants differ.
 #pragma once
 
 #include "servers/server.hpp"
@@ -13,6 +14,7 @@ enum class TaskRun : std::uint8_t {
   sqpoll,       // On a kernel thread that also polls for submissions.
 };
 
+// The io_uring features and sizes that one variant uses.
 struct Tuning {
   unsigned sq_entries = RingOptions{}.sq_entries;
   unsigned cq_entries = RingOptions{}.cq_entries;

@@ -10,7 +10,7 @@ namespace ringside {
 
 namespace otel = opentelemetry;
 
-// Any of them may be null.
+// A service's exporter for each signal. Any of them may be null.
 struct Exporters {
   std::unique_ptr<otel::sdk::metrics::PushMetricExporter> metrics;
   std::unique_ptr<otel::sdk::trace::SpanExporter> spans;

@@ -1,3 +1,4 @@
+// The counters and histograms that a server updates as it serves.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Readings of the meters, in the form in which they are exported.
 #pragma once
 
 #include <string>

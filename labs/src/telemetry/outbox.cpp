@@ -18,12 +18,12 @@ bool reader_keeps_up() {
 }  // namespace
 
 void Outbox::add(Signal signal, std::string_view request) {
-  if (request.size() > kLargestBatchBytes) {
+  if (request.size() > kMaxBatchBytes) {
     ++dropped_;
     return;
   }
   auto& batches = batches_.at(static_cast<std::size_t>(signal));
-  if (batches.empty() || batches.back().size() + request.size() > kLargestBatchBytes)
+  if (batches.empty() || batches.back().size() + request.size() > kMaxBatchBytes)
     batches.emplace_back();
   // A request is one repeated field, so two of them end to end are one request with both.
   batches.back() += request;

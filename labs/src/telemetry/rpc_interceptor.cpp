@@ -27,7 +27,7 @@ std::string_view traceparent_of(const grpc::ServerContextBase& call) {
 
 // A call is watched from when gRPC hands it to the application until its status is handed back. Its
 // wait in the socket and in gRPC's own queues comes before that, and only the client sees it.
-class CallObserver final : public grpc::experimental::Interceptor, Pinned {
+class CallObserver final : public grpc::experimental::Interceptor, NonMovable {
  public:
   // With no `service` the call is not traced.
   CallObserver(ServerMeters& meters, Service* service, std::size_t method,

@@ -5,9 +5,9 @@
 
 namespace ringside {
 
-// What every lab reports without knowing it: a span over the run, its warnings and results as logs
+// The telemetry that every run gets: a span over the run, its warnings and results as logs
 // within that span, and its table as gauges. It starts no thread, so the lab may fork afterwards.
-class RunTelemetry : Pinned {
+class RunTelemetry : NonMovable {
  public:
   RunTelemetry(const Identity& identity, std::string_view lab, const Json& params);
   ~RunTelemetry();

@@ -7,11 +7,11 @@
 #include <string>
 #include <string_view>
 
-#include "base/pinned.hpp"
+#include "base/non_movable.hpp"
 #include "base/socket.hpp"
 #include "telemetry/metrics.hpp"
 
-// OpenTelemetry's SDK stands behind these classes, which keeps its headers out of the servers.
+// A facade over OpenTelemetry's SDK, which keeps the SDK's headers out of the servers.
 namespace ringside {
 
 enum class Signal : std::uint8_t { metrics, traces, logs };
@@ -36,6 +36,7 @@ struct Sampling {
   bool follows_parent = true;  // Otherwise the ratio applies to those that do, too.
 };
 
+// An OpenTelemetry span that has been started.
 class Span {
  public:
   Span(Span&&) noexcept;
@@ -56,7 +57,7 @@ class Span {
 struct Exporters;
 
 // The metrics, spans and logs of one `service.name`. A signal that has no exporter is dropped.
-class Service : Pinned {
+class Service : NonMovable {
  public:
   // Takes one serialized OTLP request.
   using Sink = std::function<void(Signal, std::string_view request)>;

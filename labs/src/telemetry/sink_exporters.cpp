@@ -26,7 +26,7 @@ class SinkExporter : public Base {
   bool Shutdown(std::chrono::microseconds /*timeout*/) noexcept override { return true; }
 
  protected:
-  ExportResult hand_on(Signal signal, const google::protobuf::Message& request) {
+  ExportResult forward(Signal signal, const google::protobuf::Message& request) {
     sink_(signal, request.SerializeAsString());
     return ExportResult::kSuccess;
   }
@@ -47,7 +47,7 @@ class RecordExporter final : public SinkExporter<Base> {
   ExportResult Export(const otel::nostd::span<std::unique_ptr<Record>>& records) noexcept override {
     Request request;
     otlp::OtlpRecordableUtils::PopulateRequest(records, &request);
-    return this->hand_on(kSignal, request);
+    return this->forward(kSignal, request);
   }
 };
 
@@ -65,7 +65,7 @@ class MetricExporter final : public SinkExporter<otel::sdk::metrics::PushMetricE
   ExportResult Export(const otel::sdk::metrics::ResourceMetrics& metrics) noexcept override {
     collector::metrics::v1::ExportMetricsServiceRequest request;
     otlp::OtlpMetricUtils::PopulateRequest(metrics, &request);
-    return hand_on(Signal::metrics, request);
+    return forward(Signal::metrics, request);
   }
   [[nodiscard]] otel::sdk::metrics::AggregationTemporality GetAggregationTemporality(
       otel::sdk::metrics::InstrumentType /*type*/) const noexcept override {

@@ -10,7 +10,7 @@ namespace ringside {
 
 // A pool of receive buffers that the kernel picks from when data arrives, so that an idle
 // connection holds none. Needs Linux 5.19.
-class BufferRing : Pinned {
+class BufferRing : NonMovable {
  public:
   struct Buffer {
     std::uint16_t id = 0;

@@ -13,19 +13,19 @@
 
 namespace ringside {
 
-Gates Gates::of_this_process() {
-  Gates gates;
+RingRestrictions RingRestrictions::of_this_process() {
+  RingRestrictions restrictions;
   if (const auto value = read_text("/proc/sys/kernel/io_uring_disabled"); !value.empty()) {
-    gates.sysctl = std::stoi(value);
+    restrictions.sysctl = std::stoi(value);
   }
   const std::string status = read_text("/proc/self/status");
   const auto capabilities = std::stoull("0" + find_field(status, "CapEff"), nullptr, 16);
   const std::string group = read_text("/proc/sys/kernel/io_uring_group");
-  gates.sysctl_exempts_us =
+  restrictions.sysctl_exempts_us =
       (capabilities >> CAP_SYS_ADMIN & 1U) != 0 ||
       (!group.empty() && ::group_member(static_cast<gid_t>(std::stol(group))) != 0);
-  gates.seccomp_filtered = find_field(status, "Seccomp") == "2";
-  return gates;
+  restrictions.seccomp_filtered = find_field(status, "Seccomp") == "2";
+  return restrictions;
 }
 
 std::string errno_name(int error) {
@@ -33,20 +33,21 @@ std::string errno_name(int error) {
   return known != nullptr ? known : std::to_string(error);
 }
 
-Diagnosis diagnose(int error, const Gates& gates) {
+Diagnosis diagnose(int error, const RingRestrictions& restrictions) {
   const std::string name = errno_name(error);
   const auto blame = [&](const char* layer, const std::string& cause, const char* fix) {
     return Diagnosis{name, layer, fmt::format("{} ({}): {}.", cause, name, fix)};
   };
 
-  const bool sysctl_denies = gates.sysctl == 2 || (gates.sysctl == 1 && !gates.sysctl_exempts_us);
+  const bool sysctl_denies =
+      restrictions.sysctl == 2 || (restrictions.sysctl == 1 && !restrictions.sysctl_exempts_us);
   if (error == EPERM && sysctl_denies) {
     return blame("sysctl", "The sysctl kernel.io_uring_disabled blocks io_uring",
                  "run `sudo sysctl kernel.io_uring_disabled=0` on the host");
   }
-  if ((error == EPERM || error == ENOSYS) && gates.seccomp_filtered) {
+  if ((error == EPERM || error == ENOSYS) && restrictions.seccomp_filtered) {
     // Only a kernel that has io_uring has the sysctl. Before it existed, the two look alike.
-    const bool may_be_kernel = error == ENOSYS && !gates.sysctl;
+    const bool may_be_kernel = error == ENOSYS && !restrictions.sysctl;
     return blame("seccomp",
                  may_be_kernel ? "A seccomp filter blocks io_uring, unless the kernel lacks it"
                                : "A seccomp filter blocks io_uring",
@@ -82,7 +83,7 @@ std::optional<Diagnosis> probe_ring() {
     ::io_uring_queue_exit(&ring);
   }
   if (result == 0) return std::nullopt;
-  return diagnose(-result, Gates::of_this_process());
+  return diagnose(-result, RingRestrictions::of_this_process());
   // endregion: probe
 }
 

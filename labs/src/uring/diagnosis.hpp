@@ -1,3 +1,4 @@
+// Finds out whether io_uring works here, and if not, which layer blocks it.
 #pragma once
 
 #include <optional>
@@ -6,12 +7,12 @@
 namespace ringside {
 
 // What a process can see of the layers that may stand between it and io_uring.
-struct Gates {
+struct RingRestrictions {
   std::optional<int> sysctl;  // kernel.io_uring_disabled, where the kernel has it.
   bool sysctl_exempts_us = false;
   bool seccomp_filtered = false;
 
-  static Gates of_this_process();
+  static RingRestrictions of_this_process();
 };
 
 struct Diagnosis {
@@ -25,7 +26,7 @@ std::string errno_name(int error);
 
 // Names the layer behind an error of io_uring_setup. The errno alone cannot: EPERM is Docker's
 // filter or the sysctl, and ENOSYS is Podman's filter or a kernel built without io_uring.
-Diagnosis diagnose(int error, const Gates& gates);
+Diagnosis diagnose(int error, const RingRestrictions& restrictions);
 
 // Tries io_uring's three syscalls. Returns nothing if they work.
 std::optional<Diagnosis> probe_ring();

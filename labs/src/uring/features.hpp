@@ -5,6 +5,7 @@
 
 #include "uring/diagnosis.hpp"
 
+// Probes for single features of io_uring.
 // A kernel's version does not say what its io_uring can do: distributions backport features, and
 // now and then break one. So each of these tries the very operation.
 namespace ringside {

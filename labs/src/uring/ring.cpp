@@ -35,7 +35,7 @@ Ring::Ring(const RingOptions& options) {
   }
   if (const int result = ::io_uring_queue_init_params(options.sq_entries, &ring_, &params);
       result < 0) {
-    throw UnsupportedHost(diagnose(-result, Gates::of_this_process()).message);
+    throw UnsupportedHost(diagnose(-result, RingRestrictions::of_this_process()).message);
   }
 }
 

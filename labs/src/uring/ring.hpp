@@ -1,3 +1,4 @@
+// A thin wrapper of liburing, for the servers and the load generator.
 #pragma once
 
 #include <liburing.h>
@@ -5,7 +6,7 @@
 #include <cstdint>
 
 #include "base/clock.hpp"
-#include "base/pinned.hpp"
+#include "base/non_movable.hpp"
 
 namespace ringside {
 
@@ -26,7 +27,7 @@ struct RingOptions {
 
 // Owns an io_uring. Declare it after the buffers that its requests point into: its destructor
 // cancels those requests and waits for them.
-class Ring : Pinned {
+class Ring : NonMovable {
  public:
   explicit Ring(const RingOptions& options);
   ~Ring();

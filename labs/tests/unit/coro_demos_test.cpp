@@ -59,7 +59,7 @@ TEST_CASE("the verdict on a damaged request does not depend on where the stream 
   int refused = 0;
   for (int trial = 0; trial < 3000; ++trial) {
     std::string text = some_request(random).first;
-    for (auto blows = 1 + (random() % 3); blows > 0; --blows) {
+    for (auto mutations = 1 + (random() % 3); mutations > 0; --mutations) {
       text.replace(random() % text.size(), random() % 3, random() % 2, static_cast<char>(random()));
     }
     CAPTURE(text);
@@ -94,8 +94,8 @@ TEST_CASE("whatever could hide a second request is refused") {
 
 TEST_CASE("a head may be exactly as long as the limit") {
   std::string text = "GET / HTTP/1.0\r\nA: \r\n\r\n";
-  text.insert(text.find(':') + 1, kLongestHeadBytes - text.size(), 'x');
-  CHECK(parse_head(text).size == kLongestHeadBytes);
+  text.insert(text.find(':') + 1, kMaxHeadBytes - text.size(), 'x');
+  CHECK(parse_head(text).size == kMaxHeadBytes);
   CHECK(parse_head(text.insert(text.find('x'), "x")).verdict == Verdict::too_long);
 }
 

@@ -200,7 +200,7 @@ TEST_CASE("a frame outlives its operation, and no byte is lost, however a cancel
 }
 
 // What a child process writes before it aborts, or nothing if it ends in any other way.
-std::string last_words(const std::function<Task<>()>& body) {
+std::string abort_message(const std::function<Task<>()>& body) {
   SocketPair pair;
   const pid_t child = ::fork();
   if (child == 0) {
@@ -218,12 +218,12 @@ std::string last_words(const std::function<Task<>()>& body) {
 }
 
 TEST_CASE("to free a frame with an operation in flight ends the program, and says why") {
-  CHECK(last_words([]() -> Task<> {
+  CHECK(abort_message([]() -> Task<> {
           TaskGroup group;
           group.spawn(sleep_holding(nullptr, kNever));
           co_await next_turn();
         }) == "ringside::coro: a TaskGroup was destroyed before it was joined\n");
-  CHECK(last_words([]() -> Task<> {
+  CHECK(abort_message([]() -> Task<> {
           Task<> sleeper = sleep_holding(nullptr, kNever);
           const auto await_it = [&]() -> Task<> { co_await sleeper; };
           TaskGroup group;
@@ -234,16 +234,16 @@ TEST_CASE("to free a frame with an operation in flight ends the program, and say
 }
 
 TEST_CASE("so do a second start, the value of a failure, and a wait that nothing can end") {
-  CHECK(last_words([]() -> Task<> {
+  CHECK(abort_message([]() -> Task<> {
           Task<int> once = constant(1);
           co_await once;
           co_await once;
         }) == "ringside::coro: a task was started twice, or after it was moved from\n");
-  CHECK(last_words([]() -> Task<> {
+  CHECK(abort_message([]() -> Task<> {
           const auto socket = co_await accept(-1);
           std::ignore = socket->get();
         }) == "ringside::coro: the value of a failed Result was used\n");
-  CHECK(last_words([]() -> Task<> { co_await std::suspend_always(); }) ==
+  CHECK(abort_message([]() -> Task<> { co_await std::suspend_always(); }) ==
         "ringside::coro: deadlock: every task waits, and nothing is in flight\n");
 }
 

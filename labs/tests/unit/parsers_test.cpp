@@ -48,7 +48,7 @@ TEST_CASE("every claim of every lab names a real metric") {
     for (const Json& claim : manifest.at("claims")) {
       if (!claim.contains("test")) continue;
       const std::string metric = claim.at("test").at("metric");
-      if (!own.contains(metric)) CHECK_NOTHROW(in_words(metric));
+      if (!own.contains(metric)) CHECK_NOTHROW(describe_metric(metric));
     }
   }
 }
@@ -97,7 +97,7 @@ TEST_CASE("the TCP codec counts the echoes before the first wrong byte, however 
     std::vector<Clock::time_point> answered;
     const auto codec =
         make_tcp_codec({.connection = trial,
-                        .most_in_flight = depth,
+                        .max_in_flight = depth,
                         .payload_bytes = size,
                         .on_answer = [&](auto began, bool) { answered.push_back(began); }});
     for (unsigned i = 0; i < depth; ++i) codec->begin(Clock::time_point(Nanos(i)), {});

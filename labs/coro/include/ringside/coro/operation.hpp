@@ -84,8 +84,8 @@ namespace detail {
 
 // An entry's length has 32 bits, and its result 31. A longer transfer is a short one.
 inline unsigned transfer_size(std::size_t bytes) {
-  constexpr std::size_t kLongest = std::size_t{1} << 30U;
-  return static_cast<unsigned>(bytes < kLongest ? bytes : kLongest);
+  constexpr std::size_t kMaxBytes = std::size_t{1} << 30U;
+  return static_cast<unsigned>(bytes < kMaxBytes ? bytes : kMaxBytes);
 }
 
 }  // namespace detail

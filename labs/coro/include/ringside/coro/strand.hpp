@@ -64,14 +64,14 @@ class Scheduler {
   // An optimized build makes that a jump. g++ makes it a call at -O0, at -Og
   // and under ASan, so now and then we return to the loop, which unwinds it.
   std::coroutine_handle<> transfer_to(Frame& frame) {
-    if (++transfers_ <= kLongestRun) return frame.handle;
+    if (++transfers_ <= kMaxTransfers) return frame.handle;
     resume_later(frame);
     return std::noop_coroutine();
   }
   // endregion: transfer
 
  private:
-  static constexpr unsigned kLongestRun = 64;
+  static constexpr unsigned kMaxTransfers = 64;
 
   Frame* first_ = nullptr;
   Frame* last_ = nullptr;

@@ -27,8 +27,8 @@ struct ServerOptions {
   bool batch_waits = true;
 };
 
-// Runs a task for each connection. Every thread has a listener, a ring and a pool of its own, and a
-// connection stays on the thread that accepted it.
+// A TCP server that runs a task for each connection. Every thread has a listener, a ring and a pool
+// of its own, and a connection stays on the thread that accepted it.
 class TcpServer {
  public:
   // All the threads call the one handler. The connection is closed when its task ends.

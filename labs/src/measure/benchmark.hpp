@@ -1,3 +1,4 @@
+// The measuring method of docs/method.md: rows, their placement on CPUs, and interleaved slices.
 #pragma once
 
 #include <map>
@@ -6,8 +7,8 @@
 #include <vector>
 
 #include "load/generator.hpp"
-#include "measure/series.hpp"
 #include "measure/load_telemetry.hpp"
+#include "measure/series.hpp"
 
 namespace ringside {
 
@@ -15,8 +16,8 @@ namespace ringside {
 inline constexpr int kLatenciesPerSlice = 20;
 
 // How much telemetry a row's server keeps.
-enum class Watch : std::uint8_t {
-  nothing,
+enum class TelemetryLevel : std::uint8_t {
+  off,
   sampled,      // The default: meters, and spans for the few calls that the generator traces.
   all_batched,  // Spans for every call, sent to a collector in batches.
   all_at_once,  // The same, each sent by the thread that served the call. That may stall.
@@ -28,20 +29,22 @@ struct Route {
   Endpoint client;
 };
 
+// One row of the table: a server, and how it is run.
 struct RowSpec {
   std::string name;
   const ServerKind* server = nullptr;
-  Watch watch = Watch::sampled;
+  TelemetryLevel telemetry = TelemetryLevel::sampled;
   std::optional<std::size_t> payload_bytes;  // In place of the run's.
   std::optional<Route> route;                // In place of loopback.
 
-  [[nodiscard]] bool needs_collector() const { return watch >= Watch::all_batched; }
+  [[nodiscard]] bool needs_collector() const { return telemetry >= TelemetryLevel::all_batched; }
   [[nodiscard]] Workload adapt(Workload workload) const {
     workload.payload_bytes = payload_bytes.value_or(workload.payload_bytes);
     return workload;
   }
 };
 
+// The CPUs that the load generator and the servers are pinned to.
 struct Placement {
   int generator_cpu = 0;
   std::vector<int> server_cpus;
@@ -55,9 +58,9 @@ struct Placement {
   [[nodiscard]] std::set<int> cpus_in_use() const;
 };
 
-// One load, applied to every row for the same time.
-struct Stage {
-  std::string_view phase;
+// A phase of a run: one load, applied to every row for the same time.
+struct LoadPhase {
+  std::string_view name;  // The `phase` of its samples.
   Nanos time_per_row{};
   std::vector<double> rates_per_s;  // By running row. Empty for a closed loop.
   // Connects anew for each slice. One bulk stream can be lucky or unlucky in its congestion window
@@ -67,20 +70,21 @@ struct Stage {
   std::uint64_t requests_per_row = 0;
 };
 
-// Runs the servers side by side and gives them the load in turns: in each round every row gets a
-// short slice, in shuffled order. Noise that lasts longer than a round then falls on all alike.
-class Conductor : Pinned {
+// A benchmark of several servers that run side by side and get the load in turns. In each round
+// every row gets a short slice, in shuffled order, so noise that outlasts a round falls on all
+// alike.
+class InterleavedBenchmark : NonMovable {
  public:
-  // Starts the servers, which forks. `planned` is the time per row of all stages to come.
+  // Starts the servers, which forks. `planned` is the time per row of all phases to come.
   // `telemetry` may be null. A row that the host cannot run is left out, with its reason in
   // unavailable(). If it can run none, this throws UnsupportedHost.
-  Conductor(std::span<const RowSpec> rows, const Workload& workload, const Placement& placement,
-            Nanos planned, RunTelemetry* telemetry);
+  InterleavedBenchmark(std::span<const RowSpec> rows, const Workload& workload,
+                       const Placement& placement, Nanos planned, RunTelemetry* telemetry);
 
   // Connects, and runs closed loops that are not recorded.
   void warm_up();
 
-  std::vector<Series> measure(const Stage& stage);
+  std::vector<Series> measure(const LoadPhase& phase);
 
   // Closes the connections. Warm up again before measuring.
   void change_workload(const Workload& workload);
@@ -113,7 +117,7 @@ class Conductor : Pinned {
   };
 
   // A series for each row, with no slices yet.
-  [[nodiscard]] std::vector<Series> plan_series(const Stage& stage, unsigned rounds) const;
+  [[nodiscard]] std::vector<Series> plan_series(const LoadPhase& phase, unsigned rounds) const;
   Row start(const RowSpec& spec, const RunTelemetry* telemetry) const;
   void connect(Row& row) const;
   Slice run_slice(std::size_t index, SlicePlan plan);

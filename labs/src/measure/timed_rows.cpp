@@ -1,4 +1,4 @@
-#include "measure/turns.hpp"
+#include "measure/timed_rows.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,20 +9,20 @@
 
 namespace ringside {
 
-void take_turns(std::span<Contestant> rows, unsigned rounds, const Placement& placement) {
+void run_interleaved(std::span<TimedRow> rows, unsigned rounds, const Placement& placement) {
   pin_to(std::array{placement.generator_cpu});
   emit("environment", {{"values", {{"pinning", describe(placement)}}}});
   warn_about(placement);
   const Clock::time_point start = Clock::now();
-  const CoreWatch cores(placement, [] { return cpu_time(CLOCK_PROCESS_CPUTIME_ID); });
+  const CoreMonitor cores(placement, [] { return cpu_time(CLOCK_PROCESS_CPUTIME_ID); });
   std::vector<std::size_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random{std::random_device{}()};
   for (unsigned round = 0; round <= rounds; ++round) {
     std::ranges::shuffle(order, random);
     for (const std::size_t i : order) {
-      const double figure = rows[i].slice(round > 0);
-      if (round > 0) rows[i].figures.push_back(figure);
+      const double value = rows[i].slice(round > 0);
+      if (round > 0) rows[i].values.push_back(value);
     }
     emit("sample", {{"name", rows.front().name},
                     {"t_s", rounded(to_seconds(Clock::now() - start))},
@@ -32,10 +32,10 @@ void take_turns(std::span<Contestant> rows, unsigned rounds, const Placement& pl
   report(cores.shares());
 }
 
-Json against_first(std::span<const Contestant> rows, std::string_view metric, Better better) {
+Json compare_with_first(std::span<const TimedRow> rows, std::string_view metric, Better better) {
   Json comparisons = Json::array();
-  for (const Contestant& row : rows.subspan(1)) {
-    if (const auto ratio = paired_ratio(row.figures, rows.front().figures))
+  for (const TimedRow& row : rows.subspan(1)) {
+    if (const auto ratio = paired_ratio(row.values, rows.front().values))
       comparisons.push_back(comparison_of(row.name, rows.front().name, metric, *ratio, better));
   }
   return comparisons;

@@ -1,4 +1,4 @@
-#include "measure/conductor.hpp"
+#include "measure/benchmark.hpp"
 
 #include <fmt/format.h>
 
@@ -15,16 +15,16 @@ namespace ringside {
 namespace {
 
 constexpr Nanos kRoundSlice = 32ms;  // Roughly: the rounds are made to divide the time evenly.
-constexpr unsigned kFewestSlices = 4;
+constexpr unsigned kMinSlices = 4;
 constexpr int kWarmUpRounds = 3;
 constexpr Nanos kWarmUpSlice = 40ms;
-constexpr Nanos kRunUp = 8ms;             // Unrecorded, while a new connection opens its windows.
-constexpr Nanos kBetweenSamples = 600ms;  // Whoever draws them may be sharing our cores.
+constexpr Nanos kRampUp = 8ms;            // Unrecorded, while a new connection opens its windows.
+constexpr Nanos kSampleInterval = 600ms;  // Whoever draws them may be sharing our cores.
 constexpr std::uint64_t kRequestsPerOpenSlice = 20;
-constexpr std::uint64_t kFewestCounted = 500;  // In a slice that ends by count.
-constexpr Nanos kLongestCounted = 10s;
+constexpr std::uint64_t kMinCountedRequests = 500;  // In a slice that ends by count.
+constexpr Nanos kCountedSliceTimeout = 10s;
 constexpr Nanos kStall = 2s;  // A slice that overruns by this much, in a row that may stall.
-constexpr Nanos kLongestStop = 2s;
+constexpr Nanos kStopTimeout = 2s;
 constexpr double kSpansPerCall = 2;  // The call, and its handler.
 
 constexpr ServerKind kCollector{"collector", Protocol::grpc, serve_span_counter};
@@ -34,29 +34,27 @@ bool counts_calls(const RowSpec& row) { return row.server->protocol != Protocol:
 // A collector, or a route's helper, must be able to use the generator's core.
 bool needs_third_process(const RowSpec& row) { return row.needs_collector() || row.route; }
 
-unsigned longest_stride(unsigned rounds) {
-  return std::max(1U, std::bit_floor(rounds / kFewestSlices));
-}
+unsigned max_stride(unsigned rounds) { return std::max(1U, std::bit_floor(rounds / kMinSlices)); }
 
-unsigned rounds_of(const Stage& stage, const Workload& workload) {
-  if (stage.requests_per_row > 0) {
+unsigned rounds_of(const LoadPhase& phase, const Workload& workload) {
+  if (phase.requests_per_row > 0) {
     // In a closed loop, a slice of n requests for each one in flight lasts n mean latencies or
     // more.
     const std::uint64_t per_slice = std::max<std::uint64_t>(
-        kFewestCounted, std::uint64_t{workload.in_flight()} * kLatenciesPerSlice);
-    return std::max<unsigned>(stage.requests_per_row / per_slice, kFewestSlices);
+        kMinCountedRequests, std::uint64_t{workload.in_flight()} * kLatenciesPerSlice);
+    return std::max<unsigned>(phase.requests_per_row / per_slice, kMinSlices);
   }
-  // A multiple of every stride that leaves kFewestSlices, so all rows get the same time.
-  const auto wanted = static_cast<unsigned>(
-      std::max<std::int64_t>(stage.time_per_row / kRoundSlice, kFewestSlices));
-  const unsigned stride = longest_stride(wanted);
+  // A multiple of every stride that leaves kMinSlices, so all rows get the same time.
+  const auto wanted =
+      static_cast<unsigned>(std::max<std::int64_t>(phase.time_per_row / kRoundSlice, kMinSlices));
+  const unsigned stride = max_stride(wanted);
   return (wanted + stride / 2) / stride * stride;
 }
 
-SlicePlan slice_of(const Stage& stage, const Series& series, unsigned round, unsigned rounds) {
-  if (const std::uint64_t all = stage.requests_per_row; all > 0) {
-    return {.length = kLongestCounted,
-            .most_requests = all * (round + 1) / rounds - all * round / rounds};
+SlicePlan slice_of(const LoadPhase& phase, const Series& series, unsigned round, unsigned rounds) {
+  if (const std::uint64_t all = phase.requests_per_row; all > 0) {
+    return {.length = kCountedSliceTimeout,
+            .max_requests = all * (round + 1) / rounds - all * round / rounds};
   }
   return {.length = series.slice_length,
           .rate_per_s = series.rate_per_s,
@@ -82,8 +80,9 @@ std::set<int> Placement::cpus_in_use() const {
   return cpus;
 }
 
-Conductor::Conductor(std::span<const RowSpec> rows, const Workload& workload,
-                     const Placement& placement, Nanos planned, RunTelemetry* telemetry)
+InterleavedBenchmark::InterleavedBenchmark(std::span<const RowSpec> rows, const Workload& workload,
+                                           const Placement& placement, Nanos planned,
+                                           RunTelemetry* telemetry)
     : workload_(workload),
       placement_(placement),
       idle_(placement.shares_cpu() || std::ranges::any_of(rows, needs_third_process) ? Idle::sleep
@@ -102,12 +101,14 @@ Conductor::Conductor(std::span<const RowSpec> rows, const Workload& workload,
   telemetry_.emplace(*telemetry, planned * rows_.size());
   for (const Row& row : rows_) {
     const Protocol protocol = row.spec.server->protocol;
-    telemetry_->add_row(row.spec.name, protocol, *row.process,
-                        protocol == Protocol::grpc && row.spec.watch == Watch::sampled);
+    telemetry_->add_row(
+        row.spec.name, protocol, *row.process,
+        protocol == Protocol::grpc && row.spec.telemetry == TelemetryLevel::sampled);
   }
 }
 
-Conductor::Row Conductor::start(const RowSpec& spec, const RunTelemetry* telemetry) const {
+InterleavedBenchmark::Row InterleavedBenchmark::start(const RowSpec& spec,
+                                                      const RunTelemetry* telemetry) const {
   Row row{.spec = spec};
   const Route route = spec.route.value_or(Route{});
   ServerSetup setup{
@@ -115,13 +116,14 @@ Conductor::Row Conductor::start(const RowSpec& spec, const RunTelemetry* telemet
       // Without a spare core, a polling thread stays with its server and leaves the generator
       // alone.
       .spare_cpu = placement_.spare_cpu >= 0 ? placement_.spare_cpu : placement_.server_cpus[0],
-      .metered = spec.watch != Watch::nothing,
+      .metered = spec.telemetry != TelemetryLevel::off,
       .endpoint = route.server};
   if (spec.needs_collector()) {
     row.collector = std::make_unique<ServerProcess>(
         kCollector, ServerSetup{.cpus = {placement_.generator_cpu}});
     setup.make_tracer = [&, collector = row.collector->await_ready()](const Service::Sink&) {
-      const Export when = spec.watch == Watch::all_batched ? Export::batched : Export::at_once;
+      const Export when =
+          spec.telemetry == TelemetryLevel::all_batched ? Export::batched : Export::at_once;
       return Service::tracing_to(collector, {spec.name, "stand-in"}, when);
     };
   } else if (telemetry != nullptr && setup.metered && spec.server->protocol == Protocol::grpc) {
@@ -136,7 +138,7 @@ Conductor::Row Conductor::start(const RowSpec& spec, const RunTelemetry* telemet
   return row;
 }
 
-void Conductor::warm_up() {
+void InterleavedBenchmark::warm_up() {
   if (telemetry_) telemetry_->begin_phase("warmup");
   for (int round = 0; round < kWarmUpRounds; ++round) {
     for (std::size_t i = 0; i < rows_.size(); ++i) {
@@ -147,15 +149,16 @@ void Conductor::warm_up() {
   }
 }
 
-std::vector<Series> Conductor::plan_series(const Stage& stage, unsigned rounds) const {
-  const Nanos round_slice = stage.time_per_row / rounds;
-  const unsigned longest = stage.requests_per_row > 0 ? 1 : longest_stride(rounds);
+std::vector<Series> InterleavedBenchmark::plan_series(const LoadPhase& phase,
+                                                      unsigned rounds) const {
+  const Nanos round_slice = phase.time_per_row / rounds;
+  const unsigned longest = phase.requests_per_row > 0 ? 1 : max_stride(rounds);
   std::vector<Series> results(rows_.size());
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     Series& series = results[i];
     series.name = rows_[i].spec.name;
     series.counts_calls = counts_calls(rows_[i].spec);
-    series.rate_per_s = stage.rates_per_s.empty() ? 0 : stage.rates_per_s[i];
+    series.rate_per_s = phase.rates_per_s.empty() ? 0 : phase.rates_per_s[i];
     // Half as much again as the rule asks, since the warm-up's latency is only an estimate.
     const Nanos needed = series.rate_per_s == 0
                              ? rows_[i].mean_latency * kLatenciesPerSlice * 3 / 2
@@ -166,10 +169,10 @@ std::vector<Series> Conductor::plan_series(const Stage& stage, unsigned rounds) 
   return results;
 }
 
-std::vector<Series> Conductor::measure(const Stage& stage) {
-  const unsigned rounds = rounds_of(stage, workload_);
-  std::vector<Series> results = plan_series(stage, rounds);
-  if (telemetry_) telemetry_->begin_phase(stage.phase);
+std::vector<Series> InterleavedBenchmark::measure(const LoadPhase& phase) {
+  const unsigned rounds = rounds_of(phase, workload_);
+  std::vector<Series> results = plan_series(phase, rounds);
+  if (telemetry_) telemetry_->begin_phase(phase.name);
   std::vector<std::size_t> order(rows_.size());
   std::iota(order.begin(), order.end(), 0);
   Clock::time_point last_samples = Clock::now();
@@ -179,42 +182,42 @@ std::vector<Series> Conductor::measure(const Stage& stage) {
       Series& series = results[i];
       // A long slice runs in the middle of the rounds that it will be paired with.
       if (series.stalled || round % series.stride != series.stride / 2) continue;
-      if (stage.reconnect) {
+      if (phase.reconnect) {
         connect(rows_[i]);
-        rows_[i].generator->run({.length = kRunUp}, slice_latencies_);
+        rows_[i].generator->run({.length = kRampUp}, slice_latencies_);
       }
-      series.slices.push_back(run_slice(i, slice_of(stage, series, round, rounds)));
-      if (stage.requests_per_row > 0)
+      series.slices.push_back(run_slice(i, slice_of(phase, series, round, rounds)));
+      if (phase.requests_per_row > 0)
         series.slice_length = series.total().load.elapsed / (round + 1);
       series.latencies.add(slice_latencies_);
       series.stalled = rows_[i].stalled;
       if (series.stalled) rows_[i].process->kill();  // Its backlog would run in others' slices.
     }
-    done_ += stage.time_per_row / rounds;
-    if (round + 1 == rounds || Clock::now() - last_samples >= kBetweenSamples) {
-      for (Row& row : rows_) emit_sample(row, stage.phase);
+    done_ += phase.time_per_row / rounds;
+    if (round + 1 == rounds || Clock::now() - last_samples >= kSampleInterval) {
+      for (Row& row : rows_) emit_sample(row, phase.name);
       last_samples = Clock::now();
     }
   }
   return results;
 }
 
-void Conductor::change_workload(const Workload& workload) {
+void InterleavedBenchmark::change_workload(const Workload& workload) {
   workload_ = workload;
   for (Row& row : rows_) row.generator.reset();
 }
 
-void Conductor::finish() {
+void InterleavedBenchmark::finish() {
   for (Row& row : rows_) {
     row.generator.reset();
     row.process->ask_to_stop();
   }
-  const Clock::time_point deadline = Clock::now() + kLongestStop;
+  const Clock::time_point deadline = Clock::now() + kStopTimeout;
   for (const Row& row : rows_) row.process->await_stop(deadline);
   if (telemetry_) telemetry_->finish();
 }
 
-std::optional<double> Conductor::spans_delivered(std::string_view name) const {
+std::optional<double> InterleavedBenchmark::spans_delivered(std::string_view name) const {
   const auto row = std::ranges::find(rows_, name, [](const Row& r) { return r.spec.name; });
   if (row == rows_.end() || !row->collector) return std::nullopt;
   std::uint64_t calls = 0;
@@ -224,25 +227,25 @@ std::optional<double> Conductor::spans_delivered(std::string_view name) const {
   return static_cast<double>(row->collector->meters()->requests) / (kSpansPerCall * calls);
 }
 
-Nanos Conductor::server_cpu() const {
+Nanos InterleavedBenchmark::server_cpu() const {
   Nanos sum{};
   for (const Row& row : rows_)
     sum += row.process->total_cpu() + (row.collector ? row.collector->total_cpu() : 0ns);
   return sum;
 }
 
-void Conductor::connect(Row& row) const {
+void InterleavedBenchmark::connect(Row& row) const {
   row.process->require_alive();
   row.generator.reset();
   row.generator = std::make_unique<Generator>(row.endpoint, row.spec.server->protocol,
                                               row.spec.adapt(workload_), idle_);
 }
 
-Slice Conductor::run_slice(std::size_t index, SlicePlan plan) {
+Slice InterleavedBenchmark::run_slice(std::size_t index, SlicePlan plan) {
   Row& row = rows_[index];
   if (!row.generator || row.generator->lost_connections()) connect(row);
-  const bool may_stall = row.spec.watch == Watch::all_at_once;
-  if (may_stall) plan.longest_overrun = kStall;
+  const bool may_stall = row.spec.telemetry == TelemetryLevel::all_at_once;
+  if (may_stall) plan.overrun_timeout = kStall;
   if (telemetry_) telemetry_->before_slice(index, plan);
   // What the server did while it was not its turn is no cost of these requests.
   row.process->take_usage();
@@ -263,7 +266,7 @@ Slice Conductor::run_slice(std::size_t index, SlicePlan plan) {
   return slice;
 }
 
-void Conductor::emit_sample(Row& row, std::string_view phase) {
+void InterleavedBenchmark::emit_sample(Row& row, std::string_view phase) {
   const LoadTally& load = row.unreported.load;
   if (load.requests == 0) return;
   Json sample{{"name", row.spec.name},
