@@ -119,6 +119,8 @@ find_package(Catch2 CONFIG REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
 add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources})
 target_link_libraries(unit-tests PRIVATE ringside Catch2::Catch2WithMain ringside-unmeasured)
+target_compile_definitions(unit-tests PRIVATE
+  RINGSIDE_STANDARD_COLUMNS="${CMAKE_CURRENT_SOURCE_DIR}/columns.json")
 
 # Most of the compiler's time goes on the headers of gRPC, OpenTelemetry and JSON, so the sources
 # that share them are compiled as one unit. A source that is in none, such as a new lab's, is

@@ -1,5 +1,11 @@
 """Manifests are checked when they are loaded."""
 
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
 import pytest
 
 from rig import trial
@@ -14,10 +20,26 @@ def setting(value, name="net.ipv4.tcp_migrate_req") -> list[dict]:
 
 
 PORTS = "net.ipv4.ip_local_port_range"
+LABS = checkout.ROOT / "labs"
+ECHO_LABS = ["coroutines", "grpc-models", "poll-matrix", "three-servers", "uring-ladder"]
+
+
+@pytest.fixture
+def labs(tmp_path: Path) -> Path:
+    """A copy of the real manifests, to edit."""
+    for path in [LABS / "columns.json", *LABS.glob("*/lab.json")]:
+        copy = tmp_path / path.relative_to(LABS)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy(path, copy)
+    return tmp_path
+
+
+def read(path: Path) -> Any:
+    return json.loads(path.read_text())
 
 
 def test_the_real_catalogue_loads():
-    assert "three-servers" in [lab.id for lab in load_catalogue(checkout.ROOT / "labs")]
+    assert "three-servers" in [lab.id for lab in load_catalogue(LABS)]
 
 
 @pytest.mark.parametrize(
@@ -38,6 +60,10 @@ def test_the_real_catalogue_loads():
         ("estimates.memory_bytes", [[1e12]], "the defaults: These values need"),
         ("requires.kernel", "six", "requires.kernel"),
         ("claims.0.test.metric", "name", '"name" is not a number column'),
+        ("compares", {"rows": ["slow"]}, 'test.row: "fast" is not in compares.rows: slow'),
+        ("compares", {"rows": ["fast"]}, 'test.baseline: "slow" is not in compares.rows: fast'),
+        ("compares", {"metrics": ["cpu_us"]}, '"req_per_s" is not in compares.metrics: cpu_us'),
+        ("compares", {"metrics": ["name"]}, 'compares.metrics: "name" is not a number column'),
         ("claims.0.test.at_most", 2, "either at_least or at_most"),
         ("claims.0.when", {"nope": 1}, '"nope" is not a parameter'),
         ("claims.0.when", {"act": {"min": 1}}, "when.act: must be one of"),
@@ -104,3 +130,95 @@ def test_broken_json_gives_its_line(tmp_path):
 def test_no_labs_is_an_error(tmp_path):
     with pytest.raises(StartError, match="holds no labs"):
         load_catalogue(tmp_path)
+
+
+def test_the_manifest_in_the_manual_loads(tmp_path: Path) -> None:
+    manual = (checkout.ROOT / "docs/lab-format.md").read_text()
+    lab = json.loads(re.findall(r"```json\n(.+?)```", manual, re.DOTALL)[0])
+    loaded = load_catalogue(trial.write_catalogue(tmp_path, lab)).find("pipe-capacity")
+    assert [column.key for column in loaded.columns] == ["name", "held_bytes"]
+
+
+@pytest.mark.parametrize("field", ["row", "baseline", "metric"])
+def test_a_misspelt_claim_is_refused_in_every_real_lab(labs: Path, field: str) -> None:
+    refused = []
+    for path in sorted(labs.glob("*/lab.json")):
+        lab = read(path)
+        if claim := next((each for each in lab["claims"] if "test" in each), None):
+            claim["test"][field] = "nope"
+            path.write_text(json.dumps(lab))
+            with pytest.raises(StartError, match=f'{claim["id"]}.test.{field}: "nope" is not'):
+                load_catalogue(labs)
+            shutil.copy(LABS / path.relative_to(labs), path)
+            refused.append(lab["id"])
+    assert set(refused) > set(ECHO_LABS)
+
+
+def test_the_rows_that_a_lab_compares_are_in_its_recordings() -> None:
+    for lab in load_catalogue(LABS):
+        recordings = (checkout.ROOT / "site/src/recordings" / lab.id).glob("*.json")
+        recorded = {row["name"] for path in recordings for row in read(path)["rows"]}
+        assert set(lab.compares.rows or []) <= recorded, lab.id
+
+
+def test_a_new_standard_column_reaches_every_echo_lab_and_no_other(labs: Path) -> None:
+    new = {"key": "faults_per_req", "label": "Faults/req", "type": "number"}
+    (labs / "columns.json").write_text(json.dumps([*read(LABS / "columns.json"), new]))
+    for before, after in zip(load_catalogue(LABS), load_catalogue(labs), strict=True):
+        old = [column for column in after.columns if column.key != new["key"]]
+        assert old == before.columns
+        assert len(after.columns) - len(old) == (after.id in ECHO_LABS)
+
+
+def test_standard_columns_load_as_if_they_were_spelt_out(labs: Path) -> None:
+    a, b, c, d = ({"key": key, "label": key, "type": "number", "unit": "s"} for key in "abcd")
+    own = trial.manifest()["columns"][:2]
+
+    def served(columns: list[dict[str, Any]]) -> str:
+        folder = trial.write_catalogue(labs / "trial-labs", trial.manifest(columns=own + columns))
+        (folder / "columns.json").write_text(json.dumps([a, b, c, d, own[1] | {"label": "Ours"}]))
+        return load_catalogue(folder).find("trial").model_dump_json(exclude_unset=True)
+
+    assert served(
+        [
+            {"standard": "*", "except": ["b"], "detail": True},
+            {"standard": "c", "label": "C", "unit": None},
+        ]
+    ) == served(
+        [a | {"detail": True}, d | {"detail": True}, {"key": "c", "label": "C", "type": "number"}]
+    )
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ({"standard": "p42_us"}, 'columns: "p42_us" is not standard. Those are conns, req_per_s'),
+        ({"standard": ["conns"]}, "is not standard"),
+        ({"standard": "*", "except": ["nope"]}, '"nope" is not standard'),
+        ({"standard": "*", "except": "conns"}, "except must be a list"),
+        ({"standard": "conns", "except": []}, "except: Extra inputs"),
+        ({"standard": "conns", "digits": "2"}, "digits: Input should be a valid integer"),
+        ({"standard": "req_per_s"}, 'columns: "req_per_s" appears 2 times'),
+    ],
+)
+def test_a_bad_use_of_a_standard_column_is_named(labs: Path, entry: object, words: str) -> None:
+    lab = trial.manifest()
+    lab["columns"].append(entry)
+    with pytest.raises(StartError, match=r"trial/lab\.json: ") as raised:
+        load_catalogue(trial.write_catalogue(labs, lab))
+    assert words in str(raised.value)
+
+
+def test_a_fault_in_the_standard_columns_names_their_file(labs: Path) -> None:
+    (labs / "columns.json").write_text('[{"key": "conns"}]')
+    with pytest.raises(StartError, match=r"columns\.json: 0\.label: Field required"):
+        load_catalogue(labs)
+    (labs / "columns.json").unlink()
+    with pytest.raises(StartError, match=r"columns\.json: No such file"):
+        load_catalogue(labs)
+
+
+def test_what_a_lab_compares_is_not_served() -> None:
+    lab = load_catalogue(LABS).find("three-servers")
+    assert lab.compares.rows
+    assert "compares" not in lab.model_dump()

@@ -37,7 +37,7 @@ def labs() -> None:
         builds.bpf(using)
     builds.image_context(using, builds.labs(using))
     shutil.copytree(build_dir() / "image", HOME / "build/image")
-    for path in [*LABS.glob("*/lab.json"), *LABS.glob("image/*.json")]:
+    for path in [LABS / "columns.json", *LABS.glob("*/lab.json"), *LABS.glob("image/*.json")]:
         target = HOME / path.relative_to(ROOT)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, target)

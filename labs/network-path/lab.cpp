@@ -172,7 +172,7 @@ void network_path(const LabRun& run) {
   plot["title"] = "Round trip by percentile, at one connection";
   emit("summary", {{"rows", table},
                    {"comparisons", comparisons},
-                   {"claims", judge_comparisons(run.manifest, run.params, comparisons)},
+                   {"claims", judge_comparisons(run.manifest, run.params, comparisons, table)},
                    {"plots", Json::array({plot})}});
 }
 

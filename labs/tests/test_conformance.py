@@ -1,4 +1,8 @@
-"""What every TCP server must do. The sanitized build exits with an error on any finding."""
+"""What every TCP server in the registry must do.
+
+`-k "not sanitize"` selects the release build, and needs no other. `-k sanitize` selects the
+sanitized build, which exits with an error on any finding.
+"""
 
 import contextlib
 import ctypes
@@ -17,11 +21,8 @@ import pytest
 from bench import lab
 from harness import connect, echo, eventually, is_refused, read, stream
 
-SERVERS = [
-    *("epoll", "asio", "uring", "uring-naive", "uring-batched", "uring-multishot"),
-    *("uring-registered", "uring-defer", "uring-sqpoll", "uring-cramped"),
-    *("uring-callback", "coro", "coro-ring", "coro-cramped"),
-]
+REGISTRY = [line.split() for line in lab.output_of(lab.program(), "servers").splitlines()]
+SERVERS = [name for name, protocol in REGISTRY if protocol == "tcp"]
 MIB = 1 << 20
 PIDFD_OPEN, PIDFD_GETFD = 434, 438
 
@@ -67,6 +68,12 @@ def sockets_left_open(port):
     close_wait = "08"
     rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines())
     return [row for row in rows if row[1].endswith(f":{port:04X}") and row[3] == close_wait]
+
+
+def test_the_registry_gives_each_server_with_its_protocol():
+    known = {"epoll": "tcp", "uring": "tcp", "coro": "tcp", "grpc": "grpc", "coro-http": "http"}
+    assert dict(REGISTRY).items() >= known.items()
+    assert len(dict(REGISTRY)) == len(REGISTRY)
 
 
 def test_messages_of_every_awkward_size_come_back(server):

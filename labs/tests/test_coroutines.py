@@ -1,6 +1,5 @@
 """The coroutines lab, and its character count against the real wc."""
 
-import json
 import os
 import random
 import subprocess
@@ -10,13 +9,13 @@ import pytest
 
 from bench import counting, lab
 from harness import verdicts
+from ringside.catalogue.loading import load_catalogue
 
-MANIFEST = json.loads((Path(__file__).parents[1] / "coroutines" / "lab.json").read_text())
+MANIFEST = load_catalogue(Path(__file__).parents[1]).find("coroutines")
 
 
 def columns_of(experiment):
-    wanted = {"experiment": experiment}
-    return [each["key"] for each in MANIFEST["columns"] if each.get("only_when", wanted) == wanted]
+    return [column.key for column in MANIFEST.columns_at({"experiment": experiment})]
 
 
 def test_every_server_is_measured_beside_its_baseline():

@@ -19,6 +19,9 @@ def test_syscall_counts_agree_with_the_kernels(conns, messages):
     counts = poll_matrix.count_syscalls(conns=conns, messages=messages)
     for name, (ours, kernels) in counts.items():
         assert perf.agree(ours, kernels), (name, ours, kernels)
-    if conns == 1:
-        # A wait and two moves. AIO's wait is two calls.
-        assert [round(counts[name][0]) for name in ("epoll", "poll-splice", "aio")] == [3, 3, 4]
+
+
+def test_with_one_connection_an_echo_is_a_wait_and_two_moves():
+    rows = lab.run("run", "poll-matrix", conns=1, messages=2000).rows
+    counts = [round(rows[name]["syscalls_per_req"]) for name in ("epoll", "poll-splice", "aio")]
+    assert counts == [3, 3, 4]  # AIO's wait is two calls.

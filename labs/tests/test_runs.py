@@ -14,16 +14,13 @@ from pathlib import Path
 import pytest
 
 from bench import lab, perf
-from harness import eventually, with_locked_memory
+from harness import eventually, verdicts, with_locked_memory
+from ringside.catalogue.loading import load_catalogue
 
 LABS = Path(__file__).parents[1]
 SETUP_SQPOLL = 1 << 1
 SETUP_DEFER_TASKRUN = 1 << 13
 TWO_CPUS = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="this host has one CPU")
-
-
-def manifest(lab_id):
-    return json.loads((LABS / lab_id / "lab.json").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +54,8 @@ def test_three_servers_fills_every_column_or_says_why_not(three):
         assert (row["conns"], row["errors"]) == (64, 0)
         assert 0 < row["p50_us"] <= row["p95_us"] <= row["p99_us"] <= row["max_us"]
         assert row["req_per_s"] == pytest.approx(row["requests"] / row["measured_s"], rel=0.001)
-        for column in manifest("three-servers")["columns"]:
-            assert row[column["key"]] is not None or row["notes"][column["key"]]
+        for column in load_catalogue(LABS).find("three-servers").columns:
+            assert row[column.key] is not None or row["notes"][column.key]
     assert three.rows["grpc"]["channels"] == 1
     assert three.rows["grpc"]["syscalls_per_req"] is None
 
@@ -107,13 +104,20 @@ def test_the_ladder_compares_each_rung_with_the_one_before():
     assert len(run.rows) == 8
     for before, rung in itertools.pairwise(list(run.rows)[:-1]):
         assert run.comparison(rung, before, "cpu_us_per_req")["pairs"] >= 4
-    verdicts = {claim["id"]: claim["verdict"] for claim in run.summary["claims"]}
     # Noise can widen the interval until it is too close to call, but cannot move the totals so far.
-    assert verdicts["naive-saves-nothing"] in ("held", "too_close")
+    assert verdicts(run)["naive-saves-nothing"] in ("held", "too_close")
     naive, epoll = (run.rows[name]["syscalls_per_req"] for name in ("uring-naive", "epoll"))
     assert naive > 0.75 * epoll
-    assert "lone-connection" not in verdicts
+    assert "lone-connection" not in verdicts(run)
     assert ("sqpoll_shares_core" in run.warnings) == (len(os.sched_getaffinity(0)) < 3)
+
+
+def test_with_one_connection_the_syscall_counts_and_their_verdict_are_fixed_by_the_code():
+    run = lab.run("run", "uring-ladder", conns=1, duration_s=1)
+    counts = {name: run.rows[name]["syscalls_per_req"] for name in ("epoll", "uring-batched")}
+    # Nothing can be batched: epoll_wait, recv and send, or an io_uring_enter for each of the two.
+    assert counts == pytest.approx({"epoll": 3, "uring-batched": 2}, abs=0.1)
+    assert verdicts(run)["lone-connection"] == "held"
 
 
 @pytest.fixture(scope="module")

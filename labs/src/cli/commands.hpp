@@ -51,6 +51,7 @@ struct RunOptions {
 
 ExitCode serve_one(const ServeOptions& options);
 ExitCode serve_demo(const ServeOptions& options);
+ExitCode list_servers();
 ExitCode load(const LoadOptions& options);
 ExitCode run_lab(const RunOptions& options);
 ExitCode compare_servers(const RunOptions& options);

@@ -120,6 +120,8 @@ int dispatch(int argc, char** argv) {
   LoadOptions load_options;
   RunOptions run_options;
   const CLI::App* serve_command = add_serve(app, serve_options);
+  const CLI::App* servers_command =
+      app.add_subcommand("servers", "Print the name and protocol of each server");
   const CLI::App* load_command = add_load(app, load_options);
   CLI::App* run_command = app.add_subcommand("run", "Run a lab, writing JSON lines");
   run_command->add_option("lab", run_options.lab, "The lab's id")->required();
@@ -166,6 +168,7 @@ int dispatch(int argc, char** argv) {
   raise_file_limit();
   if (*serve_command)
     return serve_options.server.empty() ? serve_demo(serve_options) : serve_one(serve_options);
+  if (*servers_command) return list_servers();
   if (*load_command) return load(load_options);
   if (*run_command) return run_lab(run_options);
   if (*compare_command) return compare_servers(run_options);

@@ -114,6 +114,14 @@ void announce(std::string_view name, const Endpoint& endpoint) {
   std::fflush(stdout);
 }
 
+ExitCode list_servers() {
+  for (const ServerKind& kind : all_servers()) {
+    const char* other = kind.protocol == Protocol::grpc ? "grpc" : "http";
+    fmt::print("{} {}\n", kind.name, kind.protocol == Protocol::tcp ? "tcp" : other);
+  }
+  return kSuccess;
+}
+
 ExitCode serve_one(const ServeOptions& options) {
   const ServerKind& kind = find_server(options.server);
   if (const auto caveat = kind.caveat()) fmt::print(stderr, "ringside-lab: {}\n", *caveat);

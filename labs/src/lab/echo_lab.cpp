@@ -88,6 +88,9 @@ Json comparisons_for(std::span<const Pairing> pairings, std::span<const Series> 
 void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
                   std::span<const Pairing> pairings, Placement (*place)(std::span<const int>)) {
   require_io_uring();
+  std::vector<std::string> names(rows.size());
+  std::ranges::transform(rows, names.begin(), &RowSpec::name);
+  check_claims(run.manifest.at("claims"), run.params, names, !run.container.empty());
   const Workload workload{
       .conns = run.params.at("conns"),
       .depth = run.params.value("depth", Workload{}.depth),

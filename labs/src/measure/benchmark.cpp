@@ -250,10 +250,9 @@ Slice InterleavedBenchmark::run_slice(std::size_t index, SlicePlan plan) {
   // What the server did while it was not its turn is no cost of these requests.
   row.process->take_usage();
   slice_latencies_.clear();
-  Slice slice;
-  slice.tally.load = row.generator->run(plan, slice_latencies_);
-  slice.tally.server = row.process->take_usage();
-  slice.p99 = slice_latencies_.at_percentile(99);
+  const LoadTally load = row.generator->run(plan, slice_latencies_);
+  const Slice slice =
+      Slice::of({load, row.process->take_usage()}, workload_.conns, slice_latencies_);
   if (row.collector) row.collector->take_usage();
   if (telemetry_) telemetry_->after_slice(index, slice.tally.load, slice_latencies_);
   row.stalled = may_stall && row.generator->lost_connections();

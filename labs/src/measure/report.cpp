@@ -14,49 +14,6 @@ const char* const kUncountedCalls =
 
 double micros(Nanos time) { return rounded(to_micros(time)); }
 
-std::string format_ratio(double ratio) {
-  return ratio < 100 ? fmt::format("{:.3g}", ratio) : fmt::format("{:.0f}", ratio);
-}
-
-const Json& find_by(const Json& list, const char* key, std::string_view value) {
-  const auto found =
-      std::ranges::find(list, value, [&](const Json& each) -> std::string { return each.at(key); });
-  if (found == list.end()) throw std::logic_error(fmt::format("nothing has the {} {}", key, value));
-  return *found;
-}
-
-bool claim_applies(const Json& claim, const Json& params) {
-  const Json when = claim.value("when", Json::object());
-  return std::ranges::all_of(when.items(), [&](const auto& condition) {
-    const Json& actual = params.at(condition.key());
-    const Json& wanted = condition.value();
-    if (!wanted.is_object()) return actual == wanted;
-    return actual >= wanted.value("min", actual) && actual <= wanted.value("max", actual);
-  });
-}
-
-Json judge(const Json& claim, std::string_view words, const std::optional<Ratio>& ratio) {
-  const Json& test = claim.at("test");
-  const bool at_least = test.contains("at_least");
-  const double threshold = test.at(at_least ? "at_least" : "at_most");
-  Json result{{"id", claim.at("id")},
-              {"text", claim.at("text")},
-              {"verdict", "too_close"},
-              {"evidence", fmt::format("Too few slices measured the {} in both rows.", words)}};
-  if (!ratio) return result;
-
-  if (const Side side = side_of(*ratio, threshold); side != Side::too_close) {
-    result["verdict"] = (side == Side::above) == at_least ? "held" : "did_not_hold";
-  }
-  result["evidence"] = fmt::format(
-      "The {} of {} was {} times {}'s (95% interval {} to {}, {} pairs of slices). "
-      "The claim needs at {} {}.",
-      words, test.at("row").get<std::string>(), format_ratio(ratio->value),
-      test.at("baseline").get<std::string>(), format_ratio(ratio->low), format_ratio(ratio->high),
-      ratio->pairs, at_least ? "least" : "most", threshold);
-  return result;
-}
-
 }  // namespace
 
 Json axis(std::string_view label, std::string_view scale) {
@@ -102,8 +59,7 @@ Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
   const Tally total = series.total();
   Json row{{"name", series.name}};
   row.update(load_fields(total.load, series.latencies, workload, protocol));
-  for (const char* metric :
-       {"syscalls_per_req", "cpu_us_per_req", "ctx_switches_per_req", "completions_per_wakeup"}) {
+  for (const std::string_view metric : server_costs()) {
     const auto value = series.value(metric);
     row[metric] = value ? Json(rounded(*value)) : Json();
     if (!value) {
@@ -189,60 +145,6 @@ Json sweep_plot(std::span<const std::vector<Series>> steps, double percentile) {
           {"x", axis("Offered load (req/s)", "linear")},
           {"y", axis(fmt::format("p{} latency (µs)", percentile), "log")},
           {"series", all}};
-}
-
-const Series* find_series(std::span<const Series> rows, std::string_view name) {
-  const auto found = std::ranges::find(rows, name, &Series::name);
-  return found == rows.end() ? nullptr : &*found;
-}
-
-Json judge_claims(const Json& claims, const Json& params, std::span<const Series> rows) {
-  Json verdicts = Json::array();
-  for (const Json& claim : claims) {
-    if (!claim.contains("test")) continue;
-    const Series* row = find_series(rows, claim.at("test").at("row").get<std::string>());
-    const Series* baseline = find_series(rows, claim.at("test").at("baseline").get<std::string>());
-    if (row == nullptr || baseline == nullptr || !claim_applies(claim, params)) continue;
-    const std::string metric = claim.at("test").at("metric");
-    verdicts.push_back(judge(claim, describe_metric(metric), compare(*row, *baseline, metric)));
-  }
-  return verdicts;
-}
-
-Json judge_comparisons(const Json& manifest, const Json& params, const Json& comparisons) {
-  Json verdicts = Json::array();
-  for (const Json& claim : manifest.at("claims")) {
-    if (!claim.contains("test") || !claim_applies(claim, params)) continue;
-    const Json& test = claim.at("test");
-    for (const Json& each : comparisons) {
-      const auto agrees = [&](const char* key) { return each.at(key) == test.at(key); };
-      if (!agrees("row") || !agrees("baseline") || !agrees("metric")) continue;
-      const std::string metric = test.at("metric");
-      std::string words = find_by(manifest.at("columns"), "key", metric).at("label");
-      words[0] = static_cast<char>(std::tolower(words[0]));
-      const Ratio ratio{each.at("ratio"), each.at("low"), each.at("high"), each.at("pairs")};
-      verdicts.push_back(judge(claim, words, ratio));
-    }
-  }
-  return verdicts;
-}
-
-Json applicable(const Json& manifest, const Json& params, const Json& verdicts) {
-  Json kept = Json::array();
-  for (const Json& verdict : verdicts) {
-    const std::string id = verdict.at("id");
-    if (claim_applies(find_by(manifest.at("claims"), "id", id), params)) kept.push_back(verdict);
-  }
-  return kept;
-}
-
-Json verdict_on(const Json& manifest, std::string_view id, std::optional<bool> held,
-                std::string_view evidence) {
-  const char* decided = held.value_or(false) ? "held" : "did_not_hold";
-  return {{"id", id},
-          {"text", find_by(manifest.at("claims"), "id", id).at("text")},
-          {"verdict", held ? decided : "too_close"},
-          {"evidence", evidence}};
 }
 
 }  // namespace ringside

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/output.hpp"
+#include "measure/claims.hpp"
 #include "measure/series.hpp"
 
 namespace ringside {
@@ -39,20 +40,5 @@ Json percentile_plot(std::span<const Series> rows);
 
 // `steps` holds every row's series at each offered rate.
 Json sweep_plot(std::span<const std::vector<Series>> steps, double percentile);
-
-// The verdict on each claim of a manifest that speaks of these parameters and rows.
-Json judge_claims(const Json& claims, const Json& params, std::span<const Series> rows);
-
-// The same, for a lab whose ratios do not all come from one series a row.
-Json judge_comparisons(const Json& manifest, const Json& params, const Json& comparisons);
-
-// For a claim with no `test`, which its lab judges. Without `held`, it is too close to call.
-Json verdict_on(const Json& manifest, std::string_view id, std::optional<bool> held,
-                std::string_view evidence);
-
-// Leaves out the verdicts on claims that do not apply at these parameters.
-Json applicable(const Json& manifest, const Json& params, const Json& verdicts);
-
-const Series* find_series(std::span<const Series> rows, std::string_view name);
 
 }  // namespace ringside

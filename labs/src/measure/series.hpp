@@ -28,7 +28,13 @@ struct Tally {
 // One row's turn under the load.
 struct Slice {
   Tally tally;
+  unsigned conns = 0;
+  Nanos p50{};
+  Nanos p95{};
   Nanos p99{};
+  Nanos max{};
+
+  static Slice of(const Tally& tally, unsigned conns, const Histogram& latencies);
 };
 
 // One row's slices under one load, in the order in which they ran.
@@ -52,8 +58,14 @@ struct Series {
   [[nodiscard]] std::vector<double> by_block(std::string_view metric, unsigned rounds) const;
 };
 
-// A metric as a sentence names it. Throws if there is no such metric.
-std::string_view describe_metric(std::string_view metric);
+// A metric as a sentence names it. Nothing if there is no such metric.
+std::optional<std::string_view> describe_metric(std::string_view metric);
+
+// The keys of the metrics that say what a request costs the server.
+std::vector<std::string_view> server_costs();
+
+// Null if no row has that name.
+const Series* find_series(std::span<const Series> rows, std::string_view name);
 
 // Pairs the slices that ran in the same rounds, and so under much the same noise.
 std::optional<Ratio> compare(const Series& row, const Series& baseline, std::string_view metric);

@@ -5,6 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <vector>
 
+#include "base/host.hpp"
 #include "measure/warnings.hpp"
 
 namespace ringside {
@@ -77,6 +78,88 @@ TEST_CASE("a claim holds, fails or is too close, by its whole interval") {
 
   rows[0].counts_calls = false;
   CHECK(judge("at_most", 3, "syscalls_per_req")["verdict"] == "too_close");
+}
+
+Json claim_on(const char* metric, const char* row = "a", const char* baseline = "b") {
+  const Json test{{"metric", metric}, {"row", row}, {"baseline", baseline}, {"at_least", 1.5}};
+  return Json::array({{{"id", "c"}, {"text", "t"}, {"test", test}}});
+}
+
+// The messages of the warnings that `body` writes, joined.
+std::string warned_by(const std::function<void()>& body) {
+  std::string messages;
+  observe_output([&](std::string_view /*type*/, const Json& fields) {
+    CHECK(fields.at("code") == "claim_not_judged");
+    messages += fields.at("message").get<std::string>();
+  });
+  CHECK_NOTHROW(body());
+  observe_output(nullptr);
+  return messages;
+}
+
+TEST_CASE("a claim may be on any latency, and is judged by that one alone") {
+  const std::map<std::string, Nanos Slice::*> latencies{{"p50_us", &Slice::p50},
+                                                        {"p95_us", &Slice::p95},
+                                                        {"p99_us", &Slice::p99},
+                                                        {"max_us", &Slice::max}};
+  for (const auto& [doubled, member] : latencies) {
+    std::vector<Series> rows;
+    rows.push_back(series_of("a", {200, 200}, 2));
+    rows.push_back(series_of("b", {100, 100, 100, 100}));
+    for (Series& row : rows) {
+      for (Slice& slice : row.slices) slice.p50 = slice.p95 = slice.p99 = slice.max = 1ms;
+    }
+    for (Slice& slice : rows[0].slices) slice.*member = 2ms;
+    for (const auto& each : latencies) {
+      const Json verdicts = judge_claims(claim_on(each.first.c_str()), Json::object(), rows);
+      CHECK(verdicts.at(0)["verdict"] == (each.first == doubled ? "held" : "did_not_hold"));
+    }
+  }
+}
+
+TEST_CASE("every standard column is in an echo lab's row, and can be claimed") {
+  const Json row = row_of(series_of("a", {100, 100}), {}, Protocol::tcp);
+  const Json columns = Json::parse(read_text(RINGSIDE_STANDARD_COLUMNS));
+  CHECK(!columns.empty());
+  for (const Json& column : columns) {
+    const std::string key = column.at("key");
+    CAPTURE(key);
+    CHECK(row.contains(key));
+    CHECK(describe_metric(key).has_value());
+  }
+}
+
+TEST_CASE("before it measures, an echo lab reports a claim that it cannot judge") {
+  const std::vector<std::string> rows{"a", "b"};
+  const auto warning = [&](const Json& claims, bool several_containers = false) {
+    return warned_by([&] { check_claims(claims, Json::object(), rows, several_containers); });
+  };
+  CHECK(warning(claim_on("p50_us")).empty());
+  CHECK(warning(claim_on("p50_us", "x")) ==
+        "The claim c gets no verdict: x is not among this run's rows, which are a, b.");
+  CHECK_THAT(warning(claim_on("p50_us", "a", "y"), true), ContainsSubstring("y is not among"));
+  CHECK_THAT(warning(claim_on("p50_us", "x", "y")), ContainsSubstring("x is not among"));
+  CHECK(warning(claim_on("p50_us", "x", "y"), true).empty());
+  CHECK_THROWS_WITH(check_claims(claim_on("slices"), Json::object(), rows, false),
+                    ContainsSubstring("The claim c compares slices"));
+}
+
+TEST_CASE("a claim that no comparison tests is reported, unless its row is unavailable") {
+  const Json manifest{{"columns", Json::array({{{"standard", "*"}}})},
+                      {"claims", claim_on("p50_us")}};
+  Json verdicts;
+  const auto warning = [&](const char* compared, const Json& table) {
+    const Json comparisons =
+        Json::array({comparison_of("a", "b", compared, {2, 1.9, 2.1, 8}, Better::lower)});
+    return warned_by(
+        [&] { verdicts = judge_comparisons(manifest, Json::object(), comparisons, table); });
+  };
+  CHECK(warning("p50_us", Json::array()).empty());
+  CHECK_THAT(verdicts.at(0)["evidence"].get<std::string>(),
+             ContainsSubstring("p50 latency of a was 2"));
+  CHECK_THAT(warning("p99_us", Json::array()), ContainsSubstring("not compare a with b on p50_us"));
+  CHECK(verdicts.empty());
+  CHECK(warning("p99_us", Json::array({{{"name", "b"}, {"unavailable", "No."}}})).empty());
 }
 
 TEST_CASE("each doubt about a row has its warning, and a clean row has none") {

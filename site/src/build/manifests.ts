@@ -1,22 +1,27 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Manifest, Preset } from '../client/types';
+import type { Column, Manifest, Preset } from '../client/types';
 import { claimApplies } from '../lab/params';
+import { expandColumns, type ColumnEntry } from './columns';
 
 const labsDir = join(REPOSITORY_ROOT, 'labs');
 const manifestPath = (id: string) => join(labsDir, id, 'lab.json');
+const readJson = (path: string): unknown => JSON.parse(readFileSync(path, 'utf8'));
 
 export function labIds(): string[] {
   return readdirSync(labsDir).filter((id) => existsSync(manifestPath(id)));
 }
 
+/** A lab's manifest as the API gives it: with its defaults, and every column spelt out. */
 export function loadManifest(id: string): Manifest {
   const known = labIds();
   if (!known.includes(id)) {
     throw new Error(`There is no labs/${id}/lab.json. The labs are: ${known.join(', ')}.`);
   }
-  const manifest = JSON.parse(readFileSync(manifestPath(id), 'utf8')) as Partial<Manifest>;
-  return { params: {}, presets: [], claims: [], chart: null, ...manifest } as Manifest;
+  const file = readJson(manifestPath(id)) as { columns: ColumnEntry[]; compares?: unknown };
+  delete file.compares;
+  const columns = expandColumns(file.columns, readJson(join(labsDir, 'columns.json')) as Column[]);
+  return { params: {}, presets: [], claims: [], chart: null, ...file, columns } as object as Manifest;
 }
 
 /** Every lab has the preset `default`, whether its manifest lists it or not. */

@@ -12,6 +12,12 @@ export interface RecordingFile extends Omit<Recording, 'preset' | 'columns'> {
   declared: { columns: Pick<Column, 'key' | 'type' | 'unit'>[]; claims: DeclaredClaim[] };
 }
 
+/** The manifest's columns that a recording has. It lacks any that was added after it was made. */
+function recordedColumns(file: RecordingFile, manifest: Manifest): Column[] {
+  const recorded = new Set(file.declared.columns.map(({ key }) => key));
+  return columnsAt(manifest, file.params).filter(({ key }) => recorded.has(key));
+}
+
 /** What no longer fits the manifest. Labels and help may change, since they come from there. */
 export function misfits(file: RecordingFile, manifest: Manifest, preset: Preset): string[] {
   const essence = (params: Preset['params'], { columns, claims }: RecordingFile['declared']) => ({
@@ -24,7 +30,7 @@ export function misfits(file: RecordingFile, manifest: Manifest, preset: Preset)
     ),
   });
   const then = essence(file.params, file.declared);
-  const columns = columnsAt(manifest, preset.params);
+  const columns = recordedColumns(file, manifest);
   const now = essence(withDefaults(manifest, preset.params), { ...manifest, columns });
   return (['parameters', 'columns', 'claims'] as const).flatMap((part) => {
     const differing = Object.keys({ ...then[part], ...now[part] }).filter(
@@ -34,8 +40,7 @@ export function misfits(file: RecordingFile, manifest: Manifest, preset: Preset)
   });
 }
 
-export function loadRecording(lab: string, presetId?: string): Recording {
-  const manifest = loadManifest(lab);
+export function loadRecording(lab: string, presetId?: string, manifest = loadManifest(lab)): Recording {
   const preset = findPreset(manifest, presetId);
   const name = `${lab}/${preset.id}`;
   const remedy = `Run \`npm run record -- labs ${name}\`.`;
@@ -48,7 +53,7 @@ export function loadRecording(lab: string, presetId?: string): Recording {
   }
   const { params, ended_at, environment, warnings, rows, comparisons, claims, plots, traces } =
     file;
-  const columns = columnsAt(manifest, params);
+  const columns = recordedColumns(file, manifest);
   return {
     ...{ lab, preset: { id: preset.id, title: preset.title }, params, columns },
     ...{ ended_at, environment, warnings, rows, comparisons, claims, plots, traces },

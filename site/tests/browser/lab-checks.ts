@@ -2,7 +2,8 @@
 import { expect, type Locator } from '@playwright/test';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Manifest, Result } from '../../src/client/types';
+import { expandColumns } from '../../src/build/columns';
+import type { Column, Manifest, Result } from '../../src/client/types';
 import { columnsAt } from '../../src/lab/params';
 import { findRow } from '../../src/lab/rows';
 import { expectShown, expectTables } from './lab-page';
@@ -10,11 +11,13 @@ import { expectShown, expectTables } from './lab-page';
 const LABS = join(import.meta.dirname, '../../../labs');
 const RECORDINGS = join(import.meta.dirname, '../../src/recordings');
 const readJson = (path: string): unknown => JSON.parse(readFileSync(path, 'utf8'));
+const STANDARD_COLUMNS = readJson(join(LABS, 'columns.json')) as Column[];
 
 export const MANIFESTS = readdirSync(LABS, { recursive: true, encoding: 'utf8' })
   .filter((path) => /^[^/]+\/lab\.json$/.test(path))
   .sort()
-  .map((path) => readJson(join(LABS, path)) as Manifest);
+  .map((path) => readJson(join(LABS, path)) as Manifest)
+  .map((lab) => ({ ...lab, columns: expandColumns(lab.columns, STANDARD_COLUMNS) }));
 
 export function manifestOf(lab: string | null): Manifest {
   const manifest = MANIFESTS.find(({ id }) => id === lab);
@@ -24,8 +27,9 @@ export function manifestOf(lab: string | null): Manifest {
 
 /** Straight from its file, to be a check on what the build makes of it. */
 export function recordingOf(lab: string, preset = 'default') {
-  const file = readJson(join(RECORDINGS, lab, `${preset}.json`)) as Result & { ended_at: string };
-  return { ...file, columns: columnsAt(manifestOf(lab), file.params) };
+  const file = readJson(join(RECORDINGS, lab, `${preset}.json`)) as Result & { ended_at: string; declared: { columns: { key: string }[] } };
+  const columns = columnsAt(manifestOf(lab), file.params).filter(({ key }) => file.declared.columns.some((recorded) => recorded.key === key));
+  return { ...file, columns };
 }
 
 async function expectRatios(scope: Locator, { comparisons }: Result): Promise<void> {

@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { backendUrl } from '../../src/build/backend-url';
+import { expandColumns } from '../../src/build/columns';
 import { figureText } from '../../src/build/figures';
 import { findClaim, findPreset, labIds, loadManifest, presetsOf } from '../../src/build/manifests';
 import { loadRecording, misfits, type RecordingFile } from '../../src/build/recordings';
-import type { Manifest, Recording } from '../../src/client/types';
 import { rowName } from '../../src/lab/rows';
+import type { Column, Manifest, Recording } from '../../src/client/types';
 import { colourVariable } from '../../src/widget/parts';
 import { aRun } from './runs';
 
@@ -52,6 +53,35 @@ test.each(edits)('a change to %s outdates the right part of a recording', (_, ed
   const found = misfits(file, manifest, findPreset(manifest)).map((text) => text.split(' ')[0]);
   // Other parameters may also bring other claims into play.
   expect(found.slice(0, 1)).toEqual(parts);
+});
+
+const numberColumn = (key: string): Column => ({ key, label: key, type: 'number', unit: 's' });
+
+test.each(labIds())('the recordings of %s outlast a new column, and lack it', (id) => {
+  const manifest = loadManifest(id);
+  manifest.columns.splice(1, 0, numberColumn('added_later'));
+  for (const preset of presetsOf(manifest)) {
+    expect(loadRecording(id, preset.id, manifest)).toEqual(loadRecording(id, preset.id));
+  }
+});
+
+test('standard columns load as if they were spelt out', () => {
+  const standard = ['a', 'b', 'c', 'd', 'own'].map(numberColumn);
+  const own: Column = { key: 'own', label: 'Ours', type: 'text' };
+  const entries = [
+    own,
+    { standard: '*', except: ['b'], detail: true },
+    { standard: 'c', label: 'C', unit: null },
+  ];
+  expect(expandColumns(entries, standard)).toStrictEqual([
+    own,
+    { ...numberColumn('a'), detail: true },
+    { ...numberColumn('d'), detail: true },
+    { key: 'c', label: 'C', type: 'number' },
+  ]);
+  for (const entry of [{ standard: 'nope' }, { standard: '*', except: ['nope'] }]) {
+    expect(() => expandColumns([entry], standard)).toThrow('"nope" is not in labs/columns.json');
+  }
 });
 
 test('an unknown preset or claim is an error that lists the known ones', () => {

@@ -1,13 +1,16 @@
 """Loads every lab's manifest, and refuses one whose parts do not fit together."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from ringside.catalogue.allowlists import ALLOWED_SYSCTLS, EXTRA_SYSCALLS
+from ringside.catalogue.columns import expand_columns
 from ringside.catalogue.manifest import (
+    ClaimTest,
     ExtraPermissions,
     IntParam,
     Manifest,
@@ -21,6 +24,8 @@ from ringside.errors import Refusal, StartError, clip, first_fault
 
 
 class Catalogue:
+    """The labs' manifests, by id."""
+
     def __init__(self, labs: list[Manifest]) -> None:
         self._labs = {lab.id: lab for lab in labs}
 
@@ -35,6 +40,7 @@ class Catalogue:
 
 
 def load_catalogue(labs_dir: Path) -> Catalogue:
+    """Reads every `LAB/lab.json`. A StartError names the file and the place of the first fault."""
     paths = sorted(labs_dir.glob("*/lab.json"))
     if not paths:
         raise StartError(f"{labs_dir} holds no labs: each is a folder with a lab.json.")
@@ -43,11 +49,16 @@ def load_catalogue(labs_dir: Path) -> Catalogue:
 
 def _load_manifest(path: Path) -> Manifest:
     try:
-        lab = Manifest.model_validate_json(path.read_bytes())
+        fields: JsonValue = TypeAdapter(JsonValue).validate_json(path.read_bytes())
+        if isinstance(fields, dict) and isinstance(columns := fields.get("columns"), list):
+            fields["columns"] = expand_columns(columns, path.parents[1] / "columns.json")
+        lab = Manifest.model_validate_json(json.dumps(fields))
     except OSError as error:
         raise StartError(f"{path}: {error.strerror}") from None
     except ValidationError as error:
         raise StartError(f"{path}: {first_fault(error)}") from None
+    except ValueError as error:
+        raise StartError(f"{path}: {error}") from None
     # Only the first fault is taken, so each check may rely on those before it.
     if fault := next(_faults(lab, path.parent.name), None):
         raise StartError(f"{path}: {fault}")
@@ -81,10 +92,11 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
         except Refusal as refusal:
             yield f"{where}: {refusal.message}"
 
-    metrics = {column.key for column in lab.columns if column.type == "number"}
+    for metric in lab.compares.metrics or []:
+        yield from _metric_faults(lab, "compares.metrics", metric)
     for claim in lab.claims:
-        if claim.test and claim.test.metric not in metrics:
-            yield f'claims.{claim.id}.test.metric: "{claim.test.metric}" is not a number column'
+        if claim.test:
+            yield from _claim_faults(lab, f"claims.{claim.id}.test", claim.test)
         yield from _condition_faults(lab, f"claims.{claim.id}.when", claim.when)
 
     if lab.columns[0].only_when:
@@ -102,6 +114,22 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
                 yield f"{where}.sysctls: {fault}"
 
     yield from _permission_faults(lab)
+
+
+def _metric_faults(lab: Manifest, where: str, metric: str) -> Iterator[str]:
+    if not any(column.key == metric and column.type == "number" for column in lab.columns):
+        yield f'{where}: "{clip(metric)}" is not a number column'
+
+
+def _claim_faults(lab: Manifest, where: str, test: ClaimTest) -> Iterator[str]:
+    yield from _metric_faults(lab, f"{where}.metric", test.metric)
+    for field, name, kind, known in [
+        ("metric", test.metric, "metrics", lab.compares.metrics),
+        ("row", test.row, "rows", lab.compares.rows),
+        ("baseline", test.baseline, "rows", lab.compares.rows),
+    ]:
+        if known is not None and name not in known:
+            yield f'{where}.{field}: "{clip(name)}" is not in compares.{kind}: {", ".join(known)}'
 
 
 def _permission_faults(lab: Manifest) -> Iterator[str]:

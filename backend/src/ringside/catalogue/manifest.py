@@ -21,10 +21,14 @@ Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
 class ManifestModel(BaseModel):
+    """The base of every part of a manifest: strict, frozen, and with no unknown keys."""
+
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Conditional(ManifestModel):
+    """A part of a manifest that counts only at the parameter values in `only_when`."""
+
     only_when: dict[str, Value] = {}
 
     def applies(self, params: Params) -> bool:
@@ -32,12 +36,16 @@ class Conditional(ManifestModel):
 
 
 class BaseParam(Conditional):
+    """A parameter that a reader sets, as one field of the lab's form."""
+
     label: str
     help: str
     advanced: bool = False
 
 
 class IntParam(BaseParam):
+    """A parameter that is a whole number between two bounds."""
+
     type: Literal["int"]
     min: int
     max: int
@@ -59,6 +67,8 @@ class Choice(ManifestModel):
 
 
 class ChoiceParam(BaseParam):
+    """A parameter that is one of a list of values."""
+
     type: Literal["choice"]
     choices: list[Choice] = Field(min_length=1)
     default: str
@@ -72,6 +82,8 @@ class ChoiceParam(BaseParam):
 
 
 class Preset(ManifestModel):
+    """A named set of parameter values. Those left out keep their defaults."""
+
     id: Slug
     title: str
     description: str
@@ -79,6 +91,8 @@ class Preset(ManifestModel):
 
 
 class Column(Conditional):
+    """A column of the results table. `key` names its field in each row."""
+
     key: Key
     label: str
     type: Literal["text", "number"]
@@ -89,11 +103,15 @@ class Column(Conditional):
 
 
 class Chart(ManifestModel):
+    """The live chart: the field of the samples that it draws, and its axis label."""
+
     key: Key
     label: str
 
 
 class Requirements(ManifestModel):
+    """What a host needs in order to run the lab."""
+
     kernel: str = Field(pattern=r"^\d+\.\d+$")
     io_uring: bool
     # The lab tries what it needs by itself, and `kernel` is then only for people to read.
@@ -101,29 +119,37 @@ class Requirements(ManifestModel):
 
 
 class ExtraPermissions(ManifestModel):
-    """What this lab's containers get and no others do."""
+    """The system calls and capabilities that this lab's containers get and no others do."""
 
     syscalls: list[str] = []
     capabilities: list[Literal["CAP_BPF"]] = []
 
 
 class Limits(ManifestModel):
+    """The resource limits of each of the lab's containers."""
+
     memory_mib: int = Field(ge=16)
     pids: int = Field(ge=16)
     nofile: int = Field(ge=64)
 
 
 class Estimates(ManifestModel):
+    """A run's expected memory and duration, each a sum of products of the parameters."""
+
     memory_bytes: Formula
     seconds: Formula
 
 
 class Range(ManifestModel):
+    """The values of an int parameter from `min` to `max`, both included."""
+
     min: int | None = None
     max: int | None = None
 
 
 class ClaimTest(ManifestModel):
+    """A bound on the ratio of `metric` in `row` to the same metric in `baseline`."""
+
     metric: str
     row: str
     baseline: str
@@ -138,13 +164,24 @@ class ClaimTest(ManifestModel):
 
 
 class DeclaredClaim(ManifestModel):
+    """A statement that a run judges. With no `test`, the lab's own code judges it."""
+
     id: Slug
     text: str
     when: dict[str, Value | Range] = {}
     test: ClaimTest | None = None
 
 
+class Compared(ManifestModel):
+    """What the lab's code compares, and so what a claim may name. A list left out allows any."""
+
+    rows: list[str] | None = None
+    metrics: list[str] | None = None
+
+
 class FromParam(ManifestModel):
+    """A sysctl's value that is taken from an int parameter, plus a constant."""
+
     param: Key
     plus: int = 0
 
@@ -157,6 +194,8 @@ def numbers_in(value: Number | list[Number]) -> list[Number]:
 
 
 class Container(Conditional):
+    """One of the containers that a lab runs in, one after another."""
+
     name: Slug = Field(max_length=40)
     seccomp: Seccomp = "ringside"
     sysctls: dict[str, Number | list[Number]] = {}
@@ -182,6 +221,8 @@ class Companion(ManifestModel):
 
 
 class Manifest(ManifestModel):
+    """A lab's `lab.json`, with its standard columns spelt out."""
+
     id: Slug
     title: str
     summary: str
@@ -193,6 +234,8 @@ class Manifest(ManifestModel):
     allows: ExtraPermissions = ExtraPermissions()
     limits: Limits
     estimates: Estimates
+    # Only for checking the claims, so the API leaves it out.
+    compares: Compared = Field(default=Compared(), exclude=True)
     claims: list[DeclaredClaim]
     containers: list[Container] = Field(default=[], max_length=MAX_CONTAINERS)
     companions: list[Companion] = Field(default=[], max_length=MAX_CONTAINERS)
@@ -201,7 +244,7 @@ class Manifest(ManifestModel):
         return {name: given.get(name, param.default) for name, param in self.params.items()}
 
     def typed(self, name: str, text: str) -> Value:
-        """A value from a command line or a query, where a number is text too."""
+        """Converts a value from a command line or a query, where a number is text too."""
         wants_number = isinstance(self.params.get(name), IntParam)
         return int(text) if wants_number and re.fullmatch(r"-?[0-9]{1,99}", text) else text
 
