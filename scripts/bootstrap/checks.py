@@ -1,237 +1,129 @@
-"""`npm test`: linters, type checkers and tests, in tiers that can also run alone."""
+"""`npm test`, `npm run test:all` and `npm run test:hosts`: runs suites, and sums them up."""
 
 from __future__ import annotations
 
-import subprocess
+import os
+import shlex
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 
-from bootstrap import builds, diagrams, lanes, telemetry_stack, tidy, tools
-from bootstrap.places import LABS, ROOT, SITE
-from bootstrap.steps import SetupError, say, sources
+from bootstrap import lanes, suites, tools
+from bootstrap.steps import SetupError, say
+from bootstrap.suites import Suite
 from bootstrap.tools import Tools
 from guests import images
 
-Results = Iterator[lanes.Verdict]
-Tier = Callable[[Tools], Results]
-
-RECIPE_TESTS = "scripts/tests/test_recipes.py"
-SERVER_TESTS = ["labs/tests/test_conformance.py", "labs/tests/test_first_server.py"]
+# The tests that CI may skip, by name, each with the reason why CI's machine cannot run it.
+ALLOWED_SKIPS: dict[str, str] = {}
 
 
-def _passes(using: Tools, *command: str | Path, cwd: Path = ROOT) -> bool:
-    return subprocess.run(command, env=using.env, cwd=cwd, check=False).returncode == 0
+def _judge_skips(title: str, report: Path) -> lanes.Verdict:
+    cases = list(ElementTree.parse(report).iter("testcase"))
+    skipped = [case.get("name", "") for case in cases if case.find("skipped") is not None]
+    if not skipped:
+        return title, True
+    forbidden = [name for name in skipped if os.environ.get("CI") and name not in ALLOWED_SKIPS]
+    for name in forbidden:
+        say(f"CI may not skip {name}: make it run, or add it to ALLOWED_SKIPS in {__file__}.")
+    return f"{title}: {len(skipped)} of {len(cases)} skipped", False if forbidden else None
 
 
-def _tests(title: str, using: Tools, *command: str, cwd: Path = ROOT) -> lanes.Verdict:
-    """Runs pytest, or Playwright with its JUnit reporter, and counts what they skipped."""
+def _run_suite(suite: Suite) -> lanes.Verdict:
+    using = tools.install(checks=True, linters_only=suite in chain(*suites.QUICK))
+    for need in suite.needs:
+        using = given if isinstance(given := need(using), Tools) else using
+    if callable(suite.command):
+        return suite.title, suite.command(using)
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.xml")
-        options = [f"--junit-xml={report}"] if command[0] == "pytest" else []
-        reporting = using.with_variables(PLAYWRIGHT_JUNIT_OUTPUT_FILE=str(report))
-        if not _passes(reporting, *command, *options, cwd=cwd):
-            return title, False
-        cases = list(ElementTree.parse(report).iter("testcase"))
-    skipped = sum(case.find("skipped") is not None for case in cases)
-    return (f"{title}: {skipped} of {len(cases)} skipped", None) if skipped else (title, True)
+        words = [word.replace("{report}", str(report)) for word in shlex.split(suite.command)]
+        passed = using.passes(*words, cwd=suite.cwd)
+        has_report = passed and "{report}" in suite.command
+        return _judge_skips(suite.title, report) if has_report else (suite.title, passed)
 
 
-def _cpp_files() -> list[Path]:
-    suffixes = (".cpp", ".hpp", ".c", ".h", ".proto")
-    return [path for path in sources(LABS) + sources(ROOT / "backend") if path.suffix in suffixes]
-
-
-def _lint(using: Tools) -> Results:
-    builds.site_packages(using, checks=True)
-    with_scripts = [*sources(ROOT / "scripts"), *sources(ROOT / "deploy"), *sources(SITE / "src")]
-    shell = [ROOT / ".ci" / "run", *(path for path in with_scripts if path.suffix == ".sh")]
-    yield "ruff check", _passes(using, "ruff", "check")
-    yield "ruff format", _passes(using, "ruff", "format", "--check")
-    yield "mypy", _passes(using, "mypy")
-    yield "shellcheck", _passes(using, "shellcheck", *shell)
-    yield "clang-format", _passes(using, "clang-format", "--dry-run", "--Werror", *_cpp_files())
-    yield "eslint", _passes(using, "npm", "run", "-s", "lint", cwd=SITE)
-    yield "astro check", _passes(using, "npm", "run", "-s", "check", cwd=SITE)
-
-
-def _tidy(using: Tools) -> Results:
-    builds.labs(using)
-    builds.bpf(using)
-    yield "clang-tidy", tidy.is_clean(using, _cpp_files())
-
-
-def _servers(using: Tools) -> Results:
-    builds.labs(using)
-    builds.labs(using, variant="sanitize")
-    yield (
-        "C++ unit tests",
-        _passes(using, builds.labs(using, variant="sanitize", target="unit-tests")),
-    )
-    yield _tests("conformance tests", using, "pytest", *SERVER_TESTS)
-
-
-def _labs(using: Tools) -> Results:
-    builds.labs(using)
-    builds.labs(using, variant="sanitize")
-    builds.bpf(using)
-    tools.build_ghz(using)
-    others = [f"--ignore={path}" for path in SERVER_TESTS]
-    yield _tests("lab tests", using, "pytest", "labs", *others)
-
-
-def _backend(using: Tools) -> Results:
-    builds.whole_image(using)
-    builds.site(using)
-    yield _tests("backend tests", using, "pytest", "backend", "-m", "not kubernetes")
-
-
-def _kubernetes(using: Tools) -> Results:
-    builds.whole_image(using)
-    builds.site_packages(using, checks=True)
-    builds.site(using)
-    cluster = tools.with_kubernetes(tools.with_browser(using))
-    yield _tests("Kubernetes tests", cluster, "pytest", "backend", "-m", "kubernetes")
-
-
-def _site(using: Tools) -> Results:
-    builds.whole_image(using)
-    builds.site_packages(using, checks=True)
-    builds.site(using)
-    yield "site unit tests", _passes(using, "npm", "run", "-s", "test:unit", cwd=SITE)
-    browser = tools.with_browser(using)
-    command = ["npm", "run", "-s", "test:browser", "--", "--reporter=list,junit"]
-    yield _tests("browser tests", browser, *command, cwd=SITE)
-
-
-def _diagrams(using: Tools) -> Results:
-    diagrams.packages(using)
-    builds.site_packages(using, checks=True)
-    browser = tools.with_browser(using)
-    yield "diagram tests", _passes(browser, "npm", "test", "-s", cwd=ROOT / "diagrams")
-
-
-def _telemetry(using: Tools) -> Results:
-    builds.whole_image(using)
-    stack = telemetry_stack.install(using)
-    yield _tests("telemetry tests", stack, "pytest", "deploy/tests/telemetry")
-
-
-def _deploy(using: Tools) -> Results:
-    builds.whole_image(using)
-    builds.site(using)
-    yield _tests("SELinux tests", using, "pytest", "deploy/tests/selinux")
-    yield _tests("proxy tests", using, "pytest", "deploy/tests/proxy")
-    yield _tests("Compose tests", using, "pytest", "deploy/tests/compose")
-
-
-def _setup(using: Tools) -> Results:
-    builds.whole_image(using)
-    yield _tests("set-up tests", using, "pytest", "scripts", f"--ignore={RECIPE_TESTS}")
-
-
-def _recipes(using: Tools) -> Results:
-    builds.whole_image(using)
-    yield _tests("recipe tests", using, "pytest", RECIPE_TESTS)
-
-
-def _ahead(using: Tools) -> Results:
-    """Builds what the later tiers need. A step that fails raises."""
-    builds.labs(using)
-    builds.labs(using, variant="sanitize")
-    builds.labs(using, variant="sanitize", target="unit-tests")
-    telemetry_stack.install(using)
-    tools.build_ghz(using)
-    yield from ()
-
-
-TIERS: dict[str, Tier] = {
-    "lint": _lint,
-    "backend": _backend,
-    "site": _site,
-    "diagrams": _diagrams,
-    "deploy": _deploy,
-    "kubernetes": _kubernetes,
-    "setup": _setup,
-    "servers": _servers,
-    "recipes": _recipes,
-    "telemetry": _telemetry,
-    "labs": _labs,
-    "ahead": _ahead,
-    "tidy": _tidy,
-}
-# A whole run has these three lanes side by side. Only the first writes under site/, and only the
-# second uses the temporary account. The third only computes, and takes what CPU is left over.
-FRONT = ("lint", "site", "diagrams", "setup", "servers")
-BESIDE = ("backend", "deploy", "kubernetes")
-BACKGROUND = ("ahead", "tidy")
-# The rest check that measurements agree with each other, so they get the machine to themselves.
-ALONE = tuple(name for name in TIERS if name not in FRONT + BESIDE + BACKGROUND)
-
-
-def _guest(name: str, system: images.System, using: Tools) -> Results:
-    builds.whole_image(using)
-    builds.site(using)
-    images.system_folder(system)
-    tests = f"deploy/tests/hosts/test_{name}.py"
-    yield _tests(f"the {name} guest", using, "pytest", "--verbose", "--durations=5", tests)
-
-
-GUESTS: dict[str, Tier] = {
-    "reader": partial(_guest, "reader", images.PLAIN),
-    "hosting": partial(_guest, "hosting", images.WITH_ENGINES),
-    "engines": partial(_guest, "engines", images.WITH_ENGINES),
-}
-
-
-def _run(using: Tools, names: Sequence[str]) -> lanes.Verdicts:
-    tiers = TIERS | GUESTS
+def _run(chosen: Sequence[Suite]) -> lanes.Verdicts:
+    """Runs them in turn. A failure does not hide the ones after it."""
     results = []
-    for name in names:
-        say(f"\n== {name}")
+    for suite in chosen:
+        say(f"\n== {suite.tier}: {suite.title}")
         started = time.monotonic()
         try:
-            for check, passed in tiers[name](using):
-                results.append((f"{check} ({time.monotonic() - started:.0f} s)", passed))
-                started = time.monotonic()
+            title, passed = _run_suite(suite)
         except SetupError as error:
             say(str(error))
-            results.append((f"setting up for {name}", False))
+            title, passed = f"setting up for {suite.title}", False
+        results.append((f"{suite.tier:10}  {title} ({time.monotonic() - started:.0f} s)", passed))
     return results
 
 
-def _run_all(using: Tools) -> lanes.Verdicts:
-    with lanes.lane(BACKGROUND, partial(_run, using), niceness=10) as background:
-        # Both other lanes need these, and neither may replace them under the other.
-        builds.site_packages(using, checks=True)
-        builds.site(using)
-        with lanes.lane(BESIDE, partial(_run, using)) as beside:
-            results = _run(using, FRONT) + beside() + background()
-    return results + _run(using, ALONE)
+def _run_together(lists: Sequence[list[Suite]], background: list[Suite]) -> lanes.Verdicts:
+    """Runs the first list here, and each of the others in a lane."""
+    with ExitStack() as stack:
+        waits = []
+        for each in filter(None, [*lists[1:], background]):
+            name = ", ".join(dict.fromkeys(suite.tier for suite in each))
+            niceness = 10 if each is background else 0
+            waits.append(stack.enter_context(lanes.lane(name, partial(_run, each), niceness)))
+        return _run(lists[0]) + [verdict for wait in waits for verdict in wait()]
+
+
+def _check_names(names: Sequence[str], kind: str, known: Sequence[str]) -> None:
+    for name in set(names).difference(known):
+        raise SetupError(f"There is no {kind} {name!r}: choose from {', '.join(sorted({*known}))}.")
+
+
+def _named(names: Sequence[str], kind: str, among: list[Suite]) -> list[Suite]:
+    _check_names(names, kind, [suite.tier for suite in among])
+    return [suite for name in names for suite in among if suite.tier == name]
+
+
+def _on_this_host() -> list[Suite]:
+    return [*chain(*suites.QUICK, *suites.SLOW), *suites.BACKGROUND, *suites.ALONE]
 
 
 def run_tiers(names: Sequence[str]) -> int:
-    """Runs the named tiers, or all. A failure does not hide the ones after it."""
-    for name in names:
-        if name not in TIERS:
-            raise SetupError(f"There is no tier {name!r}: choose from {', '.join(TIERS)}.")
-    using = tools.install(checks=True)
-    results = _run(using, names) if names else _run_all(using)
-    return _summarise(results)
+    """`npm test`: the quick suites, or the whole of each named tier."""
+    chosen = _named(names, "tier", _on_this_host())
+    # Here, so that the progress of a first installation is not hidden in a lane.
+    tools.install(checks=True, linters_only=True)
+    return _summarise(_run(chosen) if names else _run_together(suites.QUICK, []))
 
 
 def run_guests(names: Sequence[str]) -> int:
     """`npm run test:hosts`: the tests of the named guests, or of all."""
-    for name in names:
-        if name not in GUESTS:
-            raise SetupError(f"There is no guest {name!r}: choose from {', '.join(GUESTS)}.")
+    chosen = _named(names, "guest", suites.GUESTS) or suites.GUESTS
     if reason := images.why_unavailable():
         raise SetupError(reason)
+    return _summarise(_run(chosen))
+
+
+def run_all(args: Sequence[str]) -> int:
+    """`npm run test:all [-- --except NAME...]`. The name `quick` is what `npm test` runs."""
+    if args and args[0] != "--except":
+        raise SetupError("Use `npm run test:all -- --except NAME...`, or `npm test -- TIER...`.")
+    left_out = args[1:]
+    _check_names(left_out, "tier", ["quick", *(s.tier for s in _on_this_host() + suites.GUESTS)])
+
+    def wanted(among: list[Suite]) -> list[Suite]:
+        return [suite for suite in among if suite.tier not in left_out]
+
     using = tools.install(checks=True)
-    return _summarise(_run(using, names or list(GUESTS)))
+    results = [] if "quick" in left_out else _run_together([*map(wanted, suites.QUICK)], [])
+    # Two lanes need these, and neither may replace them under the other.
+    for need in suites.BROWSER:
+        need(using)
+    results += _run_together([*map(wanted, suites.SLOW)], wanted(suites.BACKGROUND))
+    results += _run(wanted(suites.ALONE))
+    if (guests := wanted(suites.GUESTS)) and (reason := images.why_unavailable()):
+        return _summarise([*results, (reason, False if os.environ.get("CI") else None)])
+    return _summarise(results + _run(guests))
 
 
 def _summarise(results: lanes.Verdicts) -> int:

@@ -1,4 +1,4 @@
-"""Tiers that run in a process of their own, with their output kept until they are done."""
+"""Suites that run in a process of their own, with their output kept until they are done."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 import multiprocessing
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Optional
 
@@ -19,9 +19,9 @@ Verdicts = list[Verdict]
 
 @contextmanager
 def lane(
-    names: Sequence[str], run: Callable[[Sequence[str]], Verdicts], niceness: int = 0
+    name: str, run: Callable[[], Verdicts], niceness: int = 0
 ) -> Iterator[Callable[[], Verdicts]]:
-    """Starts `run(names)`, and yields a function that waits for it. Leaving early ends it."""
+    """Starts `run`, and yields a function that waits for it. Leaving early ends it."""
     with tempfile.TemporaryFile("a+b") as log, tempfile.TemporaryFile("w+") as answer:
 
         def work() -> None:
@@ -29,7 +29,7 @@ def lane(
                 os.dup2(log.fileno(), stream)
             os.nice(niceness)
             with suppress(KeyboardInterrupt):
-                json.dump(run(names), answer)
+                json.dump(run(), answer)
                 answer.flush()
 
         def show_log() -> None:
@@ -39,13 +39,13 @@ def lane(
             log.truncate(0)
 
         def finish() -> Verdicts:
-            say(f"\n== Waiting for {', '.join(names)}, which ran alongside")
+            say(f"\n== Waiting for {name}, which ran alongside")
             process.join()
             show_log()
             answer.seek(0)
             if text := answer.read():
                 return [(check, passed) for check, passed in json.loads(text)]
-            return [(f"{', '.join(names)}: cut short, with exit code {process.exitcode}", False)]
+            return [(f"{name}: cut short, with exit code {process.exitcode}", False)]
 
         process = multiprocessing.get_context("fork").Process(target=work)
         process.start()

@@ -115,7 +115,7 @@ def _env(args: list[str]) -> int:
 
 
 def _pin(_args: list[str]) -> int:
-    for name in ("toolchain", "checks", "runtime", "cluster", "bpf"):
+    for name in ("toolchain", "lint", "checks", "runtime", "cluster", "bpf"):
         conda.write_lock(name)
     return 0
 
@@ -124,6 +124,7 @@ TASKS: dict[str, Callable[[list[str]], int]] = {
     "cli": _cli,
     "build": _build,
     "test": checks.run_tiers,
+    "all": checks.run_all,
     "hosts": checks.run_guests,
     "bench": _bench,
     "record": _record,

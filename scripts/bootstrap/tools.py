@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import subprocess
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -42,6 +43,9 @@ class Tools:
 
     def with_path(self, *folders: Path) -> Tools:
         return replace(self, folders=(*folders, *self.folders))
+
+    def passes(self, *command: str | Path, cwd: Path = ROOT) -> bool:
+        return subprocess.run(command, env=self.env, cwd=cwd, check=False).returncode == 0
 
     def clang_flags(self) -> list[str]:
         """What makes clang read the headers that the pinned g++ reads, and not the host's."""
@@ -84,8 +88,11 @@ def build_ghz(tools: Tools) -> None:
     step("Building ghz", _ghz_folder(), GHZ, build)
 
 
-def install(*, checks: bool) -> Tools:
-    """Installs what running needs and, if asked, what the tests need too."""
+def install(*, checks: bool, linters_only: bool = False) -> Tools:
+    """Installs what running needs and, if asked, what the tests need too.
+
+    `linters_only` leaves out what only the slow tests use, such as Go and clang-tidy.
+    """
     # The packages write their own place into compiler specs and scripts, unquoted.
     if not re.fullmatch(r"[\w/.@+-]+", str(cache_dir())):
         raise SetupError(
@@ -101,7 +108,9 @@ def install(*, checks: bool) -> Tools:
         RINGSIDE_TOOLCHAIN_DIR=str(toolchain),
     )
     python = _python(tools, "requirements-dev.txt" if checks else "requirements.txt")
-    if checks:
+    if linters_only:
+        tools = tools.with_path(conda.environment("lint", "Installing linters") / "bin")
+    elif checks:
         linters = conda.environment("checks", "Installing linters and outside clients")
         tools = tools.with_path(linters / "bin", _ghz_folder())
     return tools.with_path(python / "bin", toolchain / "bin")

@@ -58,6 +58,7 @@ def test_a_library_from_other_sources_is_kept_from_the_image_and_then_dropped(to
     assert not library.exists()
 
 
-def test_the_checks_have_already_downloaded_every_package_of_that_clang():
-    ours, checks = (conda.read_specs(conda.PINS / f"{n}.linux-64.lock") for n in ("bpf", "checks"))
+@pytest.mark.parametrize("name", ["bpf", "lint"])
+def test_the_checks_have_already_downloaded_every_package_of_that_clang(name):
+    ours, checks = (conda.read_specs(conda.PINS / f"{n}.linux-64.lock") for n in (name, "checks"))
     assert set(ours) < set(checks)

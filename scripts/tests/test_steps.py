@@ -169,7 +169,7 @@ def test_a_download_with_the_wrong_checksum_is_not_unpacked(tmp_path):
     assert not (tmp_path / "micromamba").exists()
 
 
-@pytest.mark.parametrize("name", ["toolchain", "checks"])
+@pytest.mark.parametrize("name", ["toolchain", "lint", "checks"])
 def test_the_lock_has_every_pin_at_its_version(name):
     locked = {
         spec.rsplit("=", 1)[0] for spec in conda.read_specs(conda.PINS / f"{name}.linux-64.lock")
