@@ -5,21 +5,13 @@ import type { RunEvent } from './types';
 
 /** Every stream opens with a comment at once, so a longer wait means that something buffers it. */
 const FIRST_BYTE_MS = 5000;
-/** The backend's default `keepalive_s`. A shorter one does not shorten the timeout. */
-const DEFAULT_KEEPALIVE_S = 15;
-const MAX_MISSED_KEEPALIVES = 3;
+/** Keep-alives arrive well within this, so a longer silence is a dead connection. */
+const STREAM_SILENCE_MS = 45_000;
 const POLL_PERIOD_MS = 1000;
 /** The most that one poll gives. After a full answer, more are waiting. */
 const FULL_POLL = 256;
 
-/** The stream sent no first byte in time. */
 class BufferedStreamError extends Error {}
-
-/** How long a stream may be silent before its connection counts as dead. */
-function silenceTimeoutMs({ headers }: Response): number {
-  const keepaliveS = Number(headers.get('Ringside-Keepalive-S')) || 0;
-  return 1000 * MAX_MISSED_KEEPALIVES * Math.max(keepaliveS, DEFAULT_KEEPALIVE_S);
-}
 
 // EventSource cannot resume from an id of our choosing, gives up on a proxy's 502 and hides
 // keep-alives, so the stream is read with fetch.
@@ -51,7 +43,7 @@ async function* stream(http: Http, id: string, afterId: number, signal: AbortSig
       if (chunk.done) return;
       buffered = false;
       clearTimeout(watchdog);
-      watchdog = setTimeout(disconnect, silenceTimeoutMs(response));
+      watchdog = setTimeout(disconnect, STREAM_SILENCE_MS);
       parser.feed(chunk.value);
       yield batch.splice(0);
     }

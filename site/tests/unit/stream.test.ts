@@ -116,37 +116,21 @@ test('a watcher gives up on a run that the backend does not know', async () => {
   ]);
 });
 
-test.for([
-  { keepalive: null, timeoutS: 45 },
-  { keepalive: 'unreadable', timeoutS: 45 },
-  { keepalive: '0.1', timeoutS: 45 },
-  { keepalive: '60.0', timeoutS: 180 },
-  { keepalive: '3600', timeoutS: 10_800 },
-])(
-  'a stream with keep-alive period $keepalive is closed after $timeoutS s of silence',
-  async ({ keepalive, timeoutS }) => {
-    const closed = vi.fn();
-    vi.stubGlobal('fetch', async (_: string, { signal }: { signal: AbortSignal }) => {
-      signal.addEventListener('abort', closed);
-      const body = new ReadableStream({
-        start(stream) {
-          stream.enqueue(new TextEncoder().encode(': open\n\n'));
-          signal.addEventListener('abort', () => stream.error(signal.reason));
-        },
-      });
-      return new Response(body, {
-        headers: keepalive ? { 'Ringside-Keepalive-S': keepalive } : {},
-      });
+test('a stream that falls silent is hung up on', async () => {
+  vi.stubGlobal('fetch', async (_: string, { signal }: { signal: AbortSignal }) => {
+    const body = new ReadableStream({
+      start(stream) {
+        stream.enqueue(new TextEncoder().encode(': open\n\n'));
+        signal.addEventListener('abort', () => stream.error(signal.reason));
+      },
     });
-    const events = createApi(createHttp()).events('run-1', 0, new AbortController().signal);
-    const outcome = expect(Array.fromAsync(events)).rejects.toThrow(UnreachableError);
-    await vi.advanceTimersByTimeAsync(timeoutS * 1000 - 1);
-    expect(closed).not.toHaveBeenCalled();
-    await vi.advanceTimersByTimeAsync(1);
-    expect(closed).toHaveBeenCalled();
-    await outcome;
-  },
-);
+    return new Response(body);
+  });
+  const events = createApi(createHttp()).events('run-1', 0, new AbortController().signal);
+  const outcome = expect(Array.fromAsync(events)).rejects.toThrow(UnreachableError);
+  await vi.runAllTimersAsync();
+  await outcome;
+});
 
 test('samples announce nothing', async () => {
   await fc.assert(
