@@ -44,7 +44,10 @@ function layerConfig(layer, index) {
 }
 
 export default defineConfig(
-  globalIgnores(['site/{dist,.astro,test-results,playwright-report}/']),
+  globalIgnores([
+    'site/{dist,.astro,test-results,playwright-report}/',
+    'site/src/client/schema.d.ts',
+  ]),
   js.configs.recommended,
   { rules: { eqeqeq: ['error', 'smart'] } },
   { files: ['scripts/**/*.mjs', 'site/*.js'], languageOptions: { globals: globals.node } },

@@ -11,7 +11,9 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
+from rig.in_process import InProcessBackend
 from ringside import checkout
+from ringside.api import event_routes
 
 JSON = {"Content-Type": "application/json"}
 
@@ -82,8 +84,20 @@ def test_a_quiet_stream_carries_keep_alives_and_is_not_compressed(backend):
     with backend.api.stream("GET", f"/runs/{run['id']}/events") as response:
         assert "gzip" in response.request.headers["Accept-Encoding"]
         assert "Content-Encoding" not in response.headers
-        assert any(line.startswith(":") for line in response.iter_lines())
+        assert ": ping" in response.iter_lines()
     backend.cancel(run)
+
+
+def test_no_setting_delays_a_ping_until_the_page_has_given_up(scripted, monkeypatch):
+    page = (checkout.ROOT / "site/src/client/events.ts").read_text()
+    silence_ms = int(re.findall(r"STREAM_SILENCE_MS = ([\d_]+)", page)[0])
+    assert silence_ms > event_routes.MAX_KEEPALIVE_S * 1000
+    monkeypatch.setattr(event_routes, "MAX_KEEPALIVE_S", 0.1)
+    with InProcessBackend(scripted.with_settings(keepalive_s=3600)) as backend:
+        run = backend.hold()
+        with backend.api.stream("GET", f"/runs/{run['id']}/events") as response:
+            assert ": ping" in response.iter_lines()
+        backend.cancel(run)
 
 
 def with_params(text: str) -> bytes:

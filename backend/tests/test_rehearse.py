@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import time
-from contextlib import closing
+from contextlib import aclosing
 from urllib.parse import urlsplit
 
 import pytest
@@ -17,7 +17,7 @@ from rig.people import CODE, Instructor, join
 from rig.relay import Relay
 from rig.waiting import TIMEOUT_S, until
 from ringside.cli.main import build_parser
-from ringside.cli.rehearsal.connection import Address, Connection
+from ringside.cli.rehearsal.connection import Connection, TransportError
 from ringside.cli.rehearsal.report import Spread
 from ringside.cli.rehearsal.transcript import Transcript
 
@@ -167,8 +167,8 @@ def test_latency_has_the_servers_delay_in_it_and_not_the_clients():
     listener = socket.create_server(("127.0.0.1", 0))
 
     async def ask() -> tuple[float, float]:
-        address = Address(f"http://127.0.0.1:{listener.getsockname()[1]}")
-        with closing(Connection(address)) as connection:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        async with aclosing(Connection(url)) as connection:
             began_s = time.monotonic()
             asking = asyncio.create_task(connection.request("GET", "/"))
             with await asyncio.to_thread(receive) as peer:
@@ -190,3 +190,30 @@ def test_latency_has_the_servers_delay_in_it_and_not_the_clients():
     with listener:
         latency_s, at_most_s = asyncio.run(ask())
     assert server_delay_s - tick_s <= latency_s <= at_most_s + client_delay_s / 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (None, "Connection refused"),
+        (b"", "the other end closed it"),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{", "the other end closed it"),
+        (b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n<html>", "a 200, was not JSON"),
+    ],
+)
+def test_a_failed_exchange_is_put_in_words(answer, words):
+    async def reply(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(answer)
+        writer.close()
+
+    async def ask():
+        async with await asyncio.start_server(reply, "127.0.0.1", 0) as server:
+            url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            if answer is None:
+                server.close()
+            async with aclosing(Connection(url)) as connection:
+                (await connection.request("GET", "/")).json()
+
+    with pytest.raises(TransportError, match=words):
+        asyncio.run(ask())

@@ -1,4 +1,4 @@
-"""A lecture hall clicks Run. The rehearsal shares the slot's two cores with backend and lab."""
+"""A whole class clicks Run. The rehearsal shares the slot's two cores with backend and lab."""
 
 from __future__ import annotations
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 
 from bench.backend import new_place, started
 from bench.finding import Finding
-from ringside.cli.rehearsal.connection import Address, Connection, TransportError, allow_connections
+from ringside.cli.rehearsal.connection import Connection, TransportError, allow_connections
 from ringside.cli.rehearsal.transcript import Transcript
 from ringside.runs import Run
 
@@ -21,9 +21,11 @@ async def follow(
     api_url: str, run_id: str, count: int, once_open: Callable[[], object]
 ) -> list[Transcript]:
     """Reads `count` streams until they close. All are open before `once_open` is called."""
-    address, path = Address(api_url), f"/runs/{run_id}/events"
-    with ExitStack() as stack:
-        readers = [stack.enter_context(closing(Connection(address))) for _ in range(count)]
+    path = f"/runs/{run_id}/events"
+    async with AsyncExitStack() as stack:
+        readers = [
+            await stack.enter_async_context(aclosing(Connection(api_url))) for _ in range(count)
+        ]
         answers = await asyncio.gather(*(reader.open_stream(path, {}) for reader in readers))
         if refused := [answer for answer in answers if answer.status != 200]:
             raise RuntimeError(f"{len(refused)} streams were refused: {refused[0].body!r}")

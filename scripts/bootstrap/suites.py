@@ -29,19 +29,16 @@ class Suite:
     cwd: Path = ROOT
 
 
-PYTEST = "pytest --junit-xml={report}"
 VITEST = "npm run -s test:unit -- --reporter=default --reporter=junit --outputFile={report}"
-PLAYWRIGHT = (
-    "env PLAYWRIGHT_JUNIT_OUTPUT_FILE={report} npm run -s test:browser -- --reporter=list,junit"
-)
 NODE_TEST = (
     "env 'NODE_OPTIONS=--test-reporter=spec --test-reporter-destination=stdout "
-    "--test-reporter=junit --test-reporter-destination=\"{report}\"' npm test -s"
+    '--test-reporter=junit --test-reporter-destination="{report}"\' npm test -s'
 )
-CATCH2 = shlex.quote(str(build_dir() / "sanitize/unit-tests")) + " -r console -r junit::out={report}"
+UNIT_TESTS = shlex.quote(str(build_dir() / "sanitize/unit-tests"))
 
 CONFORMANCE = "labs/tests/test_conformance.py"
 FIRST_SERVER = "labs/tests/test_first_server.py"
+CPP_LAYERS = "labs/tests/test_layers.py"
 RECIPES = "scripts/tests/test_recipes.py"
 # These download, or need root.
 SLOW_SETUP = [
@@ -63,8 +60,9 @@ SHELL = partial(_files, ".sh", ROOT / "scripts", ROOT / "deploy", SITE / "src")
 site_packages = partial(builds.site_packages, checks=True)
 sanitized = partial(builds.labs, variant="sanitize")
 unit_tests = partial(builds.labs, variant="sanitize", target="unit-tests")
-BROWSER = [site_packages, builds.site, tools.with_browser]
-SERVED = [builds.whole_image, builds.site]
+BROWSER: list[Need] = [site_packages, builds.site, tools.with_browser]
+SERVED: list[Need] = [builds.whole_image, builds.site]
+BOTH_BUILDS: list[Need] = [builds.labs, sanitized]
 
 
 def _image_without_bpf(using: Tools) -> None:
@@ -72,9 +70,22 @@ def _image_without_bpf(using: Tools) -> None:
     builds.image_context(using, builds.labs(using))
 
 
+def _pytest(tier: str, title: str, arguments: str, *needs: Need) -> Suite:
+    return Suite(tier, title, f"pytest --junit-xml={{report}} {arguments}", needs)
+
+
+def _playwright(title: str, arguments: str, image: Need) -> Suite:
+    command = "env PLAYWRIGHT_JUNIT_OUTPUT_FILE={report} npm run -s test:browser --"
+    return Suite(
+        "site", title, f"{command} --reporter=list,junit {arguments}", [*BROWSER, image], SITE
+    )
+
+
 def _guest(name: str, system: images.System) -> Suite:
-    command = f"{PYTEST} --verbose --durations=5 deploy/tests/hosts/test_{name}.py"
-    return Suite(name, f"the {name} guest", command, [*SERVED, lambda _: images.system_folder(system)])
+    tests = f"--verbose --durations=5 deploy/tests/hosts/test_{name}.py"
+    return _pytest(
+        name, f"the {name} guest", tests, *SERVED, lambda _: images.system_folder(system)
+    )
 
 
 # The lists in QUICK run side by side, and so do those in SLOW. Only the first of each writes under
@@ -84,45 +95,84 @@ QUICK = [
         Suite("lint", "ruff check", "ruff check"),
         Suite("lint", "ruff format", "ruff format --check"),
         Suite("lint", "mypy", "mypy"),
+        Suite("lint", "Python layers", "lint-imports --no-cache"),
+        _pytest("lint", "C++ layers", CPP_LAYERS),
         Suite("lint", "shellcheck", lambda t: t.passes("shellcheck", ".ci/run", *SHELL())),
         Suite("lint", "clang-format", lambda t: t.passes("clang-format", "-n", "--Werror", *CPP())),
         Suite("lint", "eslint", "npm run -s lint", [site_packages], SITE),
         Suite("lint", "astro check", "npm run -s check", [site_packages], SITE),
         Suite("site", "site unit tests", VITEST, [site_packages], SITE),
-        Suite("site", "one click", f"{PLAYWRIGHT} -g @smoke", [*BROWSER, _image_without_bpf], SITE),
+        _playwright("one click", "--grep @smoke", _image_without_bpf),
     ],
-    [Suite("backend", "backend tests with no engine", f"{PYTEST} backend -m 'not engine'")],
+    [_pytest("backend", "backend tests with no engine", "backend -m 'not engine'")],
     [
-        Suite("servers", "conformance", f"{PYTEST} {CONFORMANCE} -k 'not sanitize'", [builds.labs]),
-        Suite("setup", "set-up tests", f"{PYTEST} scripts {_without(RECIPES, *SLOW_SETUP)}", [builds.labs]),
+        _pytest("servers", "conformance", f"{CONFORMANCE} -k 'not sanitize'", builds.labs),
+        _pytest("setup", "set-up tests", f"scripts {_without(RECIPES, *SLOW_SETUP)}", builds.labs),
     ],
 ]
 SLOW = [
     [
-        Suite("site", "browser tests", f"{PLAYWRIGHT} --grep-invert @smoke", [*BROWSER, builds.whole_image], SITE),
-        Suite("diagrams", "diagram tests", NODE_TEST, [diagrams.packages, site_packages, tools.with_browser], diagrams.FOLDER),
-        Suite("setup", "installation tests", f"{PYTEST} {' '.join(SLOW_SETUP)}", [builds.whole_image]),
-        Suite("servers", "C++ unit tests", CATCH2, [unit_tests]),
-        Suite("servers", "conformance under sanitizers", f"{PYTEST} {CONFORMANCE} {FIRST_SERVER} -k 'sanitize or first_server'", [builds.labs, sanitized]),
+        _playwright("browser tests", "--grep-invert @smoke", builds.whole_image),
+        Suite(
+            "diagrams",
+            "diagram tests",
+            NODE_TEST,
+            [diagrams.packages, site_packages, tools.with_browser],
+            diagrams.FOLDER,
+        ),
+        _pytest("setup", "installation tests", " ".join(SLOW_SETUP), builds.whole_image),
+        Suite(
+            "servers",
+            "C++ unit tests",
+            UNIT_TESTS + " -r console -r junit::out={report}",
+            [unit_tests],
+        ),
+        _pytest("servers", "sanitized conformance", f"{CONFORMANCE} -k sanitize", *BOTH_BUILDS),
+        _pytest("servers", "the first server", FIRST_SERVER, *BOTH_BUILDS),
     ],
     [
-        Suite("backend", "backend tests on engines", f"{PYTEST} backend -m 'engine and not kubernetes'", SERVED),
-        Suite("deploy", "SELinux tests", f"{PYTEST} deploy/tests/selinux"),
-        Suite("deploy", "proxy tests", f"{PYTEST} deploy/tests/proxy", SERVED),
-        Suite("deploy", "Compose tests", f"{PYTEST} deploy/tests/compose", SERVED),
-        Suite("kubernetes", "Kubernetes tests", f"{PYTEST} backend -m kubernetes", [builds.whole_image, *BROWSER, tools.with_kubernetes]),
+        _pytest("backend", "backend on engines", "backend -m 'engine and not kubernetes'", *SERVED),
+        _pytest("deploy", "SELinux tests", "deploy/tests/selinux"),
+        _pytest("deploy", "proxy tests", "deploy/tests/proxy", *SERVED),
+        _pytest("deploy", "Compose tests", "deploy/tests/compose", *SERVED),
+        _pytest(
+            "kubernetes",
+            "Kubernetes tests",
+            "backend -m kubernetes",
+            builds.whole_image,
+            *BROWSER,
+            tools.with_kubernetes,
+        ),
     ],
 ]
 # Beside SLOW. These only compute, and take what CPU is left over.
 BACKGROUND = [
-    Suite("ahead", "builds for later tiers", "true", [builds.labs, sanitized, unit_tests, telemetry_stack.install, tools.build_ghz]),
+    Suite(
+        "ahead",
+        "builds for later tiers",
+        "true",
+        [*BOTH_BUILDS, unit_tests, telemetry_stack.install, tools.build_ghz],
+    ),
     Suite("tidy", "clang-tidy", lambda t: tidy.is_clean(t, CPP()), [builds.labs, builds.bpf]),
 ]
 # These check that measurements agree with each other, so each gets the machine to itself.
 ALONE = [
-    Suite("recipes", "recipe tests", f"{PYTEST} {RECIPES}", [builds.whole_image]),
-    Suite("telemetry", "telemetry tests", f"{PYTEST} deploy/tests/telemetry", [builds.whole_image, telemetry_stack.install]),
-    Suite("labs", "lab tests", f"{PYTEST} labs {_without(CONFORMANCE, FIRST_SERVER)}", [builds.labs, sanitized, builds.bpf, tools.build_ghz]),
+    _pytest("recipes", "recipe tests", RECIPES, builds.whole_image),
+    _pytest(
+        "telemetry",
+        "telemetry tests",
+        "deploy/tests/telemetry",
+        builds.whole_image,
+        telemetry_stack.install,
+    ),
+    _pytest(
+        "labs",
+        "lab tests",
+        f"labs {_without(CONFORMANCE, FIRST_SERVER, CPP_LAYERS)}",
+        *BOTH_BUILDS,
+        builds.bpf,
+        tools.build_ghz,
+    ),
 ]
 GUESTS = [
     _guest("reader", images.PLAIN),

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from bootstrap import background, builds, checks, conda, diagrams, installed, tools
-from bootstrap.places import INSTALLED, ROOT
+from bootstrap.places import INSTALLED, ROOT, SITE
 from bootstrap.steps import SetupError, say
 from bootstrap.tools import Tools
 
@@ -108,6 +108,12 @@ def _diagrams(_args: list[str]) -> int:
     _become(tools.with_browser(using), "npm", "--prefix", str(ROOT / "diagrams"), "run", "export")
 
 
+def _types(_args: list[str]) -> int:
+    using = tools.install(checks=True, linters_only=True)
+    builds.site_packages(using, checks=True)
+    _become(using, "npm", "--prefix", str(SITE), "run", "test:unit", "--", "api-types", "--update")
+
+
 def _env(args: list[str]) -> int:
     if not args:
         raise SetupError("Name a command, as in `npm run env -- pytest backend`.")
@@ -129,6 +135,7 @@ TASKS: dict[str, Callable[[list[str]], int]] = {
     "bench": _bench,
     "record": _record,
     "diagrams": _diagrams,
+    "types": _types,
     "env": _env,
     "pin": _pin,
 }

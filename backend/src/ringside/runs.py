@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, NotRequired, Self, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, Strict, TypeAdapter, WithJsonSchema
 
 from ringside.catalogue.manifest import Chart, Manifest, Params
 
@@ -60,7 +60,7 @@ class Axis(LabModel):
 
 class Series(LabModel):
     name: Name
-    points: list[Annotated[list[float], Field(min_length=2, max_length=2)]]
+    points: list[Annotated[tuple[float, float], Strict(False)]]
 
 
 class Plot(LabModel):
@@ -82,6 +82,21 @@ class RunColumn(TypedDict):
     digits: NotRequired[int | None]
     help: NotRequired[str | None]
     detail: NotRequired[bool]
+
+
+class RowRemarks(TypedDict, total=False):
+    """What a row may hold besides its cells: why it has none, or a note on a column's cell."""
+
+    unavailable: str
+    notes: dict[str, str]
+
+
+def _documented_as(shape: type) -> WithJsonSchema:
+    """Keeps a dictionary's optional keys optional in OpenAPI, in spite of ApiModel's setting."""
+    return WithJsonSchema(TypeAdapter(shape).json_schema() | {"additionalProperties": True})
+
+
+type Row = Annotated[JsonObject, _documented_as(RowRemarks)]
 
 
 class RunWarning(ApiModel):
@@ -123,7 +138,7 @@ class Trace(ApiModel):
 class RunSummary(ApiModel):
     """What a run that succeeded has measured. A row holds a value for each column's key."""
 
-    rows: list[JsonObject]
+    rows: list[Row]
     comparisons: list[Comparison]
     claims: list[Claim]
     plots: list[Plot]
@@ -144,9 +159,9 @@ class Run(ApiModel):
     started_at: datetime | None = None
     ended_at: datetime | None = None
     title: str
-    columns: list[RunColumn]
+    columns: list[Annotated[RunColumn, _documented_as(RunColumn)]]
     chart: Chart | None
-    rows: list[JsonObject] = []
+    rows: list[Row] = []
     comparisons: list[Comparison] = []
     claims: list[Claim] = []
     plots: list[Plot] = []

@@ -21,7 +21,14 @@ export function loadManifest(id: string): Manifest {
   const file = readJson(manifestPath(id)) as { columns: ColumnEntry[]; compares?: unknown };
   delete file.compares;
   const columns = expandColumns(file.columns, readJson(join(labsDir, 'columns.json')) as Column[]);
-  return { params: {}, presets: [], claims: [], chart: null, ...file, columns } as object as Manifest;
+  return {
+    params: {},
+    presets: [],
+    claims: [],
+    chart: null,
+    ...file,
+    columns,
+  } as object as Manifest;
 }
 
 /** Every lab has the preset `default`, whether its manifest lists it or not. */

@@ -40,7 +40,11 @@ export function misfits(file: RecordingFile, manifest: Manifest, preset: Preset)
   });
 }
 
-export function loadRecording(lab: string, presetId?: string, manifest = loadManifest(lab)): Recording {
+export function loadRecording(
+  lab: string,
+  presetId?: string,
+  manifest = loadManifest(lab),
+): Recording {
   const preset = findPreset(manifest, presetId);
   const name = `${lab}/${preset.id}`;
   const remedy = `Run \`npm run record -- labs ${name}\`.`;

@@ -3,14 +3,11 @@ import { bearer, currentRole } from './credentials';
 import { createEvents } from './events';
 import { UnreachableError, type Http } from './http';
 import { awaitStartup, type Startup } from './startup';
-import type { Manifest, Params, Run, RunEvent } from './types';
+import type { Params, Run, RunEvent, Schemas } from './types';
 
 /** A lab with the course's presets and bounds, and whether this host can run it. */
-export interface OfferedLab extends Partial<Pick<Manifest, 'params' | 'presets'>> {
-  id: string;
-  available: boolean;
-  reason: string | null;
-}
+export type OfferedLab = Pick<Schemas['Lab'], 'id' | 'available' | 'reason'> &
+  Partial<Pick<Schemas['Lab'], 'params' | 'presets'>>;
 
 export interface Api {
   /** The labs on offer. The answer is cached, and fetched again when start-up ends. */
@@ -45,15 +42,14 @@ export function createApi(http: Http): Api {
   }
 
   async function fetchLabs(): Promise<OfferedLab[]> {
-    type Answer = { labs?: unknown; startup?: Startup } | null;
-    const answer = await http.json<Answer>('/labs').catch((error: unknown) => {
+    const answer = await http.json<Schemas['Labs'] | null>('/labs').catch((error: unknown) => {
       labs = undefined;
       throw error;
     });
     if (!Array.isArray(answer?.labs))
       throw new UnreachableError('This host serves only the pages.');
     if (answer.startup && !starting) follow(answer.startup);
-    return answer.labs as OfferedLab[];
+    return answer.labs;
   }
 
   return {
@@ -68,7 +64,7 @@ export function createApi(http: Http): Api {
       const priority = currentRole() === 'instructor';
       const body = { lab, params, ...(fresh && { fresh }), ...(priority && { priority }) };
       // The token is split off here, so that nothing which shows or exports a run can hold it.
-      const { cancel_token: cancelToken, ...run } = await http.json<Run & { cancel_token: string }>(
+      const { cancel_token: cancelToken, ...run } = await http.json<Schemas['AcceptedRun']>(
         '/runs',
         { body, bearer: bearer() },
       );

@@ -1,7 +1,7 @@
 // A run's events: from its stream, or by polling where a proxy or the backend allows none.
 import { createParser } from 'eventsource-parser';
 import { ApiError, UnreachableError, type Http } from './http';
-import type { RunEvent } from './types';
+import type { RunEvent, Schemas } from './types';
 
 /** Every stream opens with a comment at once, so a longer wait means that something buffers it. */
 const FIRST_BYTE_MS = 5000;
@@ -33,7 +33,7 @@ async function* stream(http: Http, id: string, afterId: number, signal: AbortSig
     const batch: RunEvent[] = [];
     const parser = createParser({
       onEvent: ({ id, event, data }) =>
-        batch.push({ id: Number(id), type: event, data: JSON.parse(data) } as RunEvent),
+        batch.push({ id: Number(id), event, data: JSON.parse(data) } as RunEvent),
     });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (;;) {
@@ -58,13 +58,12 @@ async function* stream(http: Http, id: string, afterId: number, signal: AbortSig
 
 async function* poll(http: Http, id: string, afterId: number, signal: AbortSignal) {
   for (let first = true; !signal.aborted; first = false) {
-    const { events } = await http.json<{ events: { id: number; event: string; data: unknown }[] }>(
+    const { events: batch } = await http.json<Schemas['Polled']>(
       `/runs/${id}/poll?after=${afterId}`,
     );
-    afterId = events.at(-1)?.id ?? afterId;
-    const batch = events.map(({ id, event, data }) => ({ id, type: event, data }) as RunEvent);
+    afterId = batch.at(-1)?.id ?? afterId;
     if (first || batch.length > 0) yield batch;
-    if (batch.at(-1)?.type === 'end') return;
+    if (batch.at(-1)?.event === 'end') return;
     if (batch.length < FULL_POLL) await new Promise((done) => setTimeout(done, POLL_PERIOD_MS));
   }
 }

@@ -1,14 +1,12 @@
 // Polls the backend's start-up. It serves the pages before it can run a lab, and the first time it
 // is compiling the labs.
 import { ApiError, UnreachableError, type Http } from './http';
+import type { Schemas } from './types';
 
 const POLL_MS = 1000;
 
 /** What the backend is doing meanwhile. `fraction` is that of this step alone. */
-export interface Startup {
-  message: string;
-  fraction: number | null;
-}
+export type Startup = Schemas['Progress'];
 
 /**
  * Reports each step, and resolves when the start is over, well or badly. It outlasts a backend that
@@ -18,7 +16,7 @@ export async function awaitStartup(http: Http, report: (startup: Startup) => voi
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     try {
-      const { startup } = await http.json<{ startup: Startup | null }>('/startup');
+      const { startup } = await http.json<Schemas['Startup']>('/startup');
       if (!startup) return;
       report(startup);
     } catch (error) {

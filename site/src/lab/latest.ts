@@ -1,10 +1,7 @@
 // The latest successful run of a lab, which a waiting reader and the projector show.
-import type { Params, Run } from '../client/types';
+import type { Params, Schemas } from '../client/types';
 
-export interface Latest {
-  run: Run | null;
-  age_s: number | null;
-}
+export type Latest = Schemas['Latest'];
 
 /** Where to ask for the last run that succeeded with these parameters. */
 export function latestPath(lab: string, params: Params): string {

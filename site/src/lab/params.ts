@@ -94,8 +94,8 @@ export function evaluate(formula: Formula, params: Params): number {
 
 function meets(value: string | number | undefined, condition: Condition): boolean {
   if (typeof condition !== 'object') return value === condition;
-  const { min = -Infinity, max = Infinity } = condition;
-  return typeof value === 'number' && value >= min && value <= max;
+  const { min, max } = condition;
+  return typeof value === 'number' && value >= (min ?? value) && value <= (max ?? value);
 }
 
 /** Whether a run at these parameters tests the claim. */
@@ -140,8 +140,8 @@ export function unmetConditions(manifest: Manifest, claim: DeclaredClaim, params
       const label = param?.label ?? name;
       if (typeof condition !== 'object') return `${label}: ${describeValue(param, condition)}`;
       const bounds = [
-        condition.min !== undefined && `at least ${describeValue(param, condition.min)}`,
-        condition.max !== undefined && `at most ${describeValue(param, condition.max)}`,
+        condition.min != null && `at least ${describeValue(param, condition.min)}`,
+        condition.max != null && `at most ${describeValue(param, condition.max)}`,
       ];
       return `${label}: ${bounds.filter(Boolean).join(' and ')}`;
     });

@@ -38,6 +38,7 @@ export function timeline(chart: LiveChart, samples: readonly Sample[]): Plot {
   return {
     id: 'timeline',
     title: `${chart.label}, over the run`,
+    kind: 'lines',
     x: { label: 'Seconds since the start', scale: 'linear' },
     y: { label: chart.label, scale: 'linear' },
     series: [...series].map(([name, points]) => ({ name, points })),

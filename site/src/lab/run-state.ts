@@ -46,7 +46,7 @@ export function withEvents(state: RunState, events: readonly RunEvent[]): RunSta
   for (const event of events) {
     if (event.id <= next.lastEventId) continue;
     next.lastEventId = event.id;
-    switch (event.type) {
+    switch (event.event) {
       case 'queued':
         next.queue = event.data;
         break;

@@ -82,13 +82,13 @@ export class Watcher {
 
     for await (const events of this.api.events(this.id, state.lastEventId, this.#stop.signal)) {
       if (events.length > 0) this.#retryMs = FIRST_RETRY_MS;
-      const ended = events.some(({ type }) => type === 'end');
+      const ended = events.some(({ event }) => event === 'end');
       // No event carries the environment. If this request fails, `end` stays unseen and comes again.
       const final = ended && live ? await this.api.run(this.id) : null;
       state = withEvents(this.#watch.state ?? state, events);
       if (final) state = withSnapshot(state, final);
       this.#watch = { ...this.#watch, state, reconnecting: false, polling: this.api.isPolling() };
-      const onlySamples = events.length > 0 && events.every(({ type }) => type === 'sample');
+      const onlySamples = events.length > 0 && events.every(({ event }) => event === 'sample');
       if (live && onlySamples) this.#publishSamples();
       else if (live || ended) this.#publish({});
       if (ended) return;

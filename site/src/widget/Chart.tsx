@@ -16,7 +16,7 @@ interface Props {
   lead?: string;
 }
 
-const countPoints = (all: Plot['series']) => all.flatMap(({ points }) => points).length;
+const countPoints = (all: Pick<Series, 'points'>[]) => all.flatMap(({ points }) => points).length;
 
 function seriesOf(plot: Plot, names: string[], hidden: string[] = []): Series[] {
   return plot.series.map(({ name, points }, index) => ({

@@ -80,7 +80,7 @@ const ADVICE: Record<RunError['kind'], ComponentChildren> = {
 };
 
 export function Failure({ error }: { error: RunError }) {
-  const diagnostics = [error.diagnostics ?? []].flat().join('\n');
+  const diagnostics = error.diagnostics.join('\n');
   return (
     <Notice tone="error" title={ERROR_TITLES[error.kind]}>
       <p>{error.message}</p>

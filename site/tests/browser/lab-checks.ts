@@ -27,8 +27,13 @@ export function manifestOf(lab: string | null): Manifest {
 
 /** Straight from its file, to be a check on what the build makes of it. */
 export function recordingOf(lab: string, preset = 'default') {
-  const file = readJson(join(RECORDINGS, lab, `${preset}.json`)) as Result & { ended_at: string; declared: { columns: { key: string }[] } };
-  const columns = columnsAt(manifestOf(lab), file.params).filter(({ key }) => file.declared.columns.some((recorded) => recorded.key === key));
+  const file = readJson(join(RECORDINGS, lab, `${preset}.json`)) as Result & {
+    ended_at: string;
+    declared: { columns: { key: string }[] };
+  };
+  const columns = columnsAt(manifestOf(lab), file.params).filter(({ key }) =>
+    file.declared.columns.some((recorded) => recorded.key === key),
+  );
   return { ...file, columns };
 }
 

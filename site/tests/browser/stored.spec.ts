@@ -86,7 +86,7 @@ test('each kind of failure has its own words', async ({ page, lab, stored }) => 
     internal: 'A fault in Ringside ended the run',
   };
   for (const kind of Object.keys(titles) as RunError['kind'][]) {
-    const error = { kind, message: 'What went wrong.', diagnostics: ['one', 'two'] };
+    const error = { kind, code: kind, message: 'What went wrong.', diagnostics: ['one', 'two'] };
     await showAltered(page, stored, { status: 'failed', error, rows: [], claims: [] });
     await expect(lab.notice(titles[kind])).toContainText(error.message);
     await expect(lab.results).toBeHidden();

@@ -87,7 +87,12 @@ describe('a click', () => {
     backend.end('run-1', 'succeeded');
     await settle();
     await tab.click();
-    backend.end('run-2', 'failed', { kind: 'timeout', message: 'Too slow.' });
+    backend.end('run-2', 'failed', {
+      kind: 'timeout',
+      code: 'timeout',
+      message: 'Too slow.',
+      diagnostics: [],
+    });
     await settle();
     expect(tab.announcement).toBe('The run passed its deadline. Too slow.');
     await tab.click();

@@ -60,21 +60,21 @@ export class FakeBackend {
   }
 
   begin(runId: string): void {
-    this.emit(runId, { type: 'started', data: { estimate_s: 5 } }, { status: 'running' });
+    this.emit(runId, { event: 'started', data: { estimate_s: 5 } }, { status: 'running' });
   }
 
   sample(runId: string, t_s: number): void {
-    this.emit(runId, { type: 'sample', data: { name: 'a', t_s, progress: 0, phase: 'measure' } });
+    this.emit(runId, { event: 'sample', data: { name: 'a', t_s, progress: 0, phase: 'measure' } });
   }
 
   share(runId: string): void {
-    this.emit(runId, { type: 'shared', data: {} }, { shared: true });
+    this.emit(runId, { event: 'shared', data: {} }, { shared: true });
   }
 
   end(runId: string, status: 'succeeded' | 'failed' | 'cancelled', error: Run['error'] = null) {
-    if (status === 'succeeded') this.emit(runId, { type: 'summary', data: SUMMARY }, SUMMARY);
+    if (status === 'succeeded') this.emit(runId, { event: 'summary', data: SUMMARY }, SUMMARY);
     const change = { status, error, environment: { kernel: '6.1' } };
-    this.emit(runId, { type: 'end', data: { status, error } }, change);
+    this.emit(runId, { event: 'end', data: { status, error } }, change);
   }
 
   readonly fetch = async (url: string, init: RequestInit): Promise<Response> => {
@@ -102,7 +102,7 @@ export class FakeBackend {
 
   #create(params: Params): Response {
     const id = `run-${this.runs.size + 1}`;
-    this.emit(id, { type: 'queued', data: { position: 1, estimate_s: 0 } }, { id, params });
+    this.emit(id, { event: 'queued', data: { position: 1, estimate_s: 0 } }, { id, params });
     return Response.json({ ...this.runs.get(id), cancel_token: `token-${id}` }, { status: 202 });
   }
 
@@ -122,7 +122,7 @@ export class FakeBackend {
   }
 }
 
-function send({ body }: Stream, { id, type, data }: RunEvent): void {
-  const text = `id: ${id}\nevent: ${type}\ndata: ${JSON.stringify(data)}\n\n`;
+function send({ body }: Stream, { id, event, data }: RunEvent): void {
+  const text = `id: ${id}\nevent: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
   body.enqueue(new TextEncoder().encode(text));
 }

@@ -32,7 +32,7 @@ test('a formula is a sum of products', () => {
 
 test('a claim that a run leaves out says what it needs', () => {
   const when = { conns: { min: 64 }, payload_bytes: { max: 4096 }, mode: 'closed' };
-  const claim = { id: 'c', text: '', when, test: { metric: 'm' } };
+  const claim = { id: 'c', text: '', when, test: { metric: 'm', row: 'a', baseline: 'b' } };
   expect(unmetConditions(manifest, claim, { conns: 1, payload_bytes: 4096, mode: 'open' })).toEqual(
     ['Connections: at least 64', 'Load: Closed loop'],
   );

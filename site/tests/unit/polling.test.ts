@@ -2,7 +2,6 @@ import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { createApi } from '../../src/client/api';
 import { createHttp } from '../../src/client/http';
-import type { RunEvent } from '../../src/client/types';
 import { Watcher, type WatchState } from '../../src/lab/watcher';
 import { aRun, samples, streamOf } from './runs';
 
@@ -25,8 +24,6 @@ const STREAMS: Record<string, (signal: AbortSignal) => Promise<Response>> = {
     Response.json({ error: { code: 'too_many_streams', message: 'Full.' } }, { status: 503 }),
 };
 
-const asPolled = ({ id, type, data }: RunEvent) => ({ id, event: type, data });
-
 test.for(Object.entries(STREAMS))(
   'where the stream %s, polling gives each sample once, whichever polls fail',
   async ([, answerStream]) => {
@@ -39,7 +36,7 @@ test.for(Object.entries(STREAMS))(
         if (after === undefined) return Response.json(aRun());
         const size = sizesLeft.shift();
         if (size === null) throw new TypeError('Failed to fetch');
-        return Response.json({ events: stream.slice(Number(after)).slice(0, size).map(asPolled) });
+        return Response.json({ events: stream.slice(Number(after)).slice(0, size) });
       });
       let last: WatchState | undefined;
       void new Watcher(createApi(createHttp()), 'run-1', (watch) => (last = watch)).follow();

@@ -24,6 +24,8 @@ export function aRun(change: Partial<Run> = {}): Run {
     claims: [],
     plots: [],
     traces: [],
+    trace_id: null,
+    exported: false,
     links: [],
     environment: {},
     warnings: [],
@@ -54,12 +56,12 @@ export const WARNING = { code: 'shared_cores', message: 'Cores were shared.' };
 /** The whole stream of a run that succeeds. */
 export function streamOf(taken: Sample[]): RunEvent[] {
   return [
-    { type: 'queued', data: { position: 1, estimate_s: 3 } },
-    { type: 'started', data: { estimate_s: 5 } },
-    ...taken.map((data) => ({ type: 'sample', data })),
-    { type: 'warning', data: WARNING },
-    { type: 'summary', data: SUMMARY },
-    { type: 'end', data: { status: 'succeeded', error: null } },
+    { event: 'queued', data: { position: 1, estimate_s: 3, paused: false } },
+    { event: 'started', data: { estimate_s: 5 } },
+    ...taken.map((data) => ({ event: 'sample', data })),
+    { event: 'warning', data: WARNING },
+    { event: 'summary', data: SUMMARY },
+    { event: 'end', data: { status: 'succeeded', error: null } },
   ].map((event, index) => ({ ...event, id: index + 1 }) as RunEvent);
 }
 

@@ -52,7 +52,7 @@ test('replaying an ended run doubles no warning and keeps its status', () => {
 
 test('links follow their events, but a replay brings back none that have expired', () => {
   const links = [{ title: 'Dashboard', url: 'https://grafana.example/' }];
-  const events = [{ id: 1, type: 'links', data: { links } } as const];
+  const events = [{ id: 1, event: 'links', data: { links } } as const];
   expect(withEvents(initialState(aRun()), events).run.links).toEqual(links);
   expect(withEvents(initialState(ENDED), events).run.links).toEqual([]);
 });
@@ -91,7 +91,7 @@ test('a watcher gets every sample once, wherever connections and requests fail',
 test('the first sample is shown at once, and a burst of them in one more update', async () => {
   const sample = { name: 'a', t_s: 1, progress: 0, phase: 'measure' } as const;
   const burst = streamOf(Array.from({ length: 50 }, () => sample)).filter(
-    ({ type }) => type === 'sample',
+    ({ event }) => event === 'sample',
   );
   const api = anApi({
     async *events() {

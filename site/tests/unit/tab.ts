@@ -26,7 +26,7 @@ export const MANIFEST: Manifest = {
   presets: [{ id: 'many', title: 'Many', description: '', params: { conns: 100 } }],
   columns: aRun().columns,
   chart: null,
-  estimates: { seconds: [[1]] },
+  estimates: { memory_bytes: [[1]], seconds: [[1]] },
   claims: [],
 };
 

@@ -6,10 +6,10 @@ import secrets
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import aclosing
 
 from ringside.cli.exit_codes import ExitCode
-from ringside.cli.rehearsal.connection import Address, allow_connections
+from ringside.cli.rehearsal.connection import allow_connections
 from ringside.cli.rehearsal.instructor import InstructorClient
 from ringside.cli.rehearsal.printing import print_rehearsal
 from ringside.cli.rehearsal.report import summarise
@@ -24,7 +24,7 @@ async def rehearse(settings: Settings, options: argparse.Namespace) -> ExitCode:
     try:
         _check(settings, options)
         allow_connections(options.students)
-        with closing(InstructorClient(Installation(settings.data_dir))) as instructor:
+        async with aclosing(InstructorClient(Installation(settings.data_dir))) as instructor:
             return await _rehearse(instructor, settings, options)
     except Refusal as refusal:
         print(refusal.message, file=sys.stderr)
@@ -48,19 +48,19 @@ async def _rehearse(
     # Unlike any real student's name, and any other rehearsal's.
     label = f"Rehearsal {secrets.token_hex(4)}"
     lab = await instructor.choose_lab(options.lab)
-    address = instructor.address
+    api_url = instructor.api_url
     if options.public:
-        address = Address(f"{settings.public_url}/api/v1")
-        await instructor.require_ours(address, label)
-    target = await instructor.join_target(address, settings.class_code)
+        api_url = f"{settings.public_url}/api/v1"
+        await instructor.require_ours(api_url, label)
+    target = await instructor.join_target(api_url, settings.class_code)
 
     presets = {preset.id: preset.params for preset in lab.presets[: options.presets]}
     choices = [*presets.values()] or [{}]
     students = []
     for index in range(options.students):
         fresh = index >= options.students - options.own
-        wish = {"lab": lab.id, "params": choices[index % len(choices)], "fresh": fresh}
-        students.append(Student(f"{label}, student {index + 1}", wish, address, stop))
+        request = {"lab": lab.id, "params": choices[index % len(choices)], "fresh": fresh}
+        students.append(Student(f"{label}, student {index + 1}", request, api_url, stop))
 
     print(f"Rehearsing {lab.id} with a class of {len(students)}. Ctrl-C stops it.", file=sys.stderr)
     began_cpu_s = time.process_time()
@@ -69,9 +69,7 @@ async def _rehearse(
         own_cpu_s = time.process_time() - began_cpu_s
     finally:
         cleared = await _clear_up(instructor, students, label)
-    report = summarise(
-        students, url=address.url, lab=lab.id, presets=[*presets], own_cpu_s=own_cpu_s
-    )
+    report = summarise(students, url=api_url, lab=lab.id, presets=[*presets], own_cpu_s=own_cpu_s)
     if options.json:
         print(report.model_dump_json(indent=2))
     else:

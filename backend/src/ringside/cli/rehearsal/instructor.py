@@ -4,13 +4,13 @@ All of it goes straight to the backend, so the instructor's secret never leaves 
 """
 
 from collections.abc import Collection, Iterable
-from contextlib import closing
+from contextlib import aclosing
 from itertools import batched
 from typing import Any
 
 from ringside.catalogue.loading import Catalogue
 from ringside.catalogue.manifest import Manifest
-from ringside.cli.rehearsal.connection import Address, Connection, TransportError
+from ringside.cli.rehearsal.connection import Connection, TransportError
 from ringside.cli.rehearsal.student import JoinTarget, Refused, RunTicket
 from ringside.errors import Refusal, StartError
 from ringside.installation import Installation
@@ -19,6 +19,8 @@ MAX_IDS_PER_REMOVAL = 1000
 
 
 class InstructorClient:
+    """Calls the API as the instructor, over the backend's own address."""
+
     def __init__(self, installation: Installation) -> None:
         holder = None if installation.try_lock() else installation.holder()
         if not (holder and holder.api_url):
@@ -26,12 +28,12 @@ class InstructorClient:
                 f"No backend is serving {installation.data_dir}: run `ringside start` first, "
                 "as the same user and with the same settings."
             )
-        self.address = Address(holder.api_url)
+        self.api_url = holder.api_url
         self._secret = installation.instructor_secret()
-        self._connection = Connection(self.address, self._secret)
+        self._connection = Connection(self.api_url, self._secret)
 
-    def close(self) -> None:
-        self._connection.close()
+    async def aclose(self) -> None:
+        await self._connection.aclose()
 
     async def choose_lab(self, lab_id: str | None) -> Manifest:
         """As the course offers it, with the course's presets."""
@@ -46,20 +48,20 @@ class InstructorClient:
             raise Refusal(503, "unsupported_host", reasons[lab.id])
         return lab
 
-    async def join_target(self, address: Address, code: str | None) -> JoinTarget:
+    async def join_target(self, api_url: str, code: str | None) -> JoinTarget:
         state = await self._ask("GET", "/class")
         if state["paused"]:
             raise StartError("The queue is paused: resume it on the instructor's page first.")
         if state["mode"] == "code" and code:
-            return JoinTarget(address, code=code)
-        return JoinTarget(self.address, secret=self._secret)
+            return JoinTarget(api_url, code=code)
+        return JoinTarget(self.api_url, secret=self._secret)
 
-    async def require_ours(self, address: Address, name: str) -> None:
+    async def require_ours(self, api_url: str, name: str) -> None:
         """Only this installation knows a student who has just joined it."""
         student = await self._ask("POST", "/class/join", {"code": "", "name": name})
         problem = None
         try:
-            with closing(Connection(address, student["token"])) as connection:
+            async with aclosing(Connection(api_url, student["token"])) as connection:
                 answer = await connection.request("GET", "/class")
             if answer.status != 200:
                 problem = f"it answered {answer.status}"
@@ -71,13 +73,13 @@ class InstructorClient:
             await self._ask("POST", "/class/students/remove", {"ids": [student["id"]]})
         if problem:
             raise StartError(
-                f"{address.url} does not lead to this installation ({problem}): check "
+                f"{api_url} does not lead to this installation ({problem}): check "
                 "RINGSIDE_PUBLIC_URL, or leave out --public if the proxy asks for a sign-in."
             )
 
     async def withdraw(self, tickets: Iterable[RunTicket]) -> None:
         """By each student's own token, so a run goes on for any real student who shares it."""
-        with closing(Connection(self.address)) as nobody:
+        async with aclosing(Connection(self.api_url)) as nobody:
             for ticket in tickets:
                 body = {"cancel_token": ticket.cancel_token}
                 await self._ask("POST", f"/runs/{ticket.run_id}/cancel", body, nobody)
@@ -90,7 +92,7 @@ class InstructorClient:
             await self._ask("POST", "/class/students/remove", {"ids": some})
 
     async def _as_seen_by(self, token: str) -> Any:
-        with closing(Connection(self.address, token)) as student:
+        async with aclosing(Connection(self.api_url, token)) as student:
             return await self._ask("GET", "/class", None, student)
 
     async def _ask(
@@ -102,4 +104,4 @@ class InstructorClient:
                 raise StartError(f"The backend refused {method} {path}. {Refused(answer)}")
             return answer.json()
         except TransportError as error:
-            raise StartError(f"Lost the backend at {self.address.url} ({error}).") from None
+            raise StartError(f"Lost the backend at {self.api_url} ({error}).") from None

@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Coroutine
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ringside.cli.rehearsal.connection import Address, Answer, Connection, TransportError
+from ringside.cli.rehearsal.connection import Answer, Connection, TransportError
 from ringside.cli.rehearsal.transcript import Transcript
 from ringside.cli.signals import finishes_first
 from ringside.errors import clip
@@ -22,6 +22,8 @@ type Step = Literal["join", "click", "stream", "read"]
 
 
 class Refused(Exception):
+    """The API, or something in front of it, turned a request down."""
+
     def __init__(self, answer: Answer) -> None:
         try:
             error = answer.json()["error"]
@@ -33,15 +35,15 @@ class Refused(Exception):
             )
         super().__init__(message)
         self.label = f"{answer.status} {code}"
-        wait = answer.headers.get(b"retry-after", b"")
-        self.retry_after_s = int(wait) if answer.status == 429 and wait.isdigit() else None
+        wait = answer.headers.get("Retry-After", "")
+        self.retry_after_s = int(wait) if answer.status == 429 and wait.isdecimal() else None
 
 
 @dataclass(frozen=True)
 class JoinTarget:
     """Where students join: with the class code, or else on the instructor's word."""
 
-    address: Address
+    api_url: str
     code: str = ""
     secret: str | None = None
 
@@ -55,9 +57,12 @@ class RunTicket:
 
 
 class Student:
-    """`stop` never cuts a join or a click short: what it made could then not be undone."""
+    """One simulated student, and what happened to them.
 
-    def __init__(self, name: str, wish: JsonObject, address: Address, stop: asyncio.Event) -> None:
+    `stop` never cuts a join or a click short: what it made could then not be undone.
+    """
+
+    def __init__(self, name: str, request: JsonObject, api_url: str, stop: asyncio.Event) -> None:
         self.name = name
         self.ticket: RunTicket | None = None
         self.transcript = Transcript()
@@ -67,8 +72,8 @@ class Student:
         self.clicked_at_s = 0.0
         self.result_at_s: float | None = None
         self.trouble: str | None = None
-        self._wish = wish
-        self._connection = Connection(address)
+        self._request = request
+        self._connection = Connection(api_url)
         self._stop = stop
 
     async def join(self, delay_s: float, target: JoinTarget) -> None:
@@ -80,7 +85,7 @@ class Student:
             if self.trouble is None:
                 await self._noting_trouble(self._attend(delay_s, timeout_s))
         finally:
-            self._connection.close()
+            await self._connection.aclose()
 
     async def _noting_trouble(self, work: Coroutine[Any, Any, None]) -> None:
         try:
@@ -91,15 +96,12 @@ class Student:
             self.trouble = f"The connection failed: {error}."
 
     async def _join(self, target: JoinTarget) -> None:
-        connection = (
-            Connection(target.address, target.secret) if target.secret else self._connection
-        )
         body = {"code": target.code, "name": self.name}
-        try:
-            answer = await connection.request("POST", "/class/join", body)
-        finally:
-            if target.secret:
-                connection.close()
+        if target.secret:
+            async with aclosing(Connection(target.api_url, target.secret)) as instructor:
+                answer = await instructor.request("POST", "/class/join", body)
+        else:
+            answer = await self._connection.request("POST", "/class/join", body)
         self._connection.token = self._check("join", answer).json()["token"]
 
     async def _attend(self, delay_s: float, timeout_s: float) -> None:
@@ -128,7 +130,7 @@ class Student:
     async def _click(self, give_up_at_s: float) -> RunTicket | None:
         """Clicks again when told to. None if the rehearsal was stopped meanwhile."""
         while True:
-            answer = await self._connection.request("POST", "/runs", self._wish)
+            answer = await self._connection.request("POST", "/runs", self._request)
             try:
                 run = self._check("click", answer).json()
                 return RunTicket(run["id"], run["cancel_token"])

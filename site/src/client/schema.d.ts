@@ -1,0 +1,516 @@
+// Written by `npm run types` from the backend's OpenAPI. Do not edit it.
+export type paths = Record<string, never>;
+export type webhooks = Record<string, never>;
+export interface components {
+    schemas: {
+        AcceptedRun: {
+            id: string;
+            lab: string;
+            params: components["schemas"]["Params"];
+            status: components["schemas"]["Status"];
+            shared: boolean;
+            created_at: string;
+            started_at: string | null;
+            ended_at: string | null;
+            title: string;
+            columns: ({
+                key: string;
+                label: string;
+                type: "text" | "number";
+                unit?: string | null;
+                digits?: number | null;
+                help?: string | null;
+                detail?: boolean;
+            } & {
+                [key: string]: unknown;
+            })[];
+            chart: components["schemas"]["Chart"] | null;
+            rows: components["schemas"]["Row"][];
+            comparisons: components["schemas"]["Comparison"][];
+            claims: components["schemas"]["Claim"][];
+            plots: components["schemas"]["Plot"][];
+            traces: components["schemas"]["Trace"][];
+            trace_id: string | null;
+            exported: boolean;
+            links: components["schemas"]["Link"][];
+            environment: {
+                [key: string]: components["schemas"]["Fact"];
+            };
+            warnings: components["schemas"]["RunWarning"][];
+            error: components["schemas"]["RunError"] | null;
+            cancel_token: string;
+        };
+        Axis: {
+            label: string;
+            scale: "linear" | "log" | "percentile";
+        } & {
+            [key: string]: unknown;
+        };
+        CancelRequest: {
+            cancel_token?: string | null;
+        };
+        Chart: {
+            key: string;
+            label: string;
+        };
+        Choice: {
+            value: string;
+            label: string;
+        };
+        ChoiceParam: {
+            only_when?: {
+                [key: string]: components["schemas"]["Value"];
+            };
+            label: string;
+            help: string;
+            advanced?: boolean;
+            type: "choice";
+            choices: components["schemas"]["Choice"][];
+            default: string;
+        };
+        Claim: {
+            id: string;
+            text: string;
+            verdict: "held" | "did_not_hold" | "too_close";
+            evidence: string;
+        } & {
+            [key: string]: unknown;
+        };
+        ClaimTest: {
+            metric: string;
+            row: string;
+            baseline: string;
+            at_least?: number | null;
+            at_most?: number | null;
+        };
+        ClassState: {
+            mode: "open" | "code" | "proxy";
+            title: string | null;
+            paused: boolean;
+            you: components["schemas"]["Identity"] | null;
+        };
+        Column: {
+            only_when?: {
+                [key: string]: components["schemas"]["Value"];
+            };
+            key: string;
+            label: string;
+            type: "text" | "number";
+            unit?: string | null;
+            digits?: number | null;
+            help?: string | null;
+            detail?: boolean;
+        };
+        Companion: {
+            name: string;
+            network: components["schemas"]["Network"];
+        };
+        Compared: {
+            rows?: string[] | null;
+            metrics?: string[] | null;
+        };
+        Comparison: {
+            row: string;
+            baseline: string;
+            metric: string;
+            ratio: number;
+            low: number;
+            high: number;
+            pairs: number;
+            verdict: "better" | "worse" | "too_close";
+        } & {
+            [key: string]: unknown;
+        };
+        Container: {
+            only_when?: {
+                [key: string]: components["schemas"]["Value"];
+            };
+            name: string;
+            seccomp?: components["schemas"]["Seccomp"];
+            sysctls?: {
+                [key: string]: components["schemas"]["Number"] | components["schemas"]["Number"][];
+            };
+            optional_sysctls?: string[];
+        };
+        DeclaredClaim: {
+            id: string;
+            text: string;
+            when?: {
+                [key: string]: components["schemas"]["Value"] | components["schemas"]["Range"];
+            };
+            test?: components["schemas"]["ClaimTest"] | null;
+        };
+        End: {
+            status: components["schemas"]["Status"];
+            error: components["schemas"]["RunError"] | null;
+        };
+        ErrorKind: "unsupported_host" | "lab_failed" | "timeout" | "internal";
+        Estimates: {
+            memory_bytes: components["schemas"]["Formula"];
+            seconds: components["schemas"]["Formula"];
+        };
+        ExtraPermissions: {
+            syscalls?: string[];
+            capabilities?: "CAP_BPF"[];
+        };
+        Fact: boolean | number | string;
+        Formula: (number | string)[][];
+        FromParam: {
+            param: string;
+            plus?: number;
+        };
+        Health: {
+            status: "ok";
+            version: string;
+        };
+        Identity: {
+            role: "student" | "instructor";
+            name: string | null;
+        };
+        IntParam: {
+            only_when?: {
+                [key: string]: components["schemas"]["Value"];
+            };
+            label: string;
+            help: string;
+            advanced?: boolean;
+            type: "int";
+            min: number;
+            max: number;
+            default: number;
+            unit?: string | null;
+        };
+        JoinRequest: {
+            code: string;
+            name: string;
+        };
+        Joined: {
+            token: string;
+            id: number;
+            name: string;
+        };
+        JsonObject: {
+            [key: string]: unknown;
+        };
+        Lab: {
+            id: string;
+            title: string;
+            summary: string;
+            params: {
+                [key: string]: components["schemas"]["IntParam"] | components["schemas"]["ChoiceParam"];
+            };
+            presets: components["schemas"]["Preset"][];
+            columns: components["schemas"]["Column"][];
+            chart?: components["schemas"]["Chart"] | null;
+            requires: components["schemas"]["Requirements"];
+            allows?: components["schemas"]["ExtraPermissions"];
+            limits: components["schemas"]["Limits"];
+            estimates: components["schemas"]["Estimates"];
+            claims: components["schemas"]["DeclaredClaim"][];
+            containers?: components["schemas"]["Container"][];
+            companions?: components["schemas"]["Companion"][];
+            available: boolean;
+            reason: string | null;
+        };
+        Labs: {
+            labs: components["schemas"]["Lab"][];
+            startup?: components["schemas"]["Progress"] | null;
+        };
+        Latest: {
+            run: components["schemas"]["Run"] | null;
+            age_s: number | null;
+        };
+        Limits: {
+            memory_mib: number;
+            pids: number;
+            nofile: number;
+        };
+        Link: {
+            title: string;
+            url: string;
+        };
+        Links: {
+            links: components["schemas"]["Link"][];
+        };
+        Named_Literal__end___End_: {
+            id: number;
+            event: "end";
+            data: components["schemas"]["End"];
+        };
+        Named_Literal__links___Links_: {
+            id: number;
+            event: "links";
+            data: components["schemas"]["Links"];
+        };
+        Named_Literal__queued___Queued_: {
+            id: number;
+            event: "queued";
+            data: components["schemas"]["Queued"];
+        };
+        Named_Literal__sample___Sample_: {
+            id: number;
+            event: "sample";
+            data: components["schemas"]["Sample"];
+        };
+        Named_Literal__shared___Shared_: {
+            id: number;
+            event: "shared";
+            data: components["schemas"]["Shared"];
+        };
+        Named_Literal__started___Started_: {
+            id: number;
+            event: "started";
+            data: components["schemas"]["Started"];
+        };
+        Named_Literal__summary___RunSummary_: {
+            id: number;
+            event: "summary";
+            data: components["schemas"]["RunSummary"];
+        };
+        Named_Literal__waiting___Waiting_: {
+            id: number;
+            event: "waiting";
+            data: components["schemas"]["Waiting"];
+        };
+        Named_Literal__warning___RunWarning_: {
+            id: number;
+            event: "warning";
+            data: components["schemas"]["RunWarning"];
+        };
+        Network: "bridge" | "host" | "pasta" | "slirp4netns";
+        Number: number | components["schemas"]["FromParam"];
+        Params: {
+            [key: string]: components["schemas"]["Value"];
+        };
+        PauseRequest: {
+            paused: boolean;
+        };
+        Plot: {
+            id: string;
+            title: string;
+            kind: "lines" | "bars";
+            x: components["schemas"]["Axis"];
+            y: components["schemas"]["Axis"];
+            series: components["schemas"]["Series"][];
+        } & {
+            [key: string]: unknown;
+        };
+        Polled: {
+            events: components["schemas"]["PolledEvent"][];
+        };
+        PolledEvent: components["schemas"]["Named_Literal__queued___Queued_"] | components["schemas"]["Named_Literal__shared___Shared_"] | components["schemas"]["Named_Literal__started___Started_"] | components["schemas"]["Named_Literal__waiting___Waiting_"] | components["schemas"]["Named_Literal__sample___Sample_"] | components["schemas"]["Named_Literal__warning___RunWarning_"] | components["schemas"]["Named_Literal__summary___RunSummary_"] | components["schemas"]["Named_Literal__links___Links_"] | components["schemas"]["Named_Literal__end___End_"];
+        PredictionRequest: {
+            question: string;
+            choice: number;
+        };
+        Preset: {
+            id: string;
+            title: string;
+            description: string;
+            params: {
+                [key: string]: components["schemas"]["Value"];
+            };
+        };
+        Progress: {
+            message: string;
+            fraction: number | null;
+        };
+        QuestionRequest: {
+            question: string;
+        };
+        Queue: {
+            paused: boolean;
+            slots: number;
+            students: number;
+            runs: components["schemas"]["QueuedRun"][];
+        };
+        Queued: {
+            position: number;
+            estimate_s: number;
+            paused: boolean;
+        };
+        QueuedRun: {
+            id: string;
+            lab: string;
+            title: string;
+            params: components["schemas"]["Params"];
+            status: components["schemas"]["Status"];
+            position: number | null;
+            estimate_s: number | null;
+            priority: boolean;
+            shared: boolean;
+            callers: number;
+            names: string[];
+        };
+        Range: {
+            min?: number | null;
+            max?: number | null;
+        };
+        Reason: {
+            code: string;
+            message: string;
+            field: string | null;
+        };
+        RefusalBody: {
+            error: components["schemas"]["Reason"];
+        };
+        RemovalRequest: {
+            ids: number[];
+        };
+        Removed: {
+            removed: number;
+        };
+        Requirements: {
+            kernel: string;
+            io_uring: boolean;
+            probe?: boolean;
+        };
+        Row: {
+            unavailable?: string;
+            notes?: {
+                [key: string]: string;
+            };
+        } & {
+            [key: string]: unknown;
+        };
+        Run: {
+            id: string;
+            lab: string;
+            params: components["schemas"]["Params"];
+            status: components["schemas"]["Status"];
+            shared: boolean;
+            created_at: string;
+            started_at: string | null;
+            ended_at: string | null;
+            title: string;
+            columns: ({
+                key: string;
+                label: string;
+                type: "text" | "number";
+                unit?: string | null;
+                digits?: number | null;
+                help?: string | null;
+                detail?: boolean;
+            } & {
+                [key: string]: unknown;
+            })[];
+            chart: components["schemas"]["Chart"] | null;
+            rows: components["schemas"]["Row"][];
+            comparisons: components["schemas"]["Comparison"][];
+            claims: components["schemas"]["Claim"][];
+            plots: components["schemas"]["Plot"][];
+            traces: components["schemas"]["Trace"][];
+            trace_id: string | null;
+            exported: boolean;
+            links: components["schemas"]["Link"][];
+            environment: {
+                [key: string]: components["schemas"]["Fact"];
+            };
+            warnings: components["schemas"]["RunWarning"][];
+            error: components["schemas"]["RunError"] | null;
+        };
+        RunColumn: {
+            key: string;
+            label: string;
+            type: "text" | "number";
+            unit?: string | null;
+            digits?: number | null;
+            help?: string | null;
+            detail?: boolean;
+        };
+        RunError: {
+            kind: components["schemas"]["ErrorKind"];
+            code: string;
+            message: string;
+            diagnostics: string[];
+        };
+        RunRequest: {
+            lab: string;
+            params?: {
+                [key: string]: unknown;
+            };
+            fresh?: boolean;
+            priority?: boolean;
+        };
+        RunSummary: {
+            rows: components["schemas"]["Row"][];
+            comparisons: components["schemas"]["Comparison"][];
+            claims: components["schemas"]["Claim"][];
+            plots: components["schemas"]["Plot"][];
+            traces: components["schemas"]["Trace"][];
+        };
+        RunWarning: {
+            code: string;
+            message: string;
+        };
+        Sample: {
+            name: string;
+            t_s: number;
+            progress: number;
+            phase: "warmup" | "measure" | "sweep";
+        } & {
+            [key: string]: unknown;
+        };
+        Seccomp: "ringside" | "engine-default";
+        Series: {
+            name: string;
+            points: [
+                number,
+                number
+            ][];
+        } & {
+            [key: string]: unknown;
+        };
+        Shared: Record<string, never>;
+        Span: {
+            span_id: string;
+            parent_id: string | null;
+            name: string;
+            service: string;
+            kind: components["schemas"]["SpanKind"];
+            start_us: number;
+            duration_us: number;
+            attributes: {
+                [key: string]: components["schemas"]["Fact"];
+            };
+        };
+        SpanKind: "client" | "server" | "internal";
+        Started: {
+            estimate_s: number;
+        };
+        Startup: {
+            startup: components["schemas"]["Progress"] | null;
+        };
+        Status: "queued" | "running" | "succeeded" | "failed" | "cancelled";
+        Student: {
+            id: number;
+            name: string;
+            joined_at: string;
+            runs: number;
+        };
+        Students: {
+            students: components["schemas"]["Student"][];
+        };
+        Tally: {
+            questions: {
+                [key: string]: number[];
+            };
+        };
+        Trace: {
+            trace_id: string;
+            row: string;
+            spans: components["schemas"]["Span"][];
+        };
+        Value: number | string;
+        Waiting: {
+            message: string;
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
+}
+export type $defs = Record<string, never>;
+export type operations = Record<string, never>;
