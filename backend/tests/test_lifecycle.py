@@ -35,10 +35,10 @@ def children(backend) -> dict[int, str]:
     return {int(child): command_line(child) for child in pids}
 
 
-def kill_with_janitor(backend) -> None:
+def kill_with_cleaner(backend) -> None:
     """As a service manager might: nothing of Ringside's is left to clear up."""
-    (janitor,) = (pid for pid, words in children(backend).items() if "ringside-janitor" in words)
-    os.kill(janitor, signal.SIGKILL)
+    (cleaner,) = (pid for pid, words in children(backend).items() if "ringside-cleaner" in words)
+    os.kill(cleaner, signal.SIGKILL)
     backend.stop(signal.SIGKILL)
 
 
@@ -87,14 +87,14 @@ def test_kill_9_while_the_container_is_being_created_leaves_nothing(instance):
             lambda: len(found := children(backend)) == 2 and found, "the engine's client"
         )
         backend.stop(signal.SIGKILL)
-    until(lambda: not any(map(command_line, started)), "the client and the janitor to exit")
+    until(lambda: not any(map(command_line, started)), "the client and the cleaner to exit")
     assert instance.containers() == []
 
 
 def test_the_lifeline_alone_ends_a_lab_and_a_start_sweeps_only_its_own(instance, tmp_path):
     with Backend(instance) as backend:
         backend.hold()
-        kill_with_janitor(backend)
+        kill_with_cleaner(backend)
     until(lambda: not instance.containers(running=True), "the lab to end")
     assert len(instance.containers()) == 1
 
@@ -103,7 +103,7 @@ def test_the_lifeline_alone_ends_a_lab_and_a_start_sweeps_only_its_own(instance,
     with Backend(other) as backend:
         assert len(instance.containers()) == 1
         backend.hold("deaf")
-        kill_with_janitor(backend)
+        kill_with_cleaner(backend)
     with Backend(instance):
         assert instance.containers() == []
         assert len(other.containers(running=True)) == 1
@@ -111,7 +111,7 @@ def test_the_lifeline_alone_ends_a_lab_and_a_start_sweeps_only_its_own(instance,
         assert other.containers() == []
 
 
-def test_a_later_container_goes_too_by_janitor_sweep_or_deadline(instance, tmp_path):
+def test_a_later_container_goes_too_by_cleaner_sweep_or_deadline(instance, tmp_path):
     pair = trial.of_containers("pair", {"name": "first"}, {"name": "actor"})
     instance = instance.with_settings(labs_dir=trial.write_catalogue(tmp_path, pair))
     with Backend(instance) as backend:
@@ -121,7 +121,7 @@ def test_a_later_container_goes_too_by_janitor_sweep_or_deadline(instance, tmp_p
 
     with Backend(instance) as backend:
         backend.hold_last("pair", "deaf")
-        kill_with_janitor(backend)
+        kill_with_cleaner(backend)
     assert len(instance.containers()) == 1
 
     with Backend(instance.with_settings(deadline_grace_s=1)) as backend:
@@ -135,7 +135,7 @@ def test_podman_ends_a_hung_lab_that_nothing_else_is_left_to_end(podman_instance
     instance = podman_instance.with_settings(data_dir=tmp_path, deadline_grace_s=10)
     with Backend(instance) as backend:
         backend.hold("deaf")
-        kill_with_janitor(backend)
+        kill_with_cleaner(backend)
     assert instance.containers(running=True)
     until(lambda: not instance.containers(running=True), "the engine's timeout")
     instance.ask_engine("rm", *instance.containers())

@@ -210,15 +210,15 @@ def test_nothing_is_left_after_a_cancel_a_failure_or_a_killed_backend(request, e
 
         with measuring(backend):
             backend.stop(signal.SIGKILL)
-    until(lambda: not leftovers(instance), "the janitors")
+    until(lambda: not leftovers(instance), "the cleaners")
     assert netns.settings() == before
 
 
-def test_the_next_start_clears_up_if_the_janitors_were_killed_too(podman):
+def test_the_next_start_clears_up_if_the_cleaners_were_killed_too(podman):
     with Backend(podman) as backend, measuring(backend):
         pid = backend.process.pid
         for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-            if "ringside-janitor" in Path(f"/proc/{child}/cmdline").read_text():
+            if "ringside-cleaner" in Path(f"/proc/{child}/cmdline").read_text():
                 os.kill(int(child), signal.SIGKILL)
         backend.stop(signal.SIGKILL)
     until(lambda: not podman.containers(running=True), "the lifelines")

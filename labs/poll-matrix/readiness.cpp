@@ -117,7 +117,7 @@ template <typename Poller>
   Echo echo(move);
   std::deque<Fd> sockets;  // By descriptor.
   const Fd listener = listen_for(context);
-  poller.telemetry(listener.get());
+  poller.watch(listener.get());
   while (true) {
     poller.wait([&](int fd) {
       if (fd == listener.get()) {
@@ -125,7 +125,7 @@ template <typename Poller>
         const int slot = socket.get();
         if (slot >= std::ssize(sockets)) sockets.resize(slot + 1);
         sockets[slot] = std::move(socket);
-        poller.telemetry(slot);
+        poller.watch(slot);
       } else if (!echo(fd)) {
         sockets[fd].reset();
         return false;

@@ -120,7 +120,7 @@ def _kill_amid_clicks(backend: Backend, after_s: float, accepted: list[str]) -> 
 
 
 def _containers_left(engine: Engine, place: Place, backend: Backend) -> set[str]:
-    """Those of runs that have ended, once the last backend's janitor has had its time."""
+    """Those of runs that have ended, once the last backend's cleaner has had its time."""
     label = f"--filter=label={INSTALLATION_LABEL}={place.installation.id}"
     give_up_at_s = time.monotonic() + CLEAN_UP_S
     while True:

@@ -17,6 +17,8 @@ class Holder(BaseModel):
 
 
 class Installation:
+    """A data folder: its lock, its database's path and the instructor's secret."""
+
     def __init__(self, data_dir: Path) -> None:
         self.data_dir = data_dir
         self.database = data_dir / "ringside.sqlite"

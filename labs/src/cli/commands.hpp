@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/socket.hpp"
 #include "load/workload.hpp"
 #include "measure/grant.hpp"
 

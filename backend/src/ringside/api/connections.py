@@ -51,7 +51,11 @@ def drop_stalled_peers(listener: socket.socket) -> None:
 
 
 class BoundedProtocol(HttpToolsProtocol):
-    """Uvicorn alone accepts any number of connections, and headers of any size, at any pace."""
+    """Uvicorn's HTTP protocol, with bounds on connections and on the size and pace of headers.
+
+    A class may be served with no proxy, and Uvicorn has no setting for the last two. This uses its
+    internals, so tests/test_connections.py checks each bound after an upgrade.
+    """
 
     _head_timer: asyncio.TimerHandle | None = None
     _turned_away = False

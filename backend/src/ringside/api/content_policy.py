@@ -35,6 +35,8 @@ def page_policy(html: str) -> str:
 
 
 class _Page(HTMLParser):
+    """Collects the inline scripts of one HTML page."""
+
     def __init__(self) -> None:
         super().__init__()
         self.script_hashes: set[str] = set()

@@ -1,6 +1,6 @@
 """A response of server-sent events.
 
-The general libraries start a task group for each stream, which doubles the time that a hall takes
+The general libraries start a task group for each stream, which doubles the time that a class takes
 to open its streams at once.
 """
 
@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 
 class EventStream(Response):
-    """Ends with its chunks or when the client goes. The listener drops one that stops reading."""
+    """A streaming response that ends with its chunks, or when the client goes."""
 
     def __init__(self, chunks: AsyncGenerator[bytes]) -> None:
         self._chunks = chunks

@@ -18,6 +18,8 @@ SAFE_METHODS = ("GET", "HEAD")
 
 
 class Guard:
+    """Middleware that refuses a request with a foreign Host or Origin."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._settings = settings

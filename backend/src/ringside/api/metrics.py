@@ -13,6 +13,8 @@ RUN_BUCKETS_S = (1, 5, 15, 30, 60, 90, 180, 600, 1800)
 
 
 class Metrics:
+    """The counters, gauges and histograms that /metrics shows."""
+
     def __init__(self, service: Service) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)

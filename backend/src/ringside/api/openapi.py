@@ -11,6 +11,8 @@ from ringside.api.routers import API_PATH
 
 
 class Api(FastAPI):
+    """FastAPI, with the OpenAPI document in its released form."""
+
     def openapi(self) -> dict[str, Any]:
         """Each request's schema stands in its route too, where released clients read it."""
         document = super().openapi()

@@ -16,6 +16,8 @@ type Address = IPv4Address | IPv6Address
 
 @dataclass(frozen=True)
 class Sender:
+    """A request's client, as the socket or a trusted proxy tells it."""
+
     address: Address
     # It came through one of `trusted_proxies`.
     proxied: bool

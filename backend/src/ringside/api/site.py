@@ -20,6 +20,8 @@ FILE_POLICY = policy()
 
 
 class Site(StaticFiles):
+    """The built site's files, each page with its content security policy."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__(directory=folder, html=True, check_dir=False)
         self._folder = folder
@@ -62,7 +64,7 @@ class Site(StaticFiles):
         if file.media_type != "text/html":
             return FILE_POLICY
         etag = file.headers["ETag"]
-        # A whole hall opens the same page at once, and it is parsed for the first alone.
+        # A whole class opens the same page at once, and it is parsed for the first alone.
         async with self._reading:
             known = self._policies.get(file.path)
             if known is None or known[0] != etag:

@@ -29,6 +29,8 @@ class Identity(BaseModel):
 
 
 class Access:
+    """Turns a request's credentials into a Caller, and lets students join."""
+
     def __init__(self, settings: Settings, installation: Installation, roster: Roster) -> None:
         self.code_gate = CodeGate(settings.class_code) if settings.class_code else None
         self._mode = settings.class_mode

@@ -6,6 +6,8 @@ from typing import Literal, Self
 
 @dataclass(frozen=True)
 class Caller:
+    """Whoever made a request: their role, and the key that quotas count by."""
+
     # "local" is someone on this machine while there is no class.
     role: Literal["local", "instructor", "student", "visitor"]
     # Whom the quotas and the queue's turns count. With None, each request stands alone.

@@ -1,6 +1,6 @@
-"""Slows down guessing at the class code, from an address that a whole hall may share.
+"""Slows down guessing at the class code, from an address that a whole class may share.
 
-Refusing an address would let one guesser lock the hall out. Refusing only its wrong guesses would
+Refusing an address would let one guesser lock the class out. Refusing only its wrong guesses would
 stop nothing, since the right one would still stand out. So once an address has been wrong too
 often, all its attempts take turns at a fixed pace, and the right code still works.
 """
@@ -15,7 +15,7 @@ from ringside.classroom.names import folded
 from ringside.classroom.quotas import not_now
 from ringside.errors import Refusal
 
-# Enough for a hall's typing mistakes. One more is forgiven each second.
+# Enough for a class's typing mistakes. One more is forgiven each second.
 FREE_MISTAKES = 50
 TURN_S = 0.05
 MAX_WAITING = 300
@@ -30,6 +30,8 @@ class Attempts:
 
 
 class CodeGate:
+    """Checks class codes, and delays the answers to an address with many wrong ones."""
+
     def __init__(self, code: str) -> None:
         self._code = folded(code).encode()
         self._records: dict[str, Attempts] = {}

@@ -9,7 +9,7 @@ from ringside.config.course import Quotas
 from ringside.errors import Refusal
 
 HOUR_S = 3600
-# Requests for one run. A student may have a few tabs, and a visitor's address may be a whole hall.
+# Requests for one run. A student may have a few tabs, and a visitor's address may be a whole class.
 MAX_REQUESTS = {"student": 20, "visitor": 1000}
 
 
@@ -20,6 +20,8 @@ def not_now(code: str, reason: str, wait_s: float) -> Refusal:
 
 
 class QuotaTracker:
+    """Counts each caller's recent runs against the course's quotas."""
+
     def __init__(self, quotas: Quotas) -> None:
         self._quotas = quotas
         self._starts: deque[tuple[float, Caller]] = deque()

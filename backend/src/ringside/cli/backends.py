@@ -27,6 +27,8 @@ FLUSH_S = 10
 
 
 class Backend(Protocol):
+    """What `ringside run` needs in order to submit, follow and cancel a run."""
+
     async def ready(self) -> None: ...
 
     async def submit(self, lab_id: str, params: Params) -> AcceptedRun: ...
@@ -41,6 +43,8 @@ class Backend(Protocol):
 
 
 class OwnBackend:
+    """A service in this process, for when no backend is running."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
 
@@ -65,6 +69,8 @@ class OwnBackend:
 
 
 class LiveBackend:
+    """The backend that is already running, over HTTP."""
+
     def __init__(self, client: httpx.AsyncClient) -> None:
         self._client = client
 

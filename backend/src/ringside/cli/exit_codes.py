@@ -2,7 +2,7 @@ from enum import IntEnum
 
 
 class ExitCode(IntEnum):
-    """The first four mean what they mean from `ringside-lab`."""
+    """The exit codes of `ringside`. The first four are also those of `ringside-lab`."""
 
     OK = 0
     LAB_FAILED = 1

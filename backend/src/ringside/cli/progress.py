@@ -12,6 +12,8 @@ PLAIN_STEPS = 10
 
 
 class RunProgress:
+    """Shows a run's events as they arrive."""
+
     def __init__(self, lab: Manifest) -> None:
         self._lab = lab
         self._console = open_console(stderr=True)

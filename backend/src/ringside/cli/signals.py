@@ -1,3 +1,5 @@
+"""Stopping in good order on a signal."""
+
 import asyncio
 import signal
 

@@ -35,6 +35,8 @@ LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Server(uvicorn.Server):
+    """Uvicorn's server, fitted to Ringside's own start and stop."""
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Leaves signals to `start`, which ends the runs before it closes their streams."""

@@ -16,7 +16,7 @@ class Table(BaseModel):
 
 
 class Quotas(Table):
-    """Only starting a run counts. Joining one that is live costs the host nothing."""
+    """How many runs a caller may start. Joining a live one is free, so it does not count."""
 
     student_runs_per_hour: int = Field(default=30, ge=1, le=MAX_QUOTA)
     visitor_runs_per_hour: int = Field(default=60, ge=1, le=MAX_QUOTA)
@@ -32,7 +32,7 @@ class Retention(Table):
 
 
 class Bound(Table):
-    """`min` and `max` are for a number, and `choices` for a choice."""
+    """A course's limit on a parameter: `min` and `max` for a number, or `choices`."""
 
     min: int | None = None
     max: int | None = None

@@ -23,6 +23,8 @@ type Where = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """The parsed TOML file, with its text for finding lines."""
+
     path: Path
     lines: list[str]
     values: dict[str, Any]

@@ -85,6 +85,8 @@ class FileSource(PydanticBaseSettingsSource):
 
 
 class Settings(BaseSettings):
+    """Every setting, checked. docs/settings.md describes each one."""
+
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
     )

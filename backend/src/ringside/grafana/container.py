@@ -28,7 +28,7 @@ READY_POLL_S = 1
 REMOVAL_TIMEOUT_S = 30
 
 # `read` returns when its pipe closes, so one path serves both a stop and the backend's death.
-JANITOR = 'id=$1; shift; read -r _; "$@" stop "$id"; exec "$@" rm --force "$id"'
+CLEANER = 'id=$1; shift; read -r _; "$@" stop "$id"; exec "$@" rm --force "$id"'
 # pasta would copy the host's address, and Pyroscope exits unless it finds a private one.
 PRIVATE_PASTA = "pasta:-a,10.0.2.100,-n,24,-g,10.0.2.2"
 
@@ -95,6 +95,8 @@ async def pull(engine: Engine, image: str) -> None:
 
 
 class Container:
+    """The running LGTM container."""
+
     def __init__(self, engine: Engine, definition: Definition, container_id: str) -> None:
         self._engine = engine
         self._definition = definition
@@ -177,23 +179,23 @@ async def started(
 
 async def _create(engine: Engine, arguments: list[str]) -> tuple[str, asyncio.subprocess.Process]:
     container_id = (await engine.call(*arguments, timeout_s=CREATE_TIMEOUT_S)).strip()
-    # By id, so that a late janitor cannot remove the next backend's container of the same name.
-    janitor = await engine.spawn(
-        *("/bin/sh", "-c", JANITOR, "ringside-janitor", container_id, *engine.command),
+    # By id, so that a late cleaner cannot remove the next backend's container of the same name.
+    cleaner = await engine.spawn(
+        *("/bin/sh", "-c", CLEANER, "ringside-cleaner", container_id, *engine.command),
         stdin=PIPE,
         stdout=DEVNULL,
         stderr=DEVNULL,
     )
-    return container_id, janitor
+    return container_id, cleaner
 
 
-async def _dismiss(container_id: str, janitor: asyncio.subprocess.Process) -> None:
-    assert janitor.stdin
-    janitor.stdin.close()
+async def _dismiss(container_id: str, cleaner: asyncio.subprocess.Process) -> None:
+    assert cleaner.stdin
+    cleaner.stdin.close()
     try:
-        await asyncio.wait_for(janitor.wait(), REMOVAL_TIMEOUT_S)
+        await asyncio.wait_for(cleaner.wait(), REMOVAL_TIMEOUT_S)
     except TimeoutError:
         log.warning(
             "Grafana's container %s is slow to go: the next start removes it.", container_id[:12]
         )
-        await end_process(janitor)
+        await end_process(cleaner)

@@ -23,6 +23,8 @@ class HealthCheck(BaseModel):
 
 
 class Definition(BaseModel):
+    """The container's image and options, as the Compose fragment gives them."""
+
     # A key that only Compose obeyed would let the two ways of starting it drift apart.
     model_config = ConfigDict(extra="forbid")
 

@@ -33,6 +33,8 @@ class View:
 
 @dataclass(frozen=True)
 class Query:
+    """One query of one panel."""
+
     panel: str
     store: str
     text: str

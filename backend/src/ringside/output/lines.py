@@ -51,6 +51,8 @@ class LabError(LabLine):
 
 
 class Probe(LabLine):
+    """What the lab found to work in its container."""
+
     io_uring: bool
     message: Sentence = "This host blocks io_uring."
     lacks: list[Sentence] = []

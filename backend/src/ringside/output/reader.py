@@ -18,6 +18,8 @@ class OutputLimit(Exception):
 
 
 class LabOutput:
+    """Takes one container's stdout and stderr, chunk by chunk."""
+
     def __init__(self, on_line: Callable[[LabLine], None]) -> None:
         self._on_line = on_line
         self._unfinished = {"stdout": b"", "stderr": b""}

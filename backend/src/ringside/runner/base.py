@@ -83,12 +83,16 @@ class Conditions:
 
 
 class Output(Protocol):
+    """Takes a container's stdout and stderr as they are written."""
+
     def stdout(self, chunk: bytes) -> None: ...
 
     def stderr(self, chunk: bytes) -> None: ...
 
 
 class Runner(Protocol):
+    """Runs containers. There is one for Podman and Docker, and one for Kubernetes."""
+
     def conditions(self, job: Job) -> Conditions: ...
 
     async def run(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:

@@ -14,7 +14,7 @@ PROBE_DEADLINE_S = 30
 
 
 class ProbeFailed(RunnerFault):
-    """The message is a clause."""
+    """The probe gave no answer. The message is a clause for a longer one."""
 
 
 def probe_job(slot: Slot, *options: str) -> Job:

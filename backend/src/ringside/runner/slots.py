@@ -12,7 +12,7 @@ CPUS_PER_SLOT = 2
 
 @dataclass(frozen=True)
 class Slot:
-    """On a cluster it has no CPUs: the node picks them."""
+    """A place for one run, with CPUs that no other run uses. On a cluster, the node picks them."""
 
     index: int
     cpus: tuple[int, ...]

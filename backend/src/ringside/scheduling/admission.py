@@ -15,10 +15,12 @@ MAX_REQUESTS_PER_RUN = 5000
 
 
 class Admission:
+    """Applies the queue's limit and the quotas to each request."""
+
     def __init__(self, settings: Settings, queue: RunQueue) -> None:
         self._max_queued = settings.max_queued
         self._queue = queue
-        self._allowance = QuotaTracker(settings.course.quotas)
+        self._quotas = QuotaTracker(settings.course.quotas)
 
     def require_place_on(self, live: LiveRun, caller: Caller) -> None:
         if caller.role == "instructor":
@@ -37,15 +39,15 @@ class Admission:
         now_s = time.monotonic()
         if caller.key:
             own = (live.run.id for live in others if live.belongs_to(caller))
-            self._allowance.require(caller, [self._queue.ends_in_s(r, now_s) for r in own], now_s)
-        # A queue full of private runs must not keep out the preset that the hall is about to share.
+            self._quotas.require(caller, [self._queue.ends_in_s(r, now_s) for r in own], now_s)
+        # A queue full of private runs must not keep out a preset that the class will share.
         reserved = new.priority or (caller.role == "student" and _is_shareable_preset(lab, new))
         if self._queue.waiting >= self._max_queued and not reserved:
             places = list(self._queue.places(now_s).values())
             raise not_now("queue_full", "The queue is full.", places[-self._max_queued].estimate_s)
 
     def count_new(self, caller: Caller) -> None:
-        self._allowance.spend(caller, time.monotonic())
+        self._quotas.spend(caller, time.monotonic())
 
 
 def _is_shareable_preset(lab: Manifest, live: LiveRun) -> bool:

@@ -14,7 +14,7 @@ EXIT_SIGNAL_BASE = 128
 
 @dataclass
 class ContainerStep:
-    """`container` is None for a lab that declares none, and so runs in just one."""
+    """The progress of one of a run's containers. `container` is None if the lab declares none."""
 
     container: Container | None = None
     index: int = 0

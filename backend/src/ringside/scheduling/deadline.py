@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 
 class Deadline:
+    """A timer that can be paused."""
+
     def __init__(self, allowed_s: float, expire: Callable[[], None]) -> None:
         self._left_s = allowed_s
         self._expire = expire

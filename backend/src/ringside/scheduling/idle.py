@@ -1,6 +1,6 @@
 """Holds a lab back while the backend answers a burst of requests.
 
-A hall's first click starts a run, and the other clicks are right behind it. On a small host the lab
+A class's first click starts a run, and the others are right behind it. On a small host the lab
 would take the cores from them, and be disturbed by them in turn.
 """
 
@@ -8,7 +8,7 @@ import asyncio
 import time
 
 POLL_INTERVAL_S = 0.01
-# One reader's click and stream cost less than this, so their run is held for one glance.
+# One reader's click and stream cost less than this, so their run is held for one poll.
 BUSY_CPU_S = 0.005
 LONGEST_WAIT_S = 1
 

@@ -41,6 +41,8 @@ class Report(BaseModel):
 
 
 class LabBuild:
+    """Follows the build's progress, and learns how it ended."""
+
     def __init__(self, pid: int, reports: asyncio.StreamReader) -> None:
         self.progress: Progress | None = None
         # Set by the first report. A builder that finds everything built makes none.

@@ -11,6 +11,8 @@ from ringside.scheduling.execution import Execution
 
 @dataclass
 class LiveRun:
+    """What the scheduler keeps in memory about a run until it ends."""
+
     execution: Execution
     request: str
     shareable: bool

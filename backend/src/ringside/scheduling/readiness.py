@@ -24,6 +24,8 @@ PROBED_KERNEL = "6.0"
 
 
 class Examine(Protocol):
+    """Finds a runner that works on this host."""
+
     async def __call__(self, *, sweep: bool) -> Host: ...
 
 

@@ -22,6 +22,8 @@ class Place:
 
 @dataclass
 class Entry:
+    """What the queue knows about a waiting run."""
+
     estimate_s: float
     owner: str
     priority: bool
@@ -33,7 +35,7 @@ class Entry:
 
 
 class RunQueue:
-    """Priority runs, then shared runs, then the rest with their owners taking turns."""
+    """Gives slots to runs: priority ones, then shared ones, then the rest by turns of owners."""
 
     def __init__(self, slots: list[Slot]) -> None:
         self.paused = False

@@ -8,6 +8,8 @@ MAX_QUESTIONS_PER_STUDENT = 300
 
 
 class Predictions:
+    """The queries on students' answers."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._db = store.db

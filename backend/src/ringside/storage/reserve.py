@@ -9,6 +9,8 @@ PIECE_BYTES = 32 * 2**10
 
 
 class DiskReserve:
+    """A file that is shortened to make room when a write fails."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
 

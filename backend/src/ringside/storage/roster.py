@@ -34,6 +34,8 @@ class StudentRequest(BaseModel):
 
 
 class Roster:
+    """The queries on students."""
+
     def __init__(self, store: Store, max_students: int) -> None:
         self._store = store
         self._db = store.db

@@ -39,6 +39,8 @@ class ExportFailed(Exception):
 
 
 class Collector:
+    """The HTTP client of one OTLP endpoint."""
+
     def __init__(self, endpoint: str, timeout_s: float = EXPORT_TIMEOUT_S) -> None:
         url = urlsplit(endpoint)
         credentials, _, authority = url.netloc.rpartition("@")

@@ -11,7 +11,7 @@ from ringside.telemetry.links import final_links, live_links
 
 
 class Destinations:
-    """Either address may be set later: Ringside's own Grafana comes up after the site does."""
+    """The collector's and Grafana's addresses. Those of a managed Grafana are set later."""
 
     def __init__(self, settings: Settings) -> None:
         self.otlp_endpoint = settings.otlp_endpoint

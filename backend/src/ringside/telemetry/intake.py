@@ -10,6 +10,8 @@ from ringside.telemetry.traces import TracePicker
 
 
 class Intake:
+    """Checks one run's batches, forwards them, and keeps spans for its sample traces."""
+
     def __init__(self, run_id: str, warn: Callable[[RunWarning], None]) -> None:
         self.forwarder: Forwarder | None = None
         self._run_id = run_id

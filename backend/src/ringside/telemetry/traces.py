@@ -43,7 +43,7 @@ type Call = list[Kept]
 
 
 class TracePicker:
-    """Spans may come in any order, so nothing is judged until the run ends."""
+    """Collects a run's spans, in any order, and picks its traces at the end."""
 
     def __init__(self) -> None:
         self.root_trace_id: str | None = None

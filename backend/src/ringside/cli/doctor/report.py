@@ -24,6 +24,8 @@ URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
 
 class Report:
+    """Collects the checks' results, and prints them."""
+
     def __init__(self, *, as_json: bool) -> None:
         self._as_json = as_json
         self._checks: list[JsonObject] = []

@@ -13,6 +13,8 @@ STOPPED = "The rehearsal was stopped first."
 
 
 class Spread(BaseModel):
+    """The percentiles of a set of measurements."""
+
     count: int
     p50: float
     p95: float
@@ -31,7 +33,7 @@ class Spread(BaseModel):
 
 
 class Report(BaseModel):
-    """Waits run from a student's click. Latency runs from a request's sending to its answer."""
+    """A rehearsal's result. Waits count from a click, and latency from a request's sending."""
 
     url: str
     lab: str

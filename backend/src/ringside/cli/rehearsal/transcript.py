@@ -6,6 +6,8 @@ from ringside.cli.rehearsal.connection import TransportError
 
 
 class Transcript:
+    """Counts one stream's events, with those that were lost or repeated."""
+
     def __init__(self) -> None:
         self.last_id = 0
         self.repeated = 0

@@ -13,9 +13,9 @@ from ringside.runner.engine.hardening import Sandbox, bridge_arguments, bridge_n
 
 log = logging.getLogger(__name__)
 
-JANITOR_TIMEOUT_S = 30
-# If the backend is killed, this tries until the containers' own janitors have cleared the way.
-JANITOR = """
+CLEANER_TIMEOUT_S = 30
+# If the backend is killed, this tries until the containers' own cleaners have cleared the way.
+CLEANER = """
 seconds=$1; shift
 read -r _
 until "$@" || [ $((seconds -= 1)) -le 0 ]; do sleep 1; done
@@ -26,8 +26,8 @@ until "$@" || [ $((seconds -= 1)) -le 0 ]; do sleep 1; done
 async def private_bridge(sandbox: Sandbox, job: Job) -> AsyncIterator[None]:
     """Raises EngineError if the engine cannot make one."""
     engine, name = sandbox.engine, bridge_name(job)
-    janitor = await engine.spawn(
-        *("/bin/sh", "-c", JANITOR, "ringside-janitor", str(JANITOR_TIMEOUT_S)),
+    cleaner = await engine.spawn(
+        *("/bin/sh", "-c", CLEANER, "ringside-cleaner", str(CLEANER_TIMEOUT_S)),
         *(*engine.command, "network", "rm", name),
         stdin=PIPE,
         stdout=DEVNULL,
@@ -38,7 +38,7 @@ async def private_bridge(sandbox: Sandbox, job: Job) -> AsyncIterator[None]:
         yield
     finally:
         await _remove(engine, name)
-        await end_process(janitor)
+        await end_process(cleaner)
 
 
 async def remove_leftover_bridges(engine: Engine, label_filter: str) -> None:

@@ -20,7 +20,7 @@ NOISE = re.compile(r'(time="[^"]*" )?level=warn|WARN|DEPRECATED|(See|Run) \'[^\'
 
 
 class EngineError(RunnerFault):
-    """`complaint` is a clause, and so is `fix`, where the place that raises this knows one."""
+    """An engine command failed. `complaint` and `fix` are clauses for a longer message."""
 
     def __init__(self, engine: "Engine", complaint: str, fix: str | None = None) -> None:
         super().__init__(f"{engine.title} failed ({complaint}). Run `ringside doctor`.")
@@ -30,6 +30,8 @@ class EngineError(RunnerFault):
 
 @dataclass(frozen=True)
 class Engine:
+    """Podman's or Docker's command, with the environment that it runs in."""
+
     kind: Literal["podman", "docker"]
     title: str
     program: str

@@ -41,6 +41,8 @@ def why_no(network: Network, sandbox: Sandbox) -> str | None:
 
 @dataclass(frozen=True)
 class Running:
+    """A companion container that has been started."""
+
     name: str
     task: asyncio.Task[Exit]
     stop: asyncio.Event
@@ -51,7 +53,7 @@ class Running:
 
 
 class CompanionGroup:
-    """For one job."""
+    """Starts one job's companions, runs the job, and ends them again."""
 
     def __init__(self, sandbox: Sandbox, run_container: RunContainer) -> None:
         self._sandbox = sandbox

@@ -19,6 +19,8 @@ DELEGATED = "/sys/fs/cgroup/user.slice/user-{uid}.slice/user@{uid}.service/cgrou
 
 @dataclass(frozen=True)
 class EngineFacts:
+    """An engine's version and abilities, from its `info` command."""
+
     version: str
     kernel: str
     rootless: bool

@@ -32,7 +32,7 @@ ENGINE_EXIT_CODES = range(125, 128)
 # With `--rm` the engine would forget whether the container ran out of memory, so the backend
 # removes it. This does so if the backend is killed: `read` returns when its pipe closes. It
 # repeats while the engine's client lives, as the container may not have been created yet.
-JANITOR = """
+CLEANER = """
 client=$1 seconds=$2; shift 2
 read -r _
 while [ $((seconds -= 1)) -ge 0 ] && kill -0 "$client"; do "$@"; sleep 1; done
@@ -41,6 +41,8 @@ exec "$@"
 
 
 class ContainerRunner:
+    """The Runner for Podman and Docker."""
+
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
         self._engine = sandbox.engine
@@ -100,10 +102,10 @@ class ContainerRunner:
         )
         finished = asyncio.create_task(_relay(client, output))
         stopped = asyncio.create_task(stop.wait())
-        janitor = None
+        cleaner = None
         try:
-            janitor = await engine.spawn(
-                *("/bin/sh", "-c", JANITOR, "ringside-janitor"),
+            cleaner = await engine.spawn(
+                *("/bin/sh", "-c", CLEANER, "ringside-cleaner"),
                 *(str(client.pid), str(REMOVAL_TIMEOUT_S), *engine.command, *engine.remove, name),
                 stdin=PIPE,
                 stdout=DEVNULL,
@@ -115,8 +117,8 @@ class ContainerRunner:
         finally:
             stopped.cancel()
             await self._tear_down(name, client, finished)
-            if janitor:
-                await end_process(janitor)
+            if cleaner:
+                await end_process(cleaner)
         return Exit(await client.wait())
 
     async def _read_exit(self, name: str, client_code: int, stderr_tail: bytes) -> Exit:
@@ -190,7 +192,7 @@ async def remove_leftovers(engine: Engine, installation_id: str) -> int:
         try:
             await engine.call(*engine.remove, container)
         except EngineError as error:
-            # The last backend's janitor may be removing the same containers.
+            # The last backend's cleaner may be removing the same containers.
             if not any(text in error.complaint.lower() for text in ("no such", "in progress")):
                 raise
     await remove_leftover_bridges(engine, label)

@@ -13,8 +13,10 @@ from ringside.runner.engine.own_container import path_on_host
 
 
 class Profiles:
-    """Docker's client sends a profile's content. Podman's sends its name, which a service opens on
-    the host, so copies go in the data folder: that is the one place which both can see.
+    """Gives the path of each container's seccomp profile.
+
+    Docker's client sends a profile's content. Podman's sends its name, which a service opens on the
+    host, so copies go in the data folder: that is the one place which both can see.
     """
 
     def __init__(self, engine: Engine, shared: Path, copies: Path) -> None:

@@ -28,7 +28,7 @@ MAX_MESSAGE_CHARS = 400
 
 
 class Unreachable(RunnerFault):
-    """The same request may work later."""
+    """The API server did not answer. The same request may work later."""
 
     def __init__(self, why: str) -> None:
         super().__init__(
@@ -38,6 +38,8 @@ class Unreachable(RunnerFault):
 
 
 class Refused(RunnerFault):
+    """The API server answered with an error that a retry will not mend."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(f"Kubernetes refused a request ({message}). Run `ringside doctor`.")
         self.status = status

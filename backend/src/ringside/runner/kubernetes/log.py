@@ -43,6 +43,8 @@ class Overlap:
 
 
 class Log:
+    """Follows one pod's log, and reconnects when the stream breaks."""
+
     def __init__(self, api: Api, pod: str, take: Callable[[bytes], None]) -> None:
         self._api = api
         self._pod = pod

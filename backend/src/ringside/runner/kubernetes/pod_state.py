@@ -18,7 +18,7 @@ NOT_STARTED = {
 
 @dataclass(frozen=True)
 class PodState:
-    """`obstacle` is the cluster's word on why the container has not started."""
+    """How far a run's pod has got. `obstacle` is why its container has not started."""
 
     pod: str | None = None
     node: str | None = None

@@ -18,6 +18,8 @@ RULE_KEYS = {"names", "action", "errnoRet", "args"}
 
 @dataclass(frozen=True)
 class OciProfile:
+    """A seccomp profile as a file for the nodes."""
+
     text: str
 
     @property

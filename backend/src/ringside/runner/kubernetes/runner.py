@@ -22,6 +22,8 @@ STOPPED = Exit(137)
 
 
 class JobRunner:
+    """The Runner for Kubernetes. It creates a Job, follows its pod and log, and deletes it."""
+
     def __init__(self, sandbox: Sandbox, conditions: Conditions) -> None:
         self.sandbox = sandbox
         self._settings = sandbox.settings
