@@ -19,18 +19,26 @@ from bootstrap.suites import Suite
 from bootstrap.tools import Tools
 from guests import images
 
-# The tests that CI may skip, by name, each with the reason why CI's machine cannot run it.
-ALLOWED_SKIPS: dict[str, str] = {}
+# The skips that CI accepts, by words in the skip's reason, each with why .ci/run cannot prevent it.
+ALLOWED_SKIPS = {
+    "allows no core dumps": "The hard limit belongs to whatever starts CI.",
+}
 
 
 def _judge_skips(title: str, report: Path) -> lanes.Verdict:
+    """A suite that passed with skips is not `ok`, and in CI it fails unless all are allowed."""
     cases = list(ElementTree.parse(report).iter("testcase"))
-    skipped = [case.get("name", "") for case in cases if case.find("skipped") is not None]
+    skipped = [case for case in cases if case.find("skipped") is not None]
     if not skipped:
         return title, True
-    forbidden = [name for name in skipped if os.environ.get("CI") and name not in ALLOWED_SKIPS]
+    forbidden = [
+        case.get("name")
+        for case in skipped
+        if os.environ.get("CI")
+        and not any(words in ElementTree.tostring(case, "unicode") for words in ALLOWED_SKIPS)
+    ]
     for name in forbidden:
-        say(f"CI may not skip {name}: make it run, or add it to ALLOWED_SKIPS in {__file__}.")
+        say(f"CI may not skip {name}: make it run, or add its reason to ALLOWED_SKIPS.")
     return f"{title}: {len(skipped)} of {len(cases)} skipped", False if forbidden else None
 
 
