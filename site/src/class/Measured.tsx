@@ -1,6 +1,6 @@
 import type { Connection } from '../client/connection';
-import type { Manifest, Params, Run } from '../client/types';
-import { formatAge, latestPath, type Latest } from '../lab/latest';
+import type { Latest, Manifest, Params, Run } from '../client/types';
+import { formatAge, latestPath } from '../lab/latest';
 import { briefColumns } from '../lab/params';
 import { isLive, rowNames } from '../lab/run-state';
 import type { WatchState } from '../lab/watcher';

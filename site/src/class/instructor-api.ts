@@ -2,7 +2,7 @@
 import type { Connection } from '../client/connection';
 import { loadCredential } from '../client/credentials';
 import { ApiError } from '../client/http';
-import type { ClassInfo, Queue, Schemas } from '../client/types';
+import type { ClassInfo, Queue, Students, Tally } from '../client/types';
 
 export type InstructorApi = ReturnType<typeof instructorApi>;
 
@@ -36,10 +36,10 @@ export function instructorApi({ http, session }: Connection) {
     pause: (paused: boolean) => call('/class/pause', { paused }),
     cancel: (id: string) => call(`/runs/${id}/cancel`, {}),
     prioritise: (id: string) => call(`/class/runs/${id}/prioritise`, {}),
-    students: async () => (await get<Schemas['Students']>('/class/students')).students,
+    students: async () => (await get<Students>('/class/students')).students,
     remove: (id: number) => call('/class/students/remove', { ids: [id] }),
     /** For each question's id, the count of each choice up to the highest that was made. */
-    predictions: async () => (await get<Schemas['Tally']>('/class/predictions')).questions,
+    predictions: async () => (await get<Tally>('/class/predictions')).questions,
     resetPredictions: (question: string) => call('/class/predictions/reset', { question }),
     exportCsv: async () => (await call('/class/export.csv')).blob(),
   };

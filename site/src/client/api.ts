@@ -2,18 +2,18 @@
 import { bearer, currentRole } from './credentials';
 import { createEvents } from './events';
 import { UnreachableError, type Http } from './http';
-import { awaitStartup, type Startup } from './startup';
-import type { Params, Run, RunEvent, Schemas } from './types';
+import { awaitStartup } from './startup';
+import type { AcceptedRun, Lab, Labs, Params, Progress, Run, RunEvent } from './types';
 
 /** A lab with the course's presets and bounds, and whether this host can run it. */
-export type OfferedLab = Pick<Schemas['Lab'], 'id' | 'available' | 'reason'> &
-  Partial<Pick<Schemas['Lab'], 'params' | 'presets'>>;
+export type OfferedLab = Pick<Lab, 'id' | 'available' | 'reason'> &
+  Partial<Pick<Lab, 'params' | 'presets'>>;
 
 export interface Api {
   /** The labs on offer. The answer is cached, and fetched again when start-up ends. */
   labs(): Promise<OfferedLab[]>;
   /** After `labs`: resolves once the backend has started, and until then reports its progress. */
-  started(report: (startup: Startup) => void): Promise<void>;
+  started(report: (startup: Progress) => void): Promise<void>;
   /** A `fresh` run is not joined to an identical one. The instructor's runs have priority. */
   start(lab: string, params: Params, fresh?: boolean): Promise<{ run: Run; cancelToken: string }>;
   run(id: string): Promise<Run>;
@@ -26,11 +26,11 @@ export interface Api {
 
 export function createApi(http: Http): Api {
   let labs: Promise<OfferedLab[]> | undefined;
-  let starting: { latest: Startup; over: Promise<void> } | undefined;
-  const listeners = new Set<(startup: Startup) => void>();
+  let starting: { latest: Progress; over: Promise<void> } | undefined;
+  const listeners = new Set<(startup: Progress) => void>();
 
   /** One poll serves every lab on the page. */
-  function follow(latest: Startup): void {
+  function follow(latest: Progress): void {
     const over = awaitStartup(http, (startup) => {
       if (starting) starting.latest = startup;
       for (const listener of listeners) listener(startup);
@@ -42,7 +42,7 @@ export function createApi(http: Http): Api {
   }
 
   async function fetchLabs(): Promise<OfferedLab[]> {
-    const answer = await http.json<Schemas['Labs'] | null>('/labs').catch((error: unknown) => {
+    const answer = await http.json<Labs | null>('/labs').catch((error: unknown) => {
       labs = undefined;
       throw error;
     });
@@ -64,10 +64,10 @@ export function createApi(http: Http): Api {
       const priority = currentRole() === 'instructor';
       const body = { lab, params, ...(fresh && { fresh }), ...(priority && { priority }) };
       // The token is split off here, so that nothing which shows or exports a run can hold it.
-      const { cancel_token: cancelToken, ...run } = await http.json<Schemas['AcceptedRun']>(
-        '/runs',
-        { body, bearer: bearer() },
-      );
+      const { cancel_token: cancelToken, ...run } = await http.json<AcceptedRun>('/runs', {
+        body,
+        bearer: bearer(),
+      });
       return { run, cancelToken };
     },
     run: (id) => http.json(`/runs/${id}`),

@@ -1,7 +1,7 @@
 // A run's events: from its stream, or by polling where a proxy or the backend allows none.
 import { createParser } from 'eventsource-parser';
 import { ApiError, UnreachableError, type Http } from './http';
-import type { RunEvent, Schemas } from './types';
+import type { Polled, RunEvent } from './types';
 
 /** Every stream opens with a comment at once, so a longer wait means that something buffers it. */
 const FIRST_BYTE_MS = 5000;
@@ -58,9 +58,7 @@ async function* stream(http: Http, id: string, afterId: number, signal: AbortSig
 
 async function* poll(http: Http, id: string, afterId: number, signal: AbortSignal) {
   for (let first = true; !signal.aborted; first = false) {
-    const { events: batch } = await http.json<Schemas['Polled']>(
-      `/runs/${id}/poll?after=${afterId}`,
-    );
+    const { events: batch } = await http.json<Polled>(`/runs/${id}/poll?after=${afterId}`);
     afterId = batch.at(-1)?.id ?? afterId;
     if (first || batch.length > 0) yield batch;
     if (batch.at(-1)?.event === 'end') return;

@@ -2,8 +2,7 @@
 import type { Api } from '../client/api';
 import { ApiError, UnreachableError } from '../client/http';
 import { UNKNOWN_SESSION, type Session, type SessionState } from '../client/session';
-import type { Startup } from '../client/startup';
-import type { Manifest, Params, Run } from '../client/types';
+import type { Manifest, Params, Progress, Run } from '../client/types';
 import { NOT_OFFERED, asOffered, presetParams, rebase } from './offer';
 import {
   applies,
@@ -39,7 +38,7 @@ export interface LabState {
   /** No backend answered when the page loaded. Until a reader asks for a run, that is no problem. */
   noBackend: boolean;
   /** What the backend is doing, until it can accept runs. A start that is pending waits for it. */
-  startup: Startup | null;
+  startup: Progress | null;
   /** The manifest built into the page, and then the course's once the backend has answered. */
   manifest: Manifest;
   sessionState: SessionState;

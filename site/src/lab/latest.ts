@@ -1,7 +1,5 @@
 // The latest successful run of a lab, which a waiting reader and the projector show.
-import type { Params, Schemas } from '../client/types';
-
-export type Latest = Schemas['Latest'];
+import type { Params } from '../client/types';
 
 /** Where to ask for the last run that succeeded with these parameters. */
 export function latestPath(lab: string, params: Params): string {

@@ -1,7 +1,7 @@
 import type { Http } from '../client/http';
-import type { Manifest, Run } from '../client/types';
 import { runPath } from '../client/urls';
-import { formatAge, latestPath, type Latest } from '../lab/latest';
+import type { Latest, Manifest, Run } from '../client/types';
+import { formatAge, latestPath } from '../lab/latest';
 import { briefColumns, effectiveParams } from '../lab/params';
 import { rowNames } from '../lab/run-state';
 import { Warnings } from './Notice';

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Connection } from '../client/connection';
 import { ApiError } from '../client/http';
-import type { Schemas } from '../client/types';
+import type { Joined } from '../client/types';
 import { describeFailure } from '../lab/failure';
 import { TextField } from './TextField';
 
@@ -37,7 +37,7 @@ export function JoinForm({ id, connection, action, onDismiss }: Props) {
     setBusy(true);
     try {
       const known = await session.load();
-      const joined = await http.json<Schemas['Joined']>('/class/join', {
+      const joined = await http.json<Joined>('/class/join', {
         body: { code, name },
       });
       const you = { role: 'student', name: joined.name } as const;

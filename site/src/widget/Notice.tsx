@@ -1,6 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { Startup } from '../client/startup';
-import type { RunError, Warning } from '../client/types';
+import type { Progress, RunError, Warning } from '../client/types';
 import { NOT_READY, PROBLEM_TITLES, WILL_START } from '../lab/announce';
 import type { Problem } from '../lab/controller';
 import { ERROR_TITLES, withRetry } from '../lab/format';
@@ -54,7 +53,7 @@ export function ProblemNotice({ problem }: { problem: Problem }) {
   );
 }
 
-export function StartupNotice({ startup, clicked }: { startup: Startup; clicked: boolean }) {
+export function StartupNotice({ startup, clicked }: { startup: Progress; clicked: boolean }) {
   const { message, fraction } = startup;
   return (
     <Notice tone="info" title={NOT_READY}>

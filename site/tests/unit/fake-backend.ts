@@ -1,7 +1,6 @@
 // A backend in memory, in place of `fetch`. A test says what happens to each run, and when.
 import type { OfferedLab } from '../../src/client/api';
-import type { Startup } from '../../src/client/startup';
-import type { ClassInfo, Params, Run, RunEvent } from '../../src/client/types';
+import type { ClassInfo, Params, Progress, Run, RunEvent } from '../../src/client/types';
 import { SUMMARY, aRun } from './runs';
 
 interface Stream {
@@ -23,7 +22,7 @@ export function refusal(status: number, code: string, field?: string, retryAfter
 
 export class FakeBackend {
   labs: OfferedLab[] = [{ id: 'a-lab', available: true, reason: null }];
-  startup: Startup | null = null;
+  startup: Progress | null = null;
   classInfo: ClassInfo = { mode: 'open', title: null, paused: false, you: null };
   readonly runs = new Map<string, Run>();
   readonly posts: Post[] = [];

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { createApi } from '../../src/client/api';
 import { createHttp } from '../../src/client/http';
-import type { Startup } from '../../src/client/startup';
+import type { Progress } from '../../src/client/types';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => {
@@ -9,7 +9,7 @@ afterEach(() => {
   vi.unstubAllGlobals();
 });
 
-const at = (fraction: number): Startup => ({ message: 'Compiling', fraction });
+const at = (fraction: number): Progress => ({ message: 'Compiling', fraction });
 
 test('one poll serves every lab on a page, outlasts a restart, and renews the offer', async () => {
   const answers = [at(0.5), 'gone', at(0.75), null];
