@@ -78,7 +78,8 @@ def toolchain() -> Path:
 
 @pytest.fixture(scope="session")
 def trial_build(toolchain, tmp_path_factory) -> Path:
-    return trial.build(toolchain, tmp_path_factory.mktemp("build"))
+    # Not the temporary folder itself, which the temporary account could not enter.
+    return trial.build(toolchain, tmp_path_factory.mktemp("trial") / "build")
 
 
 @pytest.fixture(scope="session")

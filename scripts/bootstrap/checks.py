@@ -22,6 +22,7 @@ from guests import images
 # The skips that CI accepts, by words in the skip's reason, each with why .ci/run cannot prevent it.
 ALLOWED_SKIPS = {
     "allows no core dumps": "The hard limit belongs to whatever starts CI.",
+    "cannot grant CAP_BPF: upgrade": "Debian 12 has Docker 20.10. The same test runs on Podman.",
 }
 
 
