@@ -106,9 +106,10 @@ class Caller {
     }
     const bool answered = receive_all(socket, reply);
     // endregion: exchange
-    if (!answered || !std::ranges::equal(reply, header))
+    if (!answered || !std::ranges::equal(reply, header)) {
       throw std::runtime_error(
           fmt::format("The {} row got a wrong answer, or none.", variant_.name));
+    }
   }
 
   [[nodiscard]] std::uint32_t segments_sent() const {
