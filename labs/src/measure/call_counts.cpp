@@ -31,7 +31,9 @@ bool must_enter(const io_uring* ring, bool waits) {
 }
 
 void count_ring_call(const io_uring* ring, bool waits) {
-  const unsigned completions = *ring->cq.khead - std::exchange(counted_cq_head, *ring->cq.khead);
+  const unsigned moved = *ring->cq.khead - std::exchange(counted_cq_head, *ring->cq.khead);
+  // The head goes back only when the thread starts on a new ring, as it does after the probe's.
+  const unsigned completions = static_cast<int>(moved) < 0 ? 0 : moved;
   meter::batch(completions);
   if (current == nullptr) return;
   if (must_enter(ring, waits)) {
