@@ -118,6 +118,9 @@ def _runtime_folder(home: Path) -> Path:
     if marker.exists() and marker.read_text() != boot_id:
         shutil.rmtree(runtime, ignore_errors=True)
     runtime.mkdir(mode=0o700, exist_ok=True)
+    # Outside a session the pause process's id goes here. Podman makes the folder only if it finds
+    # no container from an earlier session to join.
+    (runtime / "libpod/tmp").mkdir(mode=0o700, parents=True, exist_ok=True)
     _write(marker, boot_id)
     return runtime
 
