@@ -62,15 +62,17 @@ class Burst {
   }
 
   void advance(Client& client, std::uint32_t events) {
-    if (client.failed || client.answered_after) return;
+    if (client.error != 0 || client.answered_after) return;
     const Nanos waited = Clock::now() - client.began;
-    client.failed = (events & (EPOLLERR | EPOLLHUP)) != 0;
-    if (!client.failed && !client.connected_after) {
+    if ((events & (EPOLLERR | EPOLLHUP)) != 0) {
+      const int pending = get_option<int>(client.socket, SOL_SOCKET, SO_ERROR);
+      client.error = pending != 0 ? pending : EPIPE;
+    } else if (!client.connected_after) {
       client.connected_after = waited;
-      client.failed = ::write(client.socket.get(), "?", 1) != 1;
+      if (::write(client.socket.get(), "?", 1) < 0) client.error = errno;
     }
-    if (!client.failed && (events & EPOLLIN) != 0) client.answered_after = waited;
-    if (client.failed || client.answered_after) --unfinished;
+    if (client.error == 0 && (events & EPOLLIN) != 0) client.answered_after = waited;
+    if (client.error != 0 || client.answered_after) --unfinished;
   }
 
   const Fd& listener_;

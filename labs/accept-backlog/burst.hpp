@@ -16,7 +16,7 @@ struct Client {
   Clock::time_point began;
   std::optional<Nanos> connected_after;
   std::optional<Nanos> answered_after;
-  bool failed = false;
+  int error = 0;  // The errno that ended it, if one did.
 };
 
 struct BurstPlan {

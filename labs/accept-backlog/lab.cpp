@@ -31,7 +31,7 @@ struct Outcome {
   // In rising order, of the clients that got so far.
   std::vector<Nanos> connects;
   std::vector<Nanos> answers;
-  std::size_t failed = 0;
+  LoadTally failures;
 
   [[nodiscard]] std::size_t slower_than(Nanos time) const {
     return connects.end() - std::ranges::upper_bound(connects, time);
@@ -64,7 +64,7 @@ Outcome measure(const std::string& name, int backlog, const BurstPlan& plan) {
   for (const Client& client : run_burst(listener, plan, emit_sample)) {
     if (client.connected_after) outcome.connects.push_back(*client.connected_after);
     if (client.answered_after) outcome.answers.push_back(*client.answered_after);
-    outcome.failed += client.failed ? 1 : 0;
+    if (client.error != 0) outcome.failures.fail(socket_fault(client.error), 1);
   }
   outcome.overflows = tcp_counter("ListenOverflows") - overflows;
   outcome.syn_retransmits = tcp_counter("TCPSynRetrans") - syn_retransmits;
@@ -77,7 +77,7 @@ Outcome measure(const std::string& name, int backlog, const BurstPlan& plan) {
 double millis(Nanos time) { return rounded(to_seconds(time) * 1e3); }
 
 Json row_for(const Outcome& outcome, unsigned conns) {
-  const std::size_t waiting = conns - outcome.answers.size() - outcome.failed;
+  const std::size_t waiting = conns - outcome.answers.size() - outcome.failures.errors;
   Json row{{"name", outcome.name},
            {"limit", outcome.limit},
            {"overflows", outcome.overflows},
@@ -85,12 +85,12 @@ Json row_for(const Outcome& outcome, unsigned conns) {
            {"connect_p50_ms", millis(outcome.connects[outcome.connects.size() / 2])},
            {"connect_max_ms", millis(outcome.connects.back())},
            {"answer_max_ms", millis(outcome.answers.back())},
-           {"errors", outcome.failed},
            {"somaxconn", outcome.somaxconn ? Json(*outcome.somaxconn) : Json()},
            {"backlog", outcome.backlog},
            {"connected", outcome.connects.size()},
            {"waiting", waiting},
            {"syn_retransmits", outcome.syn_retransmits}};
+  add_errors(row, outcome.failures);
   if (!outcome.somaxconn) row["notes"]["somaxconn"] = "This kernel hides it from this container.";
   if (waiting == 0) return row;
   for (const char* key : {"retried", "connect_p50_ms", "connect_max_ms", "answer_max_ms"}) {
@@ -114,9 +114,9 @@ Json judge_chosen(const Json& manifest, const Outcome& outcome) {
   const std::size_t retried = outcome.slower_than(kRetried);
   const std::size_t between = outcome.slower_than(kPrompt) - retried;
   claims.push_back(
-      verdict_on(manifest, "overflow-is-silent", outcome.failed == 0,
+      verdict_on(manifest, "overflow-is-silent", outcome.failures.errors == 0,
                  fmt::format("The queue overflowed {} times, and {} clients saw an error.",
-                             outcome.overflows, outcome.failed)));
+                             outcome.overflows, outcome.failures.errors)));
   claims.push_back(verdict_on(
       manifest, "waits-in-steps", retried > 0 ? std::optional(between == 0) : std::nullopt,
       fmt::format("{} connects took under 0.2 s, {} over 0.9 s, and {} a time in between.",

@@ -46,11 +46,11 @@ void add_cost(Json& row, const Series& path, const Series& loopback) {
 
 Json row_for(const Path& path, const Trials& trials, std::uint64_t counted_bytes) {
   std::uint64_t payload_bytes = 0;
-  std::uint64_t errors = 0;
+  LoadTally all;
   for (const Trial& trial : trials) {
     const LoadTally load = trial.of(path).total().load;
     payload_bytes += load.requests * trial.workload.payload_bytes;
-    errors += load.errors;
+    all += load;
   }
   if (counted_bytes < payload_bytes) {
     throw std::runtime_error(
@@ -64,11 +64,11 @@ Json row_for(const Path& path, const Trials& trials, std::uint64_t counted_bytes
            {"req_per_s", rounded(many.of(path).total().load.req_per_s())},
            {"mib_per_s",
             rounded(bulk.of(path).total().load.req_per_s() * kMaxPayloadBytes / kBytesPerMib)},
-           {"errors", errors},
            {"interface", path.interface},
            {"mtu", path.mtu},
            {"payload_mib", rounded(static_cast<double>(payload_bytes) / kBytesPerMib)},
            {"counted_mib", rounded(static_cast<double>(counted_bytes) / kBytesPerMib)}};
+  add_errors(row, all);
   add_cost(row, one.of(path), one.rows.front());
   if (path.has_helper) {
     row["notes"]["req_per_s"] = row["notes"]["mib_per_s"] =

@@ -1,6 +1,7 @@
 """Clients, false servers and other helpers for the lab's tests."""
 
 import contextlib
+import json
 import os
 import socket
 import socketserver
@@ -10,6 +11,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from bench import lab
 
 TIMEOUT_S = 30
 
@@ -95,6 +98,33 @@ def stream(client, data, write_piece, read_piece):
         echoed = read(client, len(data) + 1, read_piece)
         writing.result()
     return echoed
+
+
+def load(port, **options):
+    """What the sanitized generator counts. Each error must have a cause."""
+    options = {"conns": 1, "duration_s": 20, "warmup_s": 0, "timeout_s": 10} | options
+    command = lab.load_command(port, variant="sanitize", **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=100)
+    assert done.stderr == ""
+    row = json.loads(done.stdout)
+    assert done.returncode == (1 if row["errors"] else 0)
+    assert sum(row.get("errors_by_cause", {}).values()) == row["errors"]
+    return row
+
+
+def flip_last(data):
+    return data[:-1] + bytes([data[-1] ^ 1])
+
+
+def answering(answer):
+    """A false server's handler, which says the same to any first bytes and then only listens."""
+
+    def handle(client):
+        client.recv(1)
+        client.sendall(answer)
+        read(client, 1 << 30)
+
+    return handle
 
 
 @contextlib.contextmanager

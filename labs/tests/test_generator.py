@@ -1,8 +1,8 @@
 """The load generator against servers that misbehave. A failure must never count as a request."""
 
 import itertools
-import json
 import socket
+import struct
 import subprocess
 import threading
 import time
@@ -10,21 +10,9 @@ import time
 import pytest
 
 from bench import lab
-from harness import connect, false_server, read
+from harness import answering, false_server, flip_last, load, read
 
 SIZE = 64
-HTTP2_PREFACE_BYTES = 24
-HTTP2_DATA = 0
-
-
-def load(port, **options):
-    options = {"conns": 1, "duration_s": 20, "warmup_s": 0, "timeout_s": 10} | options
-    command = lab.load_command(port, variant="sanitize", **options)
-    done = subprocess.run(command, capture_output=True, text=True, timeout=100)
-    assert done.stderr == ""
-    row = json.loads(done.stdout)
-    assert done.returncode == (1 if row["errors"] else 0)
-    return row
 
 
 def echo_ten_then(misbehave):
@@ -38,23 +26,51 @@ def echo_ten_then(misbehave):
     return handle
 
 
-def flip_last(data):
-    return data[:-1] + bytes([data[-1] ^ 1])
+CHANGED = "the answer differed from the request"
+CLOSED = "the server closed the connection"
 
 
 @pytest.mark.parametrize(
-    "misbehave",
+    ("misbehave", "cause"),
     [
-        pytest.param(lambda request, _: flip_last(request), id="one bit flipped"),
-        pytest.param(lambda _, last: last, id="the echo before, again"),
-        pytest.param(lambda request, _: request[:-1], id="cut short"),
-        pytest.param(lambda *_: b"", id="closed"),
+        pytest.param(lambda request, _: flip_last(request), CHANGED, id="one bit flipped"),
+        pytest.param(lambda _, last: last, CHANGED, id="the echo before, again"),
+        pytest.param(lambda request, _: request[:-1], CLOSED, id="cut short"),
+        pytest.param(lambda *_: b"", CLOSED, id="closed"),
     ],
 )
-def test_a_bad_echo_is_an_error_and_not_a_request(misbehave):
+def test_a_bad_echo_is_an_error_and_not_a_request(misbehave, cause):
     with false_server(echo_ten_then(misbehave)) as port:
         row = load(port)
-    assert (row["requests"], row["errors"]) == (10, 1)
+    assert (row["requests"], row["errors_by_cause"]) == (10, {cause: 1})
+
+
+def test_a_reset_in_the_warm_up_is_named_in_the_plain_output():
+    def reset(client):
+        read(client, SIZE)
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        client.close()
+
+    with false_server(reset) as port:
+        command = [lab.program(), "load", f"--port={port}", "--conns=2", "--warmup-s=20"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=30)
+    assert done.returncode == 1
+    assert done.stdout.endswith("Errors: 2 because the server reset the connection.\n")
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (b"HTTP/1.1 404 Not Found\r\n\r\n", "the answer had HTTP status 404"),
+        (b"HTTP/1.0 200 OK\r\n\r\n", "the answer was not HTTP/1.1"),
+        (b"HTTP/1.1 200 OK\r\n\r\n<html>", "the answer was not coro-http's greeting"),
+        (b"x" * 9000, "the answer's head was too long"),
+    ],
+    ids=["404", "HTTP/1.0", "another page", "no end"],
+)
+def test_an_http_answer_that_is_not_the_greeting_is_named(answer, cause):
+    with false_server(answering(answer)) as port:
+        assert load(port, protocol="http")["errors_by_cause"] == {cause: 1}
 
 
 def test_echoes_delivered_to_the_wrong_connection_are_errors():
@@ -76,6 +92,7 @@ def test_silence_gives_errors_and_no_latency():
     with false_server(lambda client: read(client, 1 << 30)) as port:
         row = load(port, conns=3, depth=2, duration_s=0.05, timeout_s=0.2)
     assert (row["requests"], row["errors"], row["p50_us"]) == (0, 6, None)
+    assert row["notes"]["errors"] == "6 because no answer came in time."
 
 
 def test_no_server_is_a_plain_error():
@@ -116,47 +133,6 @@ def test_an_open_loop_charges_a_stall_to_every_request_that_was_due():
     assert opened["p99_us"] >= 185_000
     # The closed loop stops sending, so it sees the same stall once and calls it an outlier.
     assert closed["max_us"] >= 199_000 > closed["p99_us"] * 2
-
-
-def tampering_proxy(port, to_server=bytes, to_client=bytes):
-    """Passes HTTP/2 on, with each DATA frame's payload put through a function."""
-
-    def pump(source, sink, change):
-        try:
-            while len(head := read(source, 9)) == 9:
-                payload = read(source, int.from_bytes(head[:3], "big"))
-                sink.sendall(
-                    head + (change(payload) if payload and head[3] == HTTP2_DATA else payload)
-                )
-            sink.shutdown(socket.SHUT_RDWR)
-        except OSError:
-            pass
-
-    def handle(client):
-        with connect(port) as server:
-            server.sendall(read(client, HTTP2_PREFACE_BYTES))
-            threading.Thread(target=pump, args=[server, client, to_client], daemon=True).start()
-            pump(client, server, to_server)
-
-    return false_server(handle)
-
-
-@pytest.mark.parametrize(
-    ("tampering", "intact"),
-    [
-        pytest.param({}, True, id="untouched"),
-        pytest.param({"to_client": flip_last}, False, id="one bit flipped"),
-        pytest.param(
-            {"to_server": lambda call: call[:5] + b"\xff" * (len(call) - 5)},
-            False,
-            id="error status",
-        ),
-    ],
-)
-def test_a_grpc_call_counts_only_if_it_comes_back_intact(tampering, intact):
-    with lab.serving("--server=grpc") as server, tampering_proxy(server.port, **tampering) as port:
-        row = load(port, protocol="grpc", conns=4, duration_s=0.2)
-    assert (row["requests"] > 0, row["errors"] == 0) == (intact, intact)
 
 
 @pytest.mark.parametrize("payload_bytes", [1, 127, 128, 16383, 16384, 65536])

@@ -202,7 +202,7 @@ def test_an_open_loop_never_reports_more_than_the_offered_rate():
 def test_an_impossible_rate_is_reported_as_errors_and_a_warning():
     run = lab.run("compare", "grpc", mode="open", rate_per_s=1_000_000, duration_s=1)
     row = run.rows["grpc"]
-    assert row["errors"] > 0
+    assert row["errors_by_cause"] == {"no connection was free to send on": row["errors"]}
     assert row["requests"] + row["errors"] == 1_000_000
     assert "grpc" in run.warnings["overloaded"]
 

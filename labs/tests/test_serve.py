@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from bench import lab
-from harness import connect, echo, eventually, is_refused, with_locked_memory
+from harness import connect, echo, eventually, in_namespace, is_refused, needs_namespaces, with_locked_memory
 
 ANY_PORTS = [f"--{name}-port=0" for name in ("grpc", "uring", "asio", "health")]
 PTRACE_SEIZE, PTRACE_INTERRUPT, PTRACE_DETACH, WAIT_ALL = 0x4206, 0x4207, 17, 0x40000000
@@ -148,11 +148,38 @@ def test_host_chooses_the_address(name):
         assert is_refused(server.port)
 
 
+@needs_namespaces
+@pytest.mark.parametrize(
+    ("name", "listens", "asked"),
+    [
+        ("epoll", "::1", "twice"),
+        ("epoll", "127.0.0.1", "twice"),
+        ("epoll", "twice", "127.0.0.1"),
+        ("asio", "six", "[::1]"),
+        ("grpc", "[::1]", "six"),
+    ],
+)
+def test_a_host_is_a_name_or_an_address_and_each_of_its_addresses_is_tried(
+    tmp_path, name, listens, asked
+):
+    hosts = tmp_path / "hosts"
+    hosts.write_text("127.0.0.1 twice\n::1 twice six\n")
+    with_hosts = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"']
+    under = [*in_namespace({}), *with_hosts, hosts]
+    with lab.serving(f"--server={name}", f"--host={listens}", under=under) as server:
+        beside = ["nsenter", f"--target={server.process.pid}", "-U", "-n", "-m"]
+        protocol = "grpc" if name == "grpc" else "tcp"
+        command = lab.load_command(server.port, host=asked, protocol=protocol, duration_s=0.05)
+        row = json.loads(lab.output_of(*beside, "--preserve-credentials", *command))
+    assert row["requests"] > 0
+
+
 @pytest.mark.parametrize(
     ("args", "said"),
     [
         ("serve --server kqueue", "choose from grpc, uring"),
-        ("serve --host example", "'example' is not an IPv4 or IPv6 address"),
+        ("serve --host [example]", "cannot resolve 'example'"),
+        ("load --port 1 --host a..b", "cannot resolve 'a..b'"),
         ("serve --server epoll --port 70000", "not from 0 to 65535"),
         ("serve --port 9000", "--port requires --server"),
         ("load --port 1 --duration-s nan", "--duration-s: nan is not from"),

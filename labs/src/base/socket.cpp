@@ -7,6 +7,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <memory>
 
 #include "base/error.hpp"
@@ -18,22 +19,42 @@ constexpr int kBacklog = 4096;
 
 using Address = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
 
-Address parse(const Endpoint& endpoint) {
+Address look_up(const std::string& host, std::uint16_t port, int flags) {
   addrinfo hints{};
-  hints.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV;
+  hints.ai_flags = flags | AI_NUMERICSERV;
   hints.ai_socktype = SOCK_STREAM;
-  const char* host = endpoint.host == "localhost" ? "127.0.0.1" : endpoint.host.c_str();
   addrinfo* found = nullptr;
-  if (::getaddrinfo(host, std::to_string(endpoint.port).c_str(), &hints, &found) != 0) {
-    throw UsageError(fmt::format("'{}' is not an IPv4 or IPv6 address", endpoint.host));
-  }
+  if (const int error = ::getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found))
+    throw UsageError(fmt::format("cannot resolve '{}': {}", host, ::gai_strerror(error)));
   return {found, &::freeaddrinfo};
+}
+
+Address parse(const Endpoint& endpoint) {
+  return look_up(endpoint.host, endpoint.port, AI_NUMERICHOST);
 }
 
 }  // namespace
 
 std::string Endpoint::to_string() const {
   return is_ipv6() ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+std::string Endpoint::authority() const {
+  return Endpoint{name.empty() ? host : name, port}.to_string();
+}
+
+std::vector<Endpoint> resolve(const std::string& host, std::uint16_t port) {
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  const std::string name = bracketed ? host.substr(1, host.size() - 2) : host;
+  const Address found = look_up(name, port, bracketed ? AI_NUMERICHOST : 0);
+  std::vector<Endpoint> endpoints;
+  for (const addrinfo* each = found.get(); each != nullptr; each = each->ai_next) {
+    std::array<char, NI_MAXHOST> text{};
+    ::getnameinfo(each->ai_addr, each->ai_addrlen, text.data(), text.size(), nullptr, 0,
+                  NI_NUMERICHOST);
+    endpoints.push_back({.host = text.data(), .port = port, .name = name});
+  }
+  return endpoints;
 }
 
 Fd open_socket(const Endpoint& endpoint, int type_flags) {
@@ -94,6 +115,12 @@ std::uint16_t local_port(const Fd& socket) {
   socklen_t size = sizeof address;
   check(::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
   return ntohs(address.sin6_port);
+}
+
+std::string socket_fault(int error) {
+  if (error == 0 || error == EPIPE) return "the server closed the connection";
+  if (error == ECONNRESET) return "the server reset the connection";
+  return "the connection failed: " + std::generic_category().message(error);
 }
 
 bool is_out_of_resources(int error) {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/host.hpp"
 #include "cli/commands.hpp"
@@ -7,6 +8,24 @@
 #include "uring/diagnosis.hpp"
 
 namespace ringside {
+namespace {
+
+// Tries each of the host's addresses in turn, as curl does.
+std::unique_ptr<Generator> connect_generator(const LoadOptions& options, Protocol protocol,
+                                             Idle idle) {
+  std::vector<std::string> failures;
+  for (const Endpoint& server : resolve(options.server.host, options.server.port)) {
+    try {
+      return std::make_unique<Generator>(server, protocol, options.workload, idle,
+                                         from_seconds(options.timeout_s));
+    } catch (const std::system_error& error) {
+      failures.emplace_back(error.what());
+    }
+  }
+  throw std::runtime_error(fmt::format("{}", fmt::join(failures, "; ")));
+}
+
+}  // namespace
 
 ExitCode load(const LoadOptions& options) {
   require_io_uring();
@@ -16,17 +35,16 @@ ExitCode load(const LoadOptions& options) {
   const Nanos timeout = from_seconds(options.timeout_s);
   // Spinning is safe only on a core that the user has set aside, as with `taskset -c 0`.
   const bool pinned = allowed_cpus().size() == 1 && ::sysconf(_SC_NPROCESSORS_ONLN) > 1;
-  Generator generator(options.server, protocol, options.workload, pinned ? Idle::spin : Idle::sleep,
-                      timeout);
+  const auto generator = connect_generator(options, protocol, pinned ? Idle::spin : Idle::sleep);
 
   Histogram latencies;
   const auto run_for = [&](double seconds) {
     latencies.clear();
-    return generator.run({from_seconds(seconds), options.rate_per_s, timeout, timeout}, latencies);
+    return generator->run({from_seconds(seconds), options.rate_per_s, timeout, timeout}, latencies);
   };
-  const std::uint64_t warmup_errors = options.warmup_s > 0 ? run_for(options.warmup_s).errors : 0;
+  const LoadTally warmup = options.warmup_s > 0 ? run_for(options.warmup_s) : LoadTally{};
   LoadTally tally = run_for(options.duration_s);
-  tally.errors += warmup_errors;
+  tally.add_errors_of(warmup);
 
   const Json fields = load_fields(tally, latencies, options.workload, protocol);
   if (options.json) {
@@ -36,6 +54,7 @@ ExitCode load(const LoadOptions& options) {
       if (field.value().is_number())
         fmt::print("{:<16}{:>12}\n", field.key(), field.value().dump());
     }
+    if (tally.errors > 0) fmt::print("\nErrors: {}.\n", tally.describe_errors());
   }
   return tally.errors == 0 ? kSuccess : kFailed;
 }

@@ -29,7 +29,7 @@ CLI::App* add_serve(CLI::App& app, ServeOptions& options) {
   const auto port = between(0, 65535);
   CLI::App* command = app.add_subcommand(
       "serve", "Serve the demo (gRPC, liburing, Asio and /healthz), or one server");
-  command->add_option("--host", options.host, "Address to listen on");
+  command->add_option("--host", options.host, "Address or name to listen on");
   CLI::Option* one = command->add_option("--server", options.server, "Serve one of:" + names);
   command->add_option("--port", options.port, "Its port; 0 takes a free one")
       ->check(port)
@@ -49,7 +49,7 @@ CLI::App* add_load(CLI::App& app, LoadOptions& options) {
   Workload& workload = options.workload;
   CLI::App* command =
       app.add_subcommand("load", "Drive a running echo server; exits with 1 if any request fails");
-  command->add_option("--host", options.server.host, "The server's address");
+  command->add_option("--host", options.server.host, "The server's address or name");
   command->add_option("--port", options.server.port)
       ->required()
       ->check(between(1, 65535))

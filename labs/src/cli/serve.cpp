@@ -2,6 +2,7 @@
 #include <httplib.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <array>
 #include <future>
 #include <thread>
@@ -96,7 +97,7 @@ std::uint16_t bind_health(httplib::Server& http, const Endpoint& endpoint) {
     const int on = 1;
     ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
-  const std::string host = endpoint.host == "localhost" ? Endpoint{}.host : endpoint.host;
+  const std::string& host = endpoint.host;
   const int port = endpoint.port == 0
                        ? http.bind_to_any_port(host)
                        : (http.bind_to_port(host, endpoint.port) ? endpoint.port : -1);
@@ -105,6 +106,12 @@ std::uint16_t bind_health(httplib::Server& http, const Endpoint& endpoint) {
                                          endpoint.to_string()));
   }
   return static_cast<std::uint16_t>(port);
+}
+
+// A server has one listener, so of a name's addresses it takes the one that most clients can reach.
+std::string address_to_listen_on(const std::string& host) {
+  const std::vector<Endpoint> found = resolve(host, 0);
+  return std::ranges::min(found, {}, &Endpoint::is_ipv6).host;
 }
 
 }  // namespace
@@ -125,24 +132,26 @@ ExitCode list_servers() {
 ExitCode serve_one(const ServeOptions& options) {
   const ServerKind& kind = find_server(options.server);
   if (const auto caveat = kind.caveat()) fmt::print(stderr, "ringside-lab: {}\n", *caveat);
+  const std::string host = address_to_listen_on(options.host);
   const StopEvent stop;
   ServeTelemetry(kind).serve(
-      {.endpoint = {options.host, options.port},
+      {.endpoint = {host, options.port},
        .stop = stop,
        .drain_timeout = std::chrono::milliseconds(options.drain_ms),
-       .on_listening = [&](std::uint16_t port) { announce(kind.name, {options.host, port}); }});
+       .on_listening = [&](std::uint16_t port) { announce(kind.name, {host, port}); }});
   return kSuccess;
 }
 
 ExitCode serve_demo(const ServeOptions& options) {
   require_io_uring();
-  listen_on({options.host, 0});  // A bad address gets its own message, ahead of any other.
+  const std::string host = address_to_listen_on(options.host);
+  listen_on({host, 0});  // A bad address gets its own message, ahead of any other.
   const StopEvent stop;
   httplib::Server http;
-  const std::uint16_t health_port = bind_health(http, {options.host, options.health_port});
+  const std::uint16_t health_port = bind_health(http, {host, options.health_port});
 
   const auto start = [&](std::string_view name, std::uint16_t port) {
-    return ServerThread(find_server(name), {options.host, port}, stop,
+    return ServerThread(find_server(name), {host, port}, stop,
                         std::chrono::milliseconds(options.drain_ms));
   };
   std::array servers{start("grpc", options.grpc_port), start("uring", options.uring_port),
@@ -160,7 +169,7 @@ ExitCode serve_demo(const ServeOptions& options) {
     http.listen_after_bind();
   });
   http.wait_until_ready();
-  announce("healthz", {options.host, health_port});
+  announce("healthz", {host, health_port});
 
   stop.wait();
   for (ServerThread& server : servers) server.join();

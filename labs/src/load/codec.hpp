@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,13 +12,20 @@
 
 namespace ringside {
 
+// Why a request or a connection failed, as a clause: "the server closed the connection". It never
+// quotes the server, so the causes of a run are few, however the server behaves.
+using Fault = std::optional<std::string>;
+
+inline constexpr const char* kWrongBytes = "the answer differed from the request";
+inline constexpr const char* kUnaskedBytes = "the server sent bytes that were not asked for";
+
 struct CodecSetup {
   unsigned connection = 0;
   unsigned max_in_flight = 1;
   std::size_t payload_bytes = 0;
   std::string authority;
   // Called once for each request that gets an answer, with the time that begin() was given.
-  std::function<void(Clock::time_point began, bool intact)> on_answer;
+  std::function<void(Clock::time_point began, const Fault& fault)> on_answer;
   // Called first, for a request that was given a `traceparent`.
   std::function<void(bool intact)> on_traced_answer;
 };
@@ -35,8 +43,13 @@ class Codec : NonMovable {
   virtual std::span<const char> output() = 0;
   virtual void sent(std::size_t bytes) = 0;
 
-  // Returns false if the connection can no longer be used.
-  virtual bool receive(std::span<const char> bytes) = 0;
+  // After a fault the connection can no longer be used.
+  virtual Fault receive(std::span<const char> bytes) = 0;
+
+  // True once the server has ended the connection in good order, and owes no more answers on it.
+  [[nodiscard]] virtual bool is_retired() const { return false; }
+  // Starts afresh for a new connection, with the requests that the retired one did not take.
+  virtual Fault restart() { return std::nullopt; }
 };
 
 std::unique_ptr<Codec> make_tcp_codec(CodecSetup setup);

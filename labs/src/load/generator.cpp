@@ -68,7 +68,9 @@ class Schedule {
 
 Generator::Generator(const Endpoint& server, Protocol protocol, const Workload& workload, Idle idle,
                      Nanos connect_timeout)
-    : idle_(idle),
+    : server_(server),
+      connect_timeout_(connect_timeout),
+      idle_(idle),
       connections_(workload.sockets(protocol)),
       live_(connections_.size()),
       free_lanes_(workload.in_flight()),
@@ -84,8 +86,8 @@ Generator::Generator(const Endpoint& server, Protocol protocol, const Workload& 
         .connection = slot,
         .max_in_flight = (workload.in_flight() + sockets - 1) / sockets,
         .payload_bytes = workload.payload_bytes,
-        .authority = server.to_string(),
-        .on_answer = [this, slot](auto began, bool intact) { on_answer(slot, began, intact); },
+        .authority = server.authority(),
+        .on_answer = std::bind_front(&Generator::on_answer, this, slot),
         .on_traced_answer = [this](bool intact) { trace_->on_answer(now_, intact); },
     });
     receive(slot);
@@ -132,10 +134,10 @@ LoadTally Generator::run(const SlicePlan& plan, Histogram& latencies) {
   }
 
   for (std::uint32_t slot = 0; slot < connections_.size(); ++slot) {
-    if (connections_[slot].in_flight > 0) lose(slot);
+    if (connections_[slot].in_flight > 0) lose(slot, "no answer came in time");
   }
   tally_.unsent = schedule.left();
-  tally_.errors += tally_.unsent;
+  tally_.fail("no connection was free to send on", tally_.unsent);
   tally_.elapsed = closed_loop ? now_ - start : std::max<Nanos>(now_ - start, schedule.length());
   tally_.generator_busy = idle_ == Idle::spin ? now_ - start - spun : cpu_time() - cpu_before;
   return tally_;
@@ -168,7 +170,8 @@ void Generator::flush() {
   for (const std::uint32_t slot : to_flush_) {
     Connection& connection = connections_[slot];
     connection.listed = false;
-    if (connection.sending || connection.lost) continue;
+    if (connection.lost || (connection.codec->is_retired() && !replace(slot))) continue;
+    if (connection.sending || connection.closing) continue;
     const auto bytes = connection.codec->output();
     if (bytes.empty()) continue;
     io_uring_sqe* sqe = ring_.next_sqe();
@@ -202,33 +205,42 @@ void Generator::on_completion(const io_uring_cqe& cqe) {
   Connection& connection = connections_[slot];
   if (op == Op::send) {
     connection.sending = false;
-    if (cqe.res < 0) lose(slot);
-    if (!connection.lost) connection.codec->sent(static_cast<std::size_t>(cqe.res));
+    if (cqe.res >= 0) {
+      connection.codec->sent(static_cast<std::size_t>(cqe.res));
+    } else if (cqe.res == -EPIPE || cqe.res == -ECONNRESET || cqe.res == -ECANCELED) {
+      connection.closing = true;  // What the server sent before it left decides whether we failed.
+    } else {
+      lose(slot, socket_fault(-cqe.res));
+    }
   } else if (op == Op::recv) {
+    const auto is_in_use = [&] { return !connection.lost && !connection.codec->is_retired(); };
+    connection.receiving = has_more(cqe);
     if (cqe.res > 0) {
       const auto buffer = pool_.take(cqe);
-      if (!connection.lost && !connection.codec->receive(buffer.bytes)) lose(slot);
+      if (is_in_use()) {
+        if (const Fault fault = connection.codec->receive(buffer.bytes)) lose(slot, *fault);
+      }
       pool_.recycle(buffer.id);
-    } else if (cqe.res != -ENOBUFS) {
-      lose(slot);
+    } else if (cqe.res != -ENOBUFS && is_in_use()) {
+      lose(slot, socket_fault(-cqe.res));
     }
-    if (!has_more(cqe) && !connection.lost) receive(slot);
+    if (!connection.receiving && is_in_use()) receive(slot);
   }
   want_flush(slot);
 }
 
-void Generator::on_answer(std::uint32_t slot, Clock::time_point began, bool intact) {
+void Generator::on_answer(std::uint32_t slot, Clock::time_point began, const Fault& fault) {
   --connections_[slot].in_flight;
   --in_flight_;
   free_lanes_.give(slot);
   last_answer_ = now_;
-  if (intact) {
-    ++tally_.requests;
-    tally_.latency_sum += now_ - began;
-    latencies_->record(now_ - began);
-  } else {
-    ++tally_.errors;
+  if (fault) {
+    tally_.fail(*fault, 1);
+    return;
   }
+  ++tally_.requests;
+  tally_.latency_sum += now_ - began;
+  latencies_->record(now_ - began);
 }
 
 void Generator::receive(std::uint32_t slot) {
@@ -237,18 +249,49 @@ void Generator::receive(std::uint32_t slot) {
   sqe->flags |= IOSQE_FIXED_FILE;
   BufferRing::feed(sqe);
   Tag<Op>{Op::recv, slot}.mark(sqe);
+  connections_[slot].receiving = true;
 }
 
-void Generator::lose(std::uint32_t slot) {
+void Generator::cancel(std::uint32_t slot) {
+  for (const Op op : {Op::recv, Op::send}) {
+    io_uring_sqe* sqe = ring_.next_sqe();
+    ::io_uring_prep_cancel64(sqe, Tag<Op>{op, slot}.bits(), 0);
+    Tag<Op>{Op::cancel, slot}.mark(sqe);
+  }
+}
+
+// Gives a retired connection a new socket, once the ring has let go of the old one and a request is
+// waiting. Returns whether it has.
+bool Generator::replace(std::uint32_t slot) {
+  Connection& connection = connections_[slot];
+  if (connection.sending || connection.receiving) {
+    if (!std::exchange(connection.cancelled, true)) cancel(slot);
+    return false;
+  }
+  if (connection.in_flight == 0) return false;
+  Fault fault = connection.codec->restart();
+  try {
+    if (!fault) ring_.install_file(slot, connect_to(server_, connect_timeout_).get());
+  } catch (const std::system_error& error) {
+    fault = "connecting again after the server's GOAWAY failed: " + error.code().message();
+  }
+  if (fault) {
+    lose(slot, *fault);
+    return false;
+  }
+  connection.closing = connection.cancelled = false;
+  receive(slot);
+  return true;
+}
+
+void Generator::lose(std::uint32_t slot, const std::string& cause) {
   Connection& connection = connections_[slot];
   if (std::exchange(connection.lost, true)) return;
   --live_;
   // A connection that fails between requests is an error too: the load is no longer as asked.
-  tally_.errors += std::max(connection.in_flight, 1U);
+  tally_.fail(cause, std::max(connection.in_flight, 1U));
   in_flight_ -= std::exchange(connection.in_flight, 0);
-  io_uring_sqe* sqe = ring_.next_sqe();
-  ::io_uring_prep_cancel64(sqe, Tag<Op>{Op::recv, slot}.bits(), 0);
-  Tag<Op>{Op::cancel, slot}.mark(sqe);
+  cancel(slot);
 }
 
 }  // namespace ringside

@@ -22,7 +22,8 @@ class Generator : NonMovable {
   Generator(const Endpoint& server, Protocol protocol, const Workload& workload, Idle idle,
             Nanos connect_timeout = 5s);
 
-  // Runs one slice. A connection that fails stays closed, and what it had in flight are errors.
+  // Runs one slice. A connection that fails stays closed, and what it had in flight are errors. One
+  // that the server retires, as HTTP/2's GOAWAY does, is replaced.
   LoadTally run(const SlicePlan& plan, Histogram& latencies);
 
   [[nodiscard]] bool lost_connections() const { return live_ < connections_.size(); }
@@ -34,6 +35,9 @@ class Generator : NonMovable {
     std::unique_ptr<Codec> codec;
     unsigned in_flight = 0;
     bool sending = false;
+    bool receiving = false;
+    bool closing = false;  // Nothing more is sent on this socket.
+    bool cancelled = false;
     bool listed = false;  // In `to_flush_`.
     bool lost = false;
   };
@@ -56,11 +60,15 @@ class Generator : NonMovable {
   void flush();
   Nanos await_work(Clock::time_point until);
   void on_completion(const io_uring_cqe& cqe);
-  void on_answer(std::uint32_t slot, Clock::time_point began, bool intact);
+  void on_answer(std::uint32_t slot, Clock::time_point began, const Fault& fault);
   void want_flush(std::uint32_t slot);
   void receive(std::uint32_t slot);
-  void lose(std::uint32_t slot);
+  void cancel(std::uint32_t slot);
+  bool replace(std::uint32_t slot);
+  void lose(std::uint32_t slot, const std::string& cause);
 
+  Endpoint server_;
+  Nanos connect_timeout_;
   Idle idle_;
   std::vector<Connection> connections_;
   std::size_t live_ = 0;

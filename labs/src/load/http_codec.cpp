@@ -1,4 +1,7 @@
 // HTTP/1.1 with keep-alive: a request is one GET, and its answer must be 200 with the greeting.
+#include <fmt/format.h>
+
+#include <charconv>
 #include <vector>
 
 #include "base/protocol.hpp"
@@ -6,6 +9,15 @@
 
 namespace ringside {
 namespace {
+
+std::string why_not_ok(std::string_view head) {
+  constexpr std::string_view kVersion = "HTTP/1.1 ";
+  if (!head.starts_with(kVersion)) return "the answer was not HTTP/1.1";
+  const std::string_view digits = head.substr(kVersion.size(), 3);
+  unsigned status = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), status);
+  return fmt::format("the answer had HTTP status {}", status);
+}
 
 class HttpCodec final : public Codec {
  public:
@@ -26,22 +38,23 @@ class HttpCodec final : public Codec {
 
   void sent(std::size_t bytes) override { sent_bytes_ += bytes; }
 
-  bool receive(std::span<const char> bytes) override {
+  Fault receive(std::span<const char> bytes) override {
     constexpr std::string_view kBlankLine = "\r\n\r\n";
     std::string_view rest = unread_.append(bytes.data(), bytes.size());
     while (!rest.empty()) {
-      if (answered_ == begun_) return false;
+      if (answered_ == begun_) return kUnaskedBytes;
       const std::size_t head = rest.find(kBlankLine);
       if (head == std::string_view::npos) break;
-      if (!rest.starts_with("HTTP/1.1 200 ")) return false;
+      if (!rest.starts_with("HTTP/1.1 200 ")) return why_not_ok(rest);
       const std::string_view body = rest.substr(head + kBlankLine.size(), kGreeting.size());
-      if (!kGreeting.starts_with(body)) return false;
+      if (!kGreeting.starts_with(body)) return "the answer was not coro-http's greeting";
       if (body.size() < kGreeting.size()) break;
       rest.remove_prefix(head + kBlankLine.size() + body.size());
-      setup_.on_answer(began_[answered_++ % began_.size()], true);
+      setup_.on_answer(began_[answered_++ % began_.size()], {});
     }
     unread_.erase(0, unread_.size() - rest.size());
-    return unread_.size() <= kMaxHeadBytes;
+    if (unread_.size() > kMaxHeadBytes) return "the answer's head was too long";
+    return std::nullopt;
   }
 
  private:

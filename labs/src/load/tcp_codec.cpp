@@ -24,18 +24,18 @@ class TcpCodec final : public Codec {
 
   void sent(std::size_t bytes) override { sent_bytes_ += bytes; }
 
-  bool receive(std::span<const char> bytes) override {
+  Fault receive(std::span<const char> bytes) override {
     while (!bytes.empty()) {
       // A stream has no frames to recover by: after one wrong byte, none can be trusted.
-      if (answered_ == begun_) return false;
+      if (answered_ == begun_) return kUnaskedBytes;
       const std::size_t missing = ((answered_ + 1) * setup_.payload_bytes) - echoed_bytes_;
       const auto part = bytes.first(std::min(missing, bytes.size()));
-      if (!Pattern::matches(start_ + echoed_bytes_, part)) return false;
+      if (!Pattern::matches(start_ + echoed_bytes_, part)) return kWrongBytes;
       echoed_bytes_ += part.size();
       bytes = bytes.subspan(part.size());
-      if (part.size() == missing) setup_.on_answer(began_[answered_++ % began_.size()], true);
+      if (part.size() == missing) setup_.on_answer(began_[answered_++ % began_.size()], {});
     }
-    return true;
+    return std::nullopt;
   }
 
  private:

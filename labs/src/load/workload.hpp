@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -52,14 +53,32 @@ struct LoadTally {
   std::uint64_t requests = 0;  // Intact echoes alone.
   std::uint64_t errors = 0;
   std::uint64_t unsent = 0;  // The errors that were due, but never found a free connection.
+  std::map<std::string, std::uint64_t> errors_by_cause;
   Nanos latency_sum{};
   Nanos elapsed{};
   Nanos generator_busy{};
 
+  void fail(const std::string& cause, std::uint64_t count) {
+    errors += count;
+    if (count > 0) errors_by_cause[cause] += count;
+  }
+
+  void add_errors_of(const LoadTally& other) {
+    for (const auto& [cause, count] : other.errors_by_cause) fail(cause, count);
+    unsent += other.unsent;
+  }
+
+  // As "3 because the server closed the connection; 1 because ...".
+  [[nodiscard]] std::string describe_errors() const {
+    std::string text;
+    for (const auto& [cause, count] : errors_by_cause)
+      text += (text.empty() ? "" : "; ") + std::to_string(count) + " because " + cause;
+    return text;
+  }
+
   LoadTally& operator+=(const LoadTally& other) {
     requests += other.requests;
-    errors += other.errors;
-    unsent += other.unsent;
+    add_errors_of(other);
     latency_sum += other.latency_sum;
     elapsed += other.elapsed;
     generator_busy += other.generator_busy;

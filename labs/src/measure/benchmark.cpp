@@ -257,8 +257,8 @@ Slice InterleavedBenchmark::run_slice(std::size_t index, SlicePlan plan) {
   if (telemetry_) telemetry_->after_slice(index, slice.tally.load, slice_latencies_);
   row.stalled = may_stall && row.generator->lost_connections();
   if (slice.tally.load.requests == 0 && !row.stalled) {
-    throw std::runtime_error(fmt::format("The {} server answered none of {} requests correctly.",
-                                         row.spec.name, slice.tally.load.errors));
+    throw std::runtime_error(fmt::format("The {} server answered no request correctly: {}.",
+                                         row.spec.name, load.describe_errors()));
   }
   row.unreported += slice.tally;
   row.unreported_latencies.add(slice_latencies_);

@@ -29,6 +29,13 @@ Json plot_of(const PlotFrame& frame, std::string_view name, const Json& points) 
           {"series", Json::array({{{"name", name}, {"points", points}}})}};
 }
 
+void add_errors(Json& row, const LoadTally& load) {
+  row["errors"] = load.errors;
+  if (load.errors == 0) return;
+  row["errors_by_cause"] = load.errors_by_cause;
+  row["notes"]["errors"] = load.describe_errors() + ".";
+}
+
 Json load_fields(const LoadTally& load, const Histogram& latencies, const Workload& workload,
                  Protocol protocol) {
   // With no request there is no latency, and a zero would pass for one.
@@ -45,6 +52,7 @@ Json load_fields(const LoadTally& load, const Histogram& latencies, const Worklo
       {"requests", load.requests},
       {"measured_s", rounded(to_seconds(load.elapsed))},
       {"generator_busy", rounded(to_seconds(load.generator_busy) / to_seconds(load.elapsed))}};
+  add_errors(fields, load);
   if (protocol == Protocol::grpc) {
     const unsigned channels = workload.sockets(protocol);
     fields["channels"] = channels;

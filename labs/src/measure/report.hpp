@@ -22,6 +22,9 @@ struct PlotFrame {
 // A plot of one series, on linear axes.
 Json plot_of(const PlotFrame& frame, std::string_view name, const Json& points);
 
+// Writes a row's count of errors, with their causes.
+void add_errors(Json& row, const LoadTally& load);
+
 // The fields of a throughput row that the generator alone knows.
 Json load_fields(const LoadTally& load, const Histogram& latencies, const Workload& workload,
                  Protocol protocol);

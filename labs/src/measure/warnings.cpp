@@ -29,7 +29,8 @@ constexpr std::array kRowChecks{
              "was stopped there. Its figures cover the time until then.",
              [](const Series& row, const Tally&) { return row.stalled; }},
     RowCheck{
-        "errors", "Some requests to {} failed. They count as errors, and in no other figure.",
+        "errors", "Some requests to {} failed. They count as errors, and in no other figure. The note on each "
+        "count gives its causes.",
         [](const Series&, const Tally& total) { return total.load.errors > total.load.unsent; }},
     RowCheck{
         "overloaded",

@@ -99,7 +99,7 @@ TEST_CASE("the TCP codec counts the echoes before the first wrong byte, however 
         make_tcp_codec({.connection = trial,
                         .max_in_flight = depth,
                         .payload_bytes = size,
-                        .on_answer = [&](auto began, bool) { answered.push_back(began); }});
+                        .on_answer = [&](auto began, const Fault&) { answered.push_back(began); }});
     for (unsigned i = 0; i < depth; ++i) codec->begin(Clock::time_point(Nanos(i)), {});
     std::string wire;
     for (auto out = codec->output(); !out.empty(); out = codec->output()) {
@@ -114,7 +114,7 @@ TEST_CASE("the TCP codec counts the echoes before the first wrong byte, however 
     bool usable = true;
     for (std::span<const char> rest = wire; usable && !rest.empty();) {
       const std::size_t piece = 1 + (random() % rest.size());
-      usable = codec->receive(rest.first(piece));
+      usable = !codec->receive(rest.first(piece));
       rest = rest.subspan(piece);
     }
     REQUIRE(usable == (wrong >= wire.size()));

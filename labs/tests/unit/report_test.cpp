@@ -169,7 +169,7 @@ TEST_CASE("each doubt about a row has its warning, and a clean row has none") {
   std::vector<std::string> expected;
   SECTION("clean") {}
   SECTION("errors") {
-    row.slices[0].tally.load.errors = 1;
+    row.slices[0].tally.load.fail("it broke", 1);
     expected = {"errors"};
   }
   SECTION("a saturated generator and a server with time to spare") {
@@ -201,7 +201,7 @@ TEST_CASE("a sweep names the first step at which a row lost requests") {
     steps[step][0].rate_per_s = 100.0 * static_cast<double>(step + 1);
   }
   CHECK(!warning_about_steps(steps).has_value());
-  steps[1][0].slices[0].tally.load.errors = steps[2][0].slices[0].tally.load.errors = 1;
+  for (const std::size_t step : {1, 2}) steps[step][0].slices[0].tally.load.fail("it broke", 1);
   CHECK_THAT(warning_about_steps(steps).value_or(Warning{}).message,
              ContainsSubstring("a at 200 req/s."));
 }
