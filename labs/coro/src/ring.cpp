@@ -29,7 +29,12 @@ Result<std::unique_ptr<Ring>> Ring::create(const RingOptions& options) {
     params.flags = kAlways | task_run;
     params.cq_entries = options.cq_entries;
     result = ::io_uring_queue_init_params(options.sq_entries, &ring, &params);
-    if (result == 0) return std::unique_ptr<Ring>(new Ring(ring));
+    if (result == 0) {
+#ifdef IORING_FEAT_NO_IOWAIT  // liburing 2.10. The call fails harmlessly before Linux 6.15.
+      ::io_uring_set_iowait(&ring, false);  // Waiting for a peer is idleness, not iowait.
+#endif
+      return std::unique_ptr<Ring>(new Ring(ring));
+    }
     if (result != -EINVAL) break;
   }
   return detail::os_error(-result);

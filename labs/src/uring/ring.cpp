@@ -37,6 +37,9 @@ Ring::Ring(const RingOptions& options) {
       result < 0) {
     throw UnsupportedHost(diagnose(-result, RingRestrictions::of_this_process()).message);
   }
+  // Waiting for a client is idleness. Before Linux 6.15 this fails, and the wait may count as
+  // iowait.
+  ::io_uring_set_iowait(&ring_, false);
 }
 
 // region: destructor
