@@ -61,6 +61,10 @@ for (const path of builtPages()) {
     const deadButtons = plain.locator('main button:enabled:visible:not([popovertarget])');
     expect.soft(await deadButtons.allTextContents(), 'buttons that do nothing').toEqual([]);
     expect.soft(await plain.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
+    const scrolling = await plain
+      .locator('pre.wrap')
+      .evaluateAll((all) => all.filter((pre) => pre.scrollWidth > pre.clientWidth).length);
+    expect.soft(scrolling, 'blocks of code that wrap and scroll too').toBe(0);
 
     if (!REPEATS.has(path)) await expectAccessible(page);
   });
