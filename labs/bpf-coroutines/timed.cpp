@@ -30,8 +30,8 @@ class Timed {
   Timed(bpf::Row row, const Unit& unit, bpf::Experiments& experiments)
       : row_(std::move(row)), unit_(unit), experiments_(experiments) {}
 
-  // Returns the mean time of a unit, in nanoseconds.
-  double slice(bool counted) {
+  // In nanoseconds per unit.
+  TimedSlice slice() {
     Totals slice;
     const std::uint64_t reads_before = experiments_.kernel_reads();
     for (const Clock::time_point end = Clock::now() + kSlice;
@@ -45,13 +45,13 @@ class Timed {
       if (outcome.value != value_)
         throw std::runtime_error(fmt::format("The {} row computed a wrong value.", row_.name));
     }
-    if (counted) {
-      total.elapsed += slice.elapsed;
-      total.units += slice.units;
-      total.syscalls += slice.syscalls;
-      kernel_reads += experiments_.kernel_reads() - reads_before;
-    }
-    return slice.mean_ns();
+    return {{static_cast<double>(slice.elapsed.count()), static_cast<double>(slice.units)},
+            [this, slice, reads = experiments_.kernel_reads() - reads_before] {
+              total.elapsed += slice.elapsed;
+              total.units += slice.units;
+              total.syscalls += slice.syscalls;
+              kernel_reads += reads;
+            }};
   }
 
   [[nodiscard]] Json row() const {
@@ -87,16 +87,17 @@ using Pair = std::pair<std::string_view, std::string_view>;
 
 // Every row is compared with the first, and then each of `pairs`, as row and baseline.
 Measurement measure(const LabRun& run, bpf::Experiments& experiments, bpf::Rows rows,
-                    const Unit& unit, std::initializer_list<Pair> pairs) {
+                    const Unit& unit, std::initializer_list<Pair> pairs,
+                    std::string_view helper = {}) {
   Measurement measurement;
   std::vector<TimedRow> timed_rows;
   for (bpf::Row& row : rows) {
     TimedRow& timed_row = timed_rows.emplace_back(TimedRow{.name = row.name});
     Timed& timed = measurement.timed.emplace_back(std::move(row), unit, experiments);
-    timed_row.slice = [&timed](bool counted) { return timed.slice(counted); };
+    timed_row.slice = [&timed] { return timed.slice(); };
   }
   const Placement placement = Placement::on(run.cpus);
-  run_interleaved(timed_rows, run.params.at("rounds"), placement);
+  run_interleaved(timed_rows, run.params.at("rounds"), placement, helper);
 
   Json table = Json::array();
   for (const Timed& timed : measurement.timed) table.push_back(timed.row());
@@ -129,7 +130,7 @@ Json resumes(const LabRun& run, bpf::Experiments& experiments) {
 Json reads(const LabRun& run, bpf::Experiments& experiments) {
   const int poller_cpu = Placement::on(run.cpus).server_cpus.front();
   Measurement measurement = measure(run, experiments, experiments.read_rows(poller_cpu), kRead,
-                                    {{"ring-kernel", "ring-user"}});
+                                    {{"ring-kernel", "ring-user"}}, "the ring's polling thread");
   Json& rows = measurement.summary["rows"];
   for (std::size_t i = 0; i < rows.size(); ++i)
     rows[i]["kernel_reads"] = measurement.timed[i].kernel_reads;

@@ -74,24 +74,26 @@ class Reader {
   Reader(const Text& text, std::function<TextCounts()> count)
       : text_(text), count_(std::move(count)) {}
 
-  // Returns MiB per second.
-  double pass(bool counted) {
+  // In MiB per second.
+  TimedSlice pass() {
     static CallCounts uncounted;
+    CallCounts calls;
     const rusage before = usage_so_far();
     const Clock::time_point start = Clock::now();
-    count_calls_into(counted ? calls_ : uncounted);
+    count_calls_into(calls);
     found_ = count_();
     count_calls_into(uncounted);
     const double seconds = to_seconds(Clock::now() - start);
     const rusage after = usage_so_far();
     const double mib = static_cast<double>(found_.bytes) / kMib;
+    const long switches = after.ru_nvcsw + after.ru_nivcsw - before.ru_nvcsw - before.ru_nivcsw;
     if (found_ != text_.counts) ++wrong_passes_;
-    if (counted) {
-      mib_ += mib;
-      seconds_ += seconds;
-      switches_ += after.ru_nvcsw + after.ru_nivcsw - before.ru_nvcsw - before.ru_nivcsw;
-    }
-    return mib / seconds;
+    return {{mib, seconds}, [=, this] {
+              mib_ += mib;
+              seconds_ += seconds;
+              switches_ += switches;
+              syscalls_ += calls.syscalls;
+            }};
   }
 
   [[nodiscard]] unsigned wrong_passes() const { return wrong_passes_; }
@@ -102,7 +104,7 @@ class Reader {
             {"lines", found_.lines},
             {"characters", found_.characters},
             {"bytes", found_.bytes},
-            {"syscalls_per_mib", rounded(static_cast<double>(calls_.syscalls) / mib_)},
+            {"syscalls_per_mib", rounded(static_cast<double>(syscalls_) / mib_)},
             {"ctx_switches_per_mib", rounded(static_cast<double>(switches_) / mib_)}};
   }
 
@@ -114,16 +116,14 @@ class Reader {
   double mib_ = 0;
   double seconds_ = 0;
   long switches_ = 0;
-  CallCounts calls_;
+  std::uint64_t syscalls_ = 0;
 };
 
 }  // namespace
 
 void count_characters(const LabRun& run) {
   const auto ring = coro_demos::make_ring({.sq_entries = 4, .cq_entries = 8});
-  Json environment = describe_host();
-  environment["syscall_ns"] = std::lround(bare_syscall_ns());
-  emit("environment", {{"values", environment}});
+  emit("environment", {{"values", describe_host()}});
   const Text text(run.params.at("file_mib").get<std::size_t>() * kMib);
   std::vector<char> buffer(run.params.at("read_kib").get<std::size_t>() * kKib);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 
 #include "base/units.hpp"
 #include "lab/registry.hpp"
@@ -31,14 +32,15 @@ struct Trial {
 };
 using Trials = std::array<Trial, 3>;
 
-// The same statistic as the ratios, but as a difference: what the path adds to one round trip.
+// What the path adds to one round trip: the difference of the table's two means.
 void add_cost(Json& row, const Series& path, const Series& loopback) {
-  const unsigned rounds = std::max(path.stride, loopback.stride);
-  const auto added =
-      paired_difference(path.by_block("mean_us", rounds), loopback.by_block("mean_us", rounds));
+  const auto added = paired_difference(path.by_block("mean_us"), loopback.by_block("mean_us"));
   const bool known = added && &path != &loopback;
-  row["added_us"] = known ? Json(rounded(added->value)) : Json();
-  row["added_margin_us"] = known ? Json(rounded(added->margin)) : Json();
+  const double added_us =
+      to_micros(path.total().load.mean_latency() - loopback.total().load.mean_latency());
+  const double luck_us = kProcessLuck * to_micros(loopback.total().load.mean_latency());
+  row["added_us"] = known ? Json(rounded(added_us)) : Json();
+  row["added_margin_us"] = known ? Json(rounded(std::hypot(added->margin, luck_us))) : Json();
   if (known) return;
   row["notes"]["added_us"] = row["notes"]["added_margin_us"] =
       added ? "Loopback is the baseline." : "Too few slices were measured.";

@@ -49,8 +49,8 @@ class Stream {
     return asked_kib_ == 0 ? "automatic" : fmt::format("{}-kib", asked_kib_);
   }
 
-  // Returns MiB/s. The clock stops when the receiver has checked the last byte.
-  double slice(bool counted) {
+  // In MiB/s. The clock stops when the receiver has checked the last byte.
+  TimedSlice slice() {
     const std::uint64_t sent_before = sent_;
     const Clock::time_point start = Clock::now();
     for (; Clock::now() < start + kSlice; sent_ += write_bytes_)
@@ -63,11 +63,10 @@ class Stream {
     }
     const double seconds = to_seconds(Clock::now() - start);
     const double mib = static_cast<double>(sent_ - sent_before) / kBytesPerMib;
-    if (counted) {
-      seconds_ += seconds;
-      mib_ += mib;
-    }
-    return mib / seconds;
+    return {{mib, seconds}, [this, mib, seconds] {
+              seconds_ += seconds;
+              mib_ += mib;
+            }};
   }
 
   [[nodiscard]] Json row() const {
@@ -114,9 +113,9 @@ Json buffers(const LabRun& run) {
   for (const int kib : kSizesKib) {
     Stream& stream =
         streams.emplace_back(kib, run.params.at("write_bytes").get<std::size_t>(), placement);
-    rows.push_back({stream.name(), [&stream](bool counted) { return stream.slice(counted); }});
+    rows.push_back({stream.name(), [&stream] { return stream.slice(); }});
   }
-  run_interleaved(rows, kRounds, placement);
+  run_interleaved(rows, kRounds, placement, kOtherEnd);
 
   Json table = Json::array();
   for (const Stream& stream : streams) table.push_back(stream.row());

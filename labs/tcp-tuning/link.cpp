@@ -34,14 +34,16 @@ Link::~Link() { client_.reset(); }
 
 void send_all(const Fd& socket, std::span<const char> bytes) {
   while (!bytes.empty()) {
-    bytes = bytes.subspan(
-        check(::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL), "send"));
+    const ssize_t sent = ::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    // A call with a time-out is not restarted after the process has been stopped.
+    if (sent >= 0 || errno != EINTR) bytes = bytes.subspan(check(sent, "send"));
   }
 }
 
 bool receive_all(const Fd& socket, std::span<char> bytes) {
   while (!bytes.empty()) {
     const ssize_t received = ::recv(socket.get(), bytes.data(), bytes.size(), 0);
+    if (received < 0 && errno == EINTR) continue;
     if (received <= 0) return false;
     bytes = bytes.subspan(received);
   }

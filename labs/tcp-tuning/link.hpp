@@ -9,6 +9,9 @@
 
 namespace ringside::labs {
 
+// What a run calls the threads of its links.
+inline constexpr std::string_view kOtherEnd = "the other end of each connection";
+
 // A loopback connection, with a thread on the servers' core at its far end.
 class Link : NonMovable {
  public:

@@ -56,25 +56,19 @@ class Caller {
             },
             [this](const Fd& socket) { serve(socket, variant_, request_bytes_); }) {}
 
-  // Returns the mean latency in microseconds.
-  double slice(bool counted) {
-    const int min_requests = counted ? kLatenciesPerSlice : 1;
+  // In microseconds per request.
+  TimedSlice slice() {
+    const int min_requests = calls_ == 0 ? 1 : kLatenciesPerSlice;  // The first only warms up.
     const std::uint32_t segments_before = segments_sent();
     const Clock::time_point start = Clock::now();
     Clock::time_point now = start;
-    int done = 0;
-    for (; done < min_requests || now < start + kMinSlice; ++done) {
+    for (times_.clear(); std::ssize(times_) < min_requests || now < start + kMinSlice;) {
       call();
       const Clock::time_point began = std::exchange(now, Clock::now());
-      if (!counted) continue;
-      latencies.record(now - began);
-      stalls += now - began >= kStall ? 1 : 0;
+      times_.push_back(now - began);
     }
-    if (counted) {
-      elapsed_ += now - start;
-      segments_ += segments_sent() - segments_before;
-    }
-    return to_micros(now - start) / done;
+    return {{to_micros(now - start), static_cast<double>(times_.size())},
+            [this, segments = segments_sent() - segments_before] { keep(segments); }};
   }
 
   [[nodiscard]] Json row() const {
@@ -91,6 +85,15 @@ class Caller {
   double stalls = 0;
 
  private:
+  void keep(std::uint32_t segments) {
+    for (const Nanos time : times_) {
+      latencies.record(time);
+      stalls += time >= kStall ? 1 : 0;
+      elapsed_ += time;
+    }
+    segments_ += segments;
+  }
+
   void call() {
     const Fd& socket = link_.client();
     const auto request = Pattern::piece(calls_++, request_bytes_);
@@ -119,6 +122,7 @@ class Caller {
   const Variant& variant_;
   std::size_t request_bytes_;
   std::uint64_t calls_ = 0;
+  std::vector<Nanos> times_;  // Of the latest slice.
   Nanos elapsed_{};
   double segments_ = 0;
   Link link_;
@@ -133,9 +137,9 @@ Json nagle(const LabRun& run) {
   for (const Variant& variant : kVariants) {
     Caller& caller =
         callers.emplace_back(variant, run.params.at("body_bytes").get<std::size_t>(), placement);
-    rows.push_back({variant.name, [&caller](bool counted) { return caller.slice(counted); }});
+    rows.push_back({variant.name, [&caller] { return caller.slice(); }});
   }
-  run_interleaved(rows, kNagleRounds, placement);
+  run_interleaved(rows, kNagleRounds, placement, kOtherEnd);
 
   Json table = Json::array();
   for (const Caller& caller : callers) table.push_back(caller.row());

@@ -46,6 +46,7 @@ def test_both_readers_find_what_the_file_was_made_with():
     found = verdicts(run)
     assert (found["count-is-exact"], found["count-in-constant-memory"]) == ("held", "held")
     assert "ring-does-not-speed-a-count" in found
+    assert "generator" not in f"{run.warnings} {run.environment}"
 
 
 @pytest.mark.parametrize(

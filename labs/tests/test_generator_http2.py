@@ -142,7 +142,7 @@ def tampering_proxy(port, to_server=bytes, to_client=bytes):
         ),
         pytest.param(
             {"to_server": lambda call: call[:5] + b"\xff" * (len(call) - 5)},
-            ["the call ended with INTERNAL"],
+            ["the call ended with UNIMPLEMENTED"],
             id="error status",
         ),
     ],

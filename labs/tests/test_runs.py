@@ -9,6 +9,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -29,9 +30,9 @@ def three():
 
 
 @contextlib.contextmanager
-def under_way(*args):
+def under_way(*args, duration_s=30):
     """A long run that has begun to measure, and its servers' process ids by name."""
-    command = [lab.program(), *args, "--set=duration_s=30"]
+    command = [lab.program(), *args, f"--set=duration_s={duration_s}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:
             next(line for line in process.stdout if b'"environment"' in line)
@@ -80,6 +81,26 @@ def test_a_winner_is_named_only_outside_the_noise(three):
         assert found["low"] <= found["ratio"] <= found["high"]
         if found["low"] <= 1 <= found["high"]:
             assert found["verdict"] == "too_close"
+        assert (found["finding"] == "equivalent") == (
+            found["low"] >= 0.95 and found["high"] <= 1.05
+        )
+
+
+def test_a_ratio_is_the_quotient_of_the_figures_beside_it(three):
+    for found in three.summary["comparisons"]:
+        if (metric := found["metric"]) != "p99_us":
+            quotient = three.rows[found["row"]][metric] / three.rows[found["baseline"]][metric]
+            assert found["ratio"] == pytest.approx(quotient, rel=0.001)
+
+
+def test_cpu_time_is_divided_between_the_server_and_the_kernel(three):
+    user_share = {}
+    for name, row in three.rows.items():
+        user, kernel = row["user_us_per_req"], row["kernel_us_per_req"]
+        assert user + kernel == pytest.approx(row["cpu_us_per_req"], rel=0.001)
+        user_share[name] = user / (user + kernel)
+    # An echo server only makes system calls, while gRPC makes few.
+    assert user_share["epoll"] < min(0.5, user_share["grpc"])
 
 
 @pytest.mark.parametrize(("conns", "depth"), [(1, 1), (16, 4)])
@@ -245,6 +266,11 @@ def test_server_cpu_includes_the_sqpoll_thread():
 
 
 @TWO_CPUS
+def test_the_run_records_how_far_apart_its_cores_are(three):
+    assert three.environment["core_round_trip_ns"] > 0
+
+
+@TWO_CPUS
 def test_servers_and_generator_are_separate_processes_on_separate_cpus():
     first, second = sorted(os.sched_getaffinity(0))[:2]
     with under_way("run", "three-servers", f"--cpus={second},{first}") as (process, servers):
@@ -272,6 +298,42 @@ def test_a_busy_neighbour_is_noticed():
         finally:
             neighbour.kill()
     assert "cores_shared" in run.warnings
+
+
+def stopped_for_a_while(process, pids):
+    """The rest of a run, in which these processes stand still for 1.5 s once it is measuring."""
+    next(line for line in process.stdout if b'"measure"' in line)
+    for signal_number, wait_s in ((signal.SIGSTOP, 1.5), (signal.SIGCONT, 0)):
+        for pid in pids:
+            os.kill(pid, signal_number)
+        time.sleep(wait_s)
+    return lab.Run([json.loads(line) for line in process.stdout])
+
+
+def test_a_slice_that_a_pause_swallowed_is_measured_again():
+    with under_way("compare", "epoll", "uring", duration_s=1) as (process, servers):
+        run = stopped_for_a_while(process, [process.pid, *servers.values()])
+    assert "dropped and measured again" in run.warnings["paused"]
+    for row in run.rows.values():
+        assert row["errors"] == 0
+        assert row["slices"] * row["slice_ms"] == pytest.approx(1000, rel=0.001)
+        assert row["max_us"] < 1e6
+        assert row["measured_s"] < 2
+
+
+def test_a_server_that_stalls_is_a_result_and_not_a_pause():
+    with under_way("compare", "epoll", duration_s=1) as (process, servers):
+        run = stopped_for_a_while(process, servers.values())
+    assert "paused" not in run.warnings
+    assert run.rows["epoll"]["max_us"] > 1e6
+
+
+def test_a_lab_with_blocking_sockets_rides_out_a_pause_too():
+    command = [lab.program(), "run", "tcp-tuning", "--set=experiment=nagle"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        run = stopped_for_a_while(process, [process.pid])
+    assert "paused" in run.warnings
+    assert run.rows["nagle"]["requests"] == 8 * 20
 
 
 def test_a_server_that_dies_fails_the_run_by_name():

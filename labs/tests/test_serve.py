@@ -13,7 +13,15 @@ from pathlib import Path
 import pytest
 
 from bench import lab
-from harness import connect, echo, eventually, in_namespace, is_refused, needs_namespaces, with_locked_memory
+from harness import (
+    connect,
+    echo,
+    eventually,
+    in_namespace,
+    is_refused,
+    needs_namespaces,
+    with_locked_memory,
+)
 
 ANY_PORTS = [f"--{name}-port=0" for name in ("grpc", "uring", "asio", "health")]
 PTRACE_SEIZE, PTRACE_INTERRUPT, PTRACE_DETACH, WAIT_ALL = 0x4206, 0x4207, 17, 0x40000000
@@ -131,6 +139,23 @@ def test_a_server_moves_its_bytes_by_the_interface_that_it_is_named_for(name, on
             # The kernel's own count: a receive and a send completed on the ring for each echo.
             info = Path(f"/proc/{server.process.pid}/fdinfo/{kinds['anon_inode:[io_uring]']}")
             eventually(lambda: completions(info.read_text()) >= 2 * echoes)
+
+
+@pytest.mark.parametrize("name", ["uring", "coro"])
+def test_an_idle_server_does_not_count_as_iowait(name):
+    if tuple(map(int, os.uname().release.split(".")[:2])) < (6, 15):
+        pytest.skip("a ring can opt out of iowait only since Linux 6.15")
+
+    def tasks_in_iowait():
+        return int(Path("/proc/stat").read_text().split("procs_blocked")[1].split()[0])
+
+    copies = 6
+    with contextlib.ExitStack() as stack:
+        for _ in range(copies):
+            server = stack.enter_context(lab.serving(f"--server={name}"))
+            stat = Path(f"/proc/{server.process.pid}/stat")
+            eventually(lambda stat=stat: ") S " in stat.read_text())
+        eventually(lambda: tasks_in_iowait() < copies)
 
 
 def completions(fdinfo):

@@ -67,6 +67,10 @@ def test_the_same_ports_suffice_with_reuse_or_if_the_server_closes_first(contain
     assert (row["connected"], row["no_port"], judged) == (1500, 0, {claim: "held"})
 
 
+def test_no_cure_is_claimed_where_the_ports_cannot_run_out():
+    assert churn("server-closes", 2000, reuse=0)[1] == {}
+
+
 def test_the_probe_calls_a_sysctl_the_namespaces_only_if_the_namespace_can_set_it():
     """The namespace belongs to a new user namespace, so no write here could reach the host."""
     rows = experiment("scope", sysctls={"net.core.somaxconn": 1234}).rows

@@ -17,6 +17,7 @@ from bench import (
     stored,
     streams,
     targets,
+    trials,
 )
 from bench.finding import Finding
 
@@ -25,7 +26,8 @@ SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
     "generator": targets.generator,
     "syscalls": targets.syscalls,
     "telemetry": targets.telemetry,
-    "trials": targets.trials,
+    "trials": trials.controls,
+    "coverage": trials.coverage,
     "stall": targets.stall,
     "scale": targets.scale,
     "poll-matrix": poll_matrix.measure,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 import signal
-import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -98,30 +97,10 @@ def telemetry() -> Iterator[Finding]:
         ]
         rates = [run.comparison(name, bare, "req_per_s") for run in runs]
         kept = mean_ratio([math.log(rate["ratio"]) for rate in rates], T_FOR_TRIALS)
-        ties = sum(rate["verdict"] == "too_close" for rate in rates)
-        text = f"{interval(*kept)}, a tie in {ties} runs of {TRIALS}"
+        ties = sum(rate["finding"] == "equivalent" for rate in rates)
+        text = f"{interval(*kept)}, equivalent in {ties} runs of {TRIALS}"
         what = f"`{name}` with its telemetry, against without: req/s"
         yield Finding(what, "0.95x or more", text, kept[0] >= 0.95)
-
-
-def _tally(what: str, verdicts: list[str], wanted: str, note: str = "") -> Finding:
-    count = verdicts.count(wanted)
-    return Finding(what, f"18 of {TRIALS}", f"{count} of {TRIALS}{note}", count >= 18)
-
-
-def trials() -> Iterator[Finding]:
-    runs = [lab.run("compare", "epoll", "epoll", "epoll-slowed") for _ in range(TRIALS)]
-    for metric in ("req_per_s", "cpu_us_per_req", "p99_us"):
-        verdicts = [run.comparison("epoll#2", "epoll", metric)["verdict"] for run in runs]
-        yield _tally(f"`epoll` against itself: a tie in `{metric}`", verdicts, "too_close")
-    slowed = [run.comparison("epoll-slowed", "epoll", "req_per_s") for run in runs]
-    median = f", at a median of {statistics.median(c['ratio'] for c in slowed):.2f}x"
-    yield _tally("`epoll` slowed by 20%: caught", [c["verdict"] for c in slowed], "worse", median)
-    for name in ("uring", "grpc"):
-        runs = [lab.run("compare", name, name, duration_s=1) for _ in range(TRIALS)]
-        verdicts = [run.comparison(f"{name}#2", name, "req_per_s")["verdict"] for run in runs]
-        what = f"`{name}` against itself, 1 s a row: a tie in `req_per_s`"
-        yield _tally(what, verdicts, "too_close")
 
 
 def stall() -> Iterator[Finding]:

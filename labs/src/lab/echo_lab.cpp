@@ -106,7 +106,6 @@ void run_echo_lab(const LabRun& run, std::span<const RowSpec> rows,
   benchmark.warm_up();
   Json environment = describe_host();
   environment["pinning"] = describe(placement);
-  environment["syscall_ns"] = std::lround(bare_syscall_ns());
   const auto tuned = [](const RowSpec& row) { return row.server->name == "uring"; };
   if (std::ranges::any_of(rows, tuned)) environment["uring_tuning"] = describe(best_tuning());
   emit("environment", {{"values", environment}});

@@ -61,6 +61,7 @@ constexpr std::array kServers{
     ServerKind{"coro-cramped", Protocol::tcp, coro_demos::serve_cramped_echo},
     ServerKind{"uring-cramped", Protocol::tcp, multishot<kCramped>},
     ServerKind{"epoll-slowed", Protocol::tcp, serve_epoll_slowed},
+    ServerKind{"epoll-slowed-5", Protocol::tcp, serve_epoll_slowed_5},
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ namespace {
 
 constexpr Nanos kRoundSlice = 32ms;  // Roughly: the rounds are made to divide the time evenly.
 constexpr unsigned kMinSlices = 4;
+constexpr unsigned kBlocks = 12;
 constexpr int kWarmUpRounds = 3;
 constexpr Nanos kWarmUpSlice = 40ms;
 constexpr Nanos kRampUp = 8ms;            // Unrecorded, while a new connection opens its windows.
@@ -97,6 +98,7 @@ InterleavedBenchmark::InterleavedBenchmark(std::span<const RowSpec> rows, const 
     }
   }
   pin_to(std::array{placement.generator_cpu});
+  pauses_.start();
   if (telemetry == nullptr) return;
   telemetry_.emplace(*telemetry, planned * rows_.size());
   for (const Row& row : rows_) {
@@ -176,7 +178,14 @@ std::vector<Series> InterleavedBenchmark::measure(const LoadPhase& phase) {
   std::vector<std::size_t> order(rows_.size());
   std::iota(order.begin(), order.end(), 0);
   Clock::time_point last_samples = Clock::now();
+  // A block holds whole slices of every row.
+  const unsigned stride = std::ranges::max_element(results, {}, &Series::stride)->stride;
+  const unsigned blocks = std::min(rounds / stride, kBlocks);
+  const auto block_of = [&](unsigned round) { return round / stride * blocks / (rounds / stride); };
   for (unsigned round = 0; round < rounds; ++round) {
+    const unsigned block = block_of(round);
+    if (!placement_.shares_cpu() && (round == 0 || block != block_of(round - 1)))
+      core_distance_.sample(placement_.server_cpus.front());
     std::ranges::shuffle(order, random_);
     for (const std::size_t i : order) {
       Series& series = results[i];
@@ -187,6 +196,7 @@ std::vector<Series> InterleavedBenchmark::measure(const LoadPhase& phase) {
         rows_[i].generator->run({.length = kRampUp}, slice_latencies_);
       }
       series.slices.push_back(run_slice(i, slice_of(phase, series, round, rounds)));
+      series.slices.back().block = block;
       if (phase.requests_per_row > 0)
         series.slice_length = series.total().load.elapsed / (round + 1);
       series.latencies.add(slice_latencies_);
@@ -215,6 +225,8 @@ void InterleavedBenchmark::finish() {
   const Clock::time_point deadline = Clock::now() + kStopTimeout;
   for (const Row& row : rows_) row.process->await_stop(deadline);
   if (telemetry_) telemetry_->finish();
+  core_distance_.report();
+  pauses_.report();
 }
 
 std::optional<double> InterleavedBenchmark::spans_delivered(std::string_view name) const {
@@ -241,20 +253,24 @@ void InterleavedBenchmark::connect(Row& row) const {
                                               row.spec.adapt(workload_), idle_);
 }
 
-Slice InterleavedBenchmark::run_slice(std::size_t index, SlicePlan plan) {
-  Row& row = rows_[index];
+Slice InterleavedBenchmark::try_slice(Row& row, const SlicePlan& plan) {
   if (!row.generator || row.generator->lost_connections()) connect(row);
-  const bool may_stall = row.spec.telemetry == TelemetryLevel::all_at_once;
-  if (may_stall) plan.overrun_timeout = kStall;
-  if (telemetry_) telemetry_->before_slice(index, plan);
   // What the server did while it was not its turn is no cost of these requests.
   row.process->take_usage();
   slice_latencies_.clear();
   const LoadTally load = row.generator->run(plan, slice_latencies_);
-  const Slice slice =
-      Slice::of({load, row.process->take_usage()}, workload_.conns, slice_latencies_);
+  return Slice::of({load, row.process->take_usage()}, workload_.conns, slice_latencies_);
+}
+
+Slice InterleavedBenchmark::run_slice(std::size_t index, SlicePlan plan) {
+  Row& row = rows_[index];
+  const bool may_stall = row.spec.telemetry == TelemetryLevel::all_at_once;
+  if (may_stall) plan.overrun_timeout = kStall;
+  if (telemetry_) telemetry_->before_slice(index, plan);
+  const Slice slice = pauses_.undisturbed([&] { return try_slice(row, plan); });
+  const LoadTally& load = slice.tally.load;
   if (row.collector) row.collector->take_usage();
-  if (telemetry_) telemetry_->after_slice(index, slice.tally.load, slice_latencies_);
+  if (telemetry_) telemetry_->after_slice(index, load, slice_latencies_);
   row.stalled = may_stall && row.generator->lost_connections();
   if (slice.tally.load.requests == 0 && !row.stalled) {
     throw std::runtime_error(fmt::format("The {} server answered no request correctly: {}.",

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "load/generator.hpp"
+#include "measure/core_distance.hpp"
 #include "measure/load_telemetry.hpp"
+#include "measure/pause_watch.hpp"
 #include "measure/series.hpp"
 
 namespace ringside {
@@ -121,6 +123,7 @@ class InterleavedBenchmark : NonMovable {
   Row start(const RowSpec& spec, const RunTelemetry* telemetry) const;
   void connect(Row& row) const;
   Slice run_slice(std::size_t index, SlicePlan plan);
+  Slice try_slice(Row& row, const SlicePlan& plan);
   void emit_sample(Row& row, std::string_view phase);
 
   Workload workload_;
@@ -128,6 +131,8 @@ class InterleavedBenchmark : NonMovable {
   Idle idle_;
   std::vector<Row> rows_;
   std::optional<LoadTelemetry> telemetry_;
+  PauseWatch pauses_;
+  CoreDistance core_distance_;
   std::map<std::string, std::string> unavailable_;
   Histogram slice_latencies_;
   Clock::time_point started_ = Clock::now();

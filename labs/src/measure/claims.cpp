@@ -42,12 +42,33 @@ Json judge(const Json& claim, std::string_view words, const std::optional<Ratio>
   if (const Side side = side_of(*ratio, threshold); side != Side::too_close) {
     result["verdict"] = (side == Side::above) == at_least ? "held" : "did_not_hold";
   }
-  result["evidence"] = fmt::format(
-      "The {} of {} was {} times {}'s (95% interval {} to {}, {} pairs of slices). "
-      "The claim needs at {} {}.",
-      words, test.at("row").get<std::string>(), format_ratio(ratio->value),
-      test.at("baseline").get<std::string>(), format_ratio(ratio->low), format_ratio(ratio->high),
-      ratio->pairs, at_least ? "least" : "most", threshold);
+  result["evidence"] =
+      fmt::format("The {} of {} was {} times {}'s ({} to {}), and the claim needs at {} {}.", words,
+                  test.at("row").get<std::string>(), format_ratio(ratio->value),
+                  test.at("baseline").get<std::string>(), format_ratio(ratio->low),
+                  format_ratio(ratio->high), at_least ? "least" : "most", threshold);
+  result["measured"] = {{"ratio", rounded(ratio->value)},
+                        {"low", rounded(ratio->low)},
+                        {"high", rounded(ratio->high)},
+                        {"needs", at_least ? "at_least" : "at_most"},
+                        {"threshold", threshold}};
+  return result;
+}
+
+// A faster generator might have drawn more from a server that it limited: up to what that server's
+// CPU time per request allows. So the verdict must also hold as far as the ratio of those.
+Json judge_rate(const Json& claim, const Series& row, const Series& baseline) {
+  auto ratio = compare(row, baseline, "req_per_s");
+  const auto cpu = compare(row, baseline, "cpu_us_per_req");
+  const std::vector<std::string> limited = generator_bound_among(row, baseline);
+  if (!ratio || !cpu || limited.empty()) return judge(claim, "rate", ratio);
+  if (row.is_generator_bound()) ratio->high = std::max(ratio->high, 1 / cpu->low);
+  if (baseline.is_generator_bound()) ratio->low = std::min(ratio->low, 1 / cpu->high);
+  Json result = judge(claim, "rate", ratio);
+  result["measured"]["generator_bound"] = limited;
+  result["evidence"].get_ref<std::string&>() += fmt::format(
+      " The generator limited {}, so the interval also covers the rate that CPU time implies.",
+      fmt::join(limited, " and "));
   return result;
 }
 
@@ -114,8 +135,10 @@ Json judge_claims(const Json& claims, const Json& params, std::span<const Series
     const Series* row = find_series(rows, test->row);
     const Series* baseline = find_series(rows, test->baseline);
     if (row == nullptr || baseline == nullptr) continue;
-    verdicts.push_back(judge(claim, describe_metric(test->metric).value_or(test->metric),
-                             compare(*row, *baseline, test->metric)));
+    const std::string_view words = describe_metric(test->metric).value_or(test->metric);
+    verdicts.push_back(test->metric == "req_per_s"
+                           ? judge_rate(claim, *row, *baseline)
+                           : judge(claim, words, compare(*row, *baseline, test->metric)));
   }
   return verdicts;
 }

@@ -1,22 +1,22 @@
 #include "measure/cores.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
 namespace ringside {
 
-void warn_about(const Placement& placement) {
+void warn_about(const Placement& placement, std::string_view both) {
   if (placement.shares_cpu() && placement.server_cpus.size() > 1) {
     warn("generator_shares_core",
          "The servers need two cores here, and the load generator shares one of them. Compare the "
          "rows with each other, and not with those of other runs.");
   } else if (placement.shares_cpu()) {
-    warn("one_core",
-         "The servers and the load generator share one CPU, so each rate includes the generator's "
-         "cost.");
+    warn("one_core", fmt::format("{} share one CPU, so each figure has the cost of both.", both));
   } else if (are_siblings(placement.generator_cpu, placement.server_cpus[0])) {
     warn("sibling_cores",
-         "The servers and the load generator run on two threads of one core, and slow each other.");
+         fmt::format("{} run on two threads of one core, and slow each other.", both));
   }
 }
 

@@ -8,7 +8,8 @@
 // Whether a run had the cores that it needs, and had them to itself.
 namespace ringside {
 
-void warn_about(const Placement& placement);
+void warn_about(const Placement& placement,
+                std::string_view both = "The servers and the load generator");
 
 // Finds how much of the cores' time, from its creation on, went to anything but this run.
 class CoreMonitor {

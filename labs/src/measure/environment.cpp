@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <set>
 #include <sstream>
 
@@ -50,6 +51,7 @@ Json describe_host() {
           {"cpu", model.empty() ? system.machine : model},
           {"hypervisor", find_field(cpuinfo, "flags").find(" hypervisor") != std::string::npos},
           {"mitigations", mitigations()},
+          {"syscall_ns", std::lround(bare_syscall_ns())},
           {"lab_version", RINGSIDE_VERSION}};
 }
 

@@ -12,6 +12,19 @@ const char* const kUncountedCalls =
     "gRPC makes its syscalls inside shared libraries, where they cannot all be counted without "
     "privilege or a tracer that would slow it.";
 
+const char* why_missing(std::string_view metric, const Series& series) {
+  if (metric.ends_with("_us_per_req"))
+    return "The server used too little CPU for the kernel's samples to divide it.";
+  return series.counts_calls ? "The server never entered the kernel." : kUncountedCalls;
+}
+
+const char* finding_of(const Ratio& ratio, Better better) {
+  if (is_equivalent(ratio)) return "equivalent";
+  const Side side = side_of(ratio, 1);
+  if (side == Side::too_close) return "unresolved";
+  return (side == Side::above) == (better == Better::higher) ? "better" : "worse";
+}
+
 double micros(Nanos time) { return rounded(to_micros(time)); }
 
 }  // namespace
@@ -70,10 +83,11 @@ Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
   for (const std::string_view metric : server_costs()) {
     const auto value = series.value(metric);
     row[metric] = value ? Json(rounded(*value)) : Json();
-    if (!value) {
-      row["notes"][metric] =
-          series.counts_calls ? "The server never entered the kernel." : kUncountedCalls;
-    }
+    if (!value) row["notes"][metric] = why_missing(metric, series);
+  }
+  if (series.is_generator_bound()) {
+    row["generator_bound"] = true;
+    row["notes"]["req_per_s"] = "A lower bound: the load generator was as busy as the server.";
   }
   if (series.stalled) row["notes"]["req_per_s"] = "The server stalled, and was stopped.";
   if (total.load.requests == 0) {
@@ -92,8 +106,7 @@ Json row_of(const Series& series, const Workload& workload, Protocol protocol) {
 
 Json comparison_of(std::string_view row, std::string_view baseline, std::string_view metric,
                    const Ratio& ratio, Better better) {
-  const Side side = side_of(ratio, 1);
-  const char* called = (side == Side::above) == (better == Better::higher) ? "better" : "worse";
+  const std::string_view finding = finding_of(ratio, better);
   return {{"row", row},
           {"baseline", baseline},
           {"metric", metric},
@@ -101,7 +114,8 @@ Json comparison_of(std::string_view row, std::string_view baseline, std::string_
           {"low", rounded(ratio.low)},
           {"high", rounded(ratio.high)},
           {"pairs", ratio.pairs},
-          {"verdict", side == Side::too_close ? "too_close" : called}};
+          {"finding", finding},
+          {"verdict", finding == "better" || finding == "worse" ? finding : "too_close"}};
 }
 
 Json comparisons_of(const Series& row, const Series& baseline) {
@@ -112,6 +126,7 @@ Json comparisons_of(const Series& row, const Series& baseline) {
     if (!ratio || (is_rate && row.rate_per_s > 0)) continue;
     comparisons.push_back(comparison_of(row.name, baseline.name, metric, *ratio,
                                         is_rate ? Better::higher : Better::lower));
+    if (is_rate) comparisons.back()["generator_bound"] = generator_bound_among(row, baseline);
   }
   return comparisons;
 }

@@ -33,6 +33,7 @@ struct Slice {
   Nanos p95{};
   Nanos p99{};
   Nanos max{};
+  unsigned block = 0;  // A stretch of whole rounds, which counts as one observation of each row.
 
   static Slice of(const Tally& tally, unsigned conns, const Histogram& latencies);
 };
@@ -54,8 +55,11 @@ struct Series {
   // A metric over the whole series, by its column's key. Nothing if it was not measured.
   [[nodiscard]] std::optional<double> value(std::string_view metric) const;
 
-  // The metric in each block of so many rounds, which is a multiple of the stride.
-  [[nodiscard]] std::vector<double> by_block(std::string_view metric, unsigned rounds) const;
+  [[nodiscard]] std::vector<double> by_slice(std::string_view metric) const;
+  [[nodiscard]] std::vector<double> by_block(std::string_view metric) const;
+
+  // Whether the generator was as busy as the server, so that the rate is only a lower bound.
+  [[nodiscard]] bool is_generator_bound() const;
 };
 
 // A metric as a sentence names it. Nothing if there is no such metric.
@@ -67,7 +71,10 @@ std::vector<std::string_view> server_costs();
 // Null if no row has that name.
 const Series* find_series(std::span<const Series> rows, std::string_view name);
 
-// Pairs the slices that ran in the same rounds, and so under much the same noise.
+// The names of those of the two whose rate is only a lower bound.
+std::vector<std::string> generator_bound_among(const Series& row, const Series& baseline);
+
+// The quotient of the two rows' totals. For a percentile, that of their typical slices' values.
 std::optional<Ratio> compare(const Series& row, const Series& baseline, std::string_view metric);
 
 }  // namespace ringside

@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <sstream>
 #include <thread>
 
 #include "base/host.hpp"
@@ -38,10 +39,23 @@ void use_small_stacks() {
   ::pthread_attr_destroy(&defaults);
 }
 
+CpuTicks ticks_of(pid_t pid) {
+  constexpr int kFieldsBeforeUtime = 11;  // After the name, which may hold spaces.
+  const std::string stat = read_text(fmt::format("/proc/{}/stat", pid));
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::string skipped;
+  for (int i = 0; i < kFieldsBeforeUtime; ++i) fields >> skipped;
+  CpuTicks ticks;
+  fields >> ticks.user >> ticks.kernel;
+  return ticks;
+}
+
 }  // namespace
 
 ServerUsage& ServerUsage::operator+=(const ServerUsage& other) {
   cpu += other.cpu;
+  ticks.user += other.ticks.user;
+  ticks.kernel += other.ticks.kernel;
   context_switches += other.context_switches;
   calls.syscalls += other.calls.syscalls;
   calls.wakeups += other.calls.wakeups;
@@ -93,7 +107,7 @@ void ServerProcess::run_child(const ServerSetup& setup, pid_t parent, const Fd& 
     use_small_stacks();
     if (switch_count_) switch_count_->answer_in_child();
     count_calls_into(shared_->calls);
-    meter::target = metered_ ? &shared_->meters : nullptr;
+    ServerMeters* const meters = metered_ ? &shared_->meters : nullptr;
     const StopEvent stop;
     auto tracer = traces_ ? setup.make_tracer(send_spans) : nullptr;
     kind_.serve({.endpoint = setup.endpoint,
@@ -102,10 +116,11 @@ void ServerProcess::run_child(const ServerSetup& setup, pid_t parent, const Fd& 
                  .spare_cpu = setup.spare_cpu,
                  .on_listening =
                      [&](std::uint16_t port) {
+                       meter::target = meters;  // Only now, so that a probe's ring is not metered.
                        tell(kListening, std::to_string(port));
                        listening = true;
                      },
-                 .meters = meter::target,
+                 .meters = meters,
                  .telemetry = tracer.get()});
     tracer.reset();
     ::_exit(0);
@@ -206,6 +221,9 @@ ServerUsage ServerProcess::take_usage() {
   // An SQPOLL thread spins on after its last work. Under steady load that moment never comes, so
   // charging it once per slice would bill the server for our way of measuring.
   usage.cpu = std::max(cpu - std::exchange(last_cpu_, cpu) - idle_polling, 0ns);
+  const CpuTicks ticks = ticks_of(pid_);
+  usage.ticks = {ticks.user - last_ticks_.user, ticks.kernel - last_ticks_.kernel};
+  last_ticks_ = ticks;
   const CallCounts calls = read_counts(shared_->calls);
   usage.calls = {calls.syscalls - last_calls_.syscalls, calls.wakeups - last_calls_.wakeups,
                  calls.completions - last_calls_.completions};

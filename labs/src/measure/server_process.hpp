@@ -14,9 +14,16 @@
 
 namespace ringside {
 
+// The scheduler's ticks that found a process in each mode.
+struct CpuTicks {
+  std::uint64_t user = 0;
+  std::uint64_t kernel = 0;
+};
+
 // What a server's process used: CPU time, context switches and system calls.
 struct ServerUsage {
   Nanos cpu{};  // Of every thread in the process, an SQPOLL thread and ring workers among them.
+  CpuTicks ticks;
   std::uint64_t context_switches = 0;
   CallCounts calls;
 
@@ -88,6 +95,7 @@ class ServerProcess : NonMovable {
   pid_t pid_ = -1;
   clockid_t cpu_clock_{};
   Nanos last_cpu_{};
+  CpuTicks last_ticks_;
   CallCounts last_calls_;
   std::map<std::string, std::uint64_t> switches_by_thread_;
   // For gRPC, which ends threads under load. The other servers keep theirs, and one more would make

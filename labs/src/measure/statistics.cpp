@@ -27,14 +27,27 @@ double t_critical(std::size_t degrees_of_freedom) {
   return 1.959964 + (x * (2.372271 + (x * (2.822499 + (x * (2.555850 + (x * 1.589534)))))));
 }
 
-std::optional<Ratio> paired_ratio(std::span<const double> a, std::span<const double> b) {
-  std::vector<double> logs;
-  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
-    if (const double log = std::log(a[i] / b[i]); std::isfinite(log)) logs.push_back(log);
-  }
-  if (logs.size() < 2) return std::nullopt;
-  const auto [mean, margin] = mean_of(logs);
-  return Ratio{std::exp(mean), std::exp(mean - margin), std::exp(mean + margin), logs.size()};
+std::optional<Ratio> paired_ratio(const Estimate& row, const Estimate& baseline) {
+  const std::size_t blocks = row.without_block.size();
+  if (blocks < 2 || baseline.without_block.size() != blocks) return std::nullopt;
+  std::vector<double> logs(blocks);
+  for (std::size_t i = 0; i < blocks; ++i)
+    logs[i] = std::log(row.without_block[i] / baseline.without_block[i]);
+  const double log = std::log(row.whole / baseline.whole);
+  // Leaving one block in n out moves an average by 1 / (n - 1) of that block's own deviation.
+  const double scatter = mean_of(logs).margin * static_cast<double>(blocks - 1);
+  const double margin = std::hypot(scatter, kProcessLuck);
+  if (!std::isfinite(log + margin)) return std::nullopt;
+  return Ratio{std::exp(log), std::exp(log - margin), std::exp(log + margin), blocks};
+}
+
+Estimate pooled(std::span<const Fraction> blocks) {
+  Fraction all;
+  for (const Fraction& block : blocks) all = {all.amount + block.amount, all.per + block.per};
+  Estimate estimate{.whole = all.amount / all.per};
+  for (const Fraction& block : blocks)
+    estimate.without_block.push_back((all.amount - block.amount) / (all.per - block.per));
+  return estimate;
 }
 
 std::optional<Difference> paired_difference(std::span<const double> a, std::span<const double> b) {
@@ -47,9 +60,13 @@ std::optional<Difference> paired_difference(std::span<const double> a, std::span
 }
 
 Side side_of(const Ratio& ratio, double threshold) {
-  if (ratio.low > threshold * (1 + kSmallestRealDifference)) return Side::above;
-  if (ratio.high < threshold / (1 + kSmallestRealDifference)) return Side::below;
+  if (ratio.low > threshold) return Side::above;
+  if (ratio.high < threshold) return Side::below;
   return Side::too_close;
+}
+
+bool is_equivalent(const Ratio& ratio) {
+  return ratio.low >= 1 - kEquivalent && ratio.high <= 1 + kEquivalent;
 }
 
 std::pair<double, double> share_interval(std::size_t successes, std::size_t trials) {

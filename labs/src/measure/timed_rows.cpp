@@ -1,5 +1,7 @@
 #include "measure/timed_rows.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -9,10 +11,17 @@
 
 namespace ringside {
 
-void run_interleaved(std::span<TimedRow> rows, unsigned rounds, const Placement& placement) {
+void run_interleaved(std::span<TimedRow> rows, unsigned rounds, const Placement& placement,
+                     std::string_view helper) {
   pin_to(std::array{placement.generator_cpu});
-  emit("environment", {{"values", {{"pinning", describe(placement)}}}});
-  warn_about(placement);
+  std::string pinning = fmt::format("timed code on CPU {}", placement.generator_cpu);
+  if (!helper.empty()) {
+    pinning += fmt::format(", {} on CPU {}", helper, placement.server_cpus.front());
+    warn_about(placement, fmt::format("The timed code and {}", helper));
+  }
+  PauseWatch pauses;
+  pauses.start();
+  emit("environment", {{"values", {{"pinning", pinning + ", by sched_setaffinity"}}}});
   const Clock::time_point start = Clock::now();
   const CoreMonitor cores(placement, [] { return cpu_time(CLOCK_PROCESS_CPUTIME_ID); });
   std::vector<std::size_t> order(rows.size());
@@ -21,21 +30,24 @@ void run_interleaved(std::span<TimedRow> rows, unsigned rounds, const Placement&
   for (unsigned round = 0; round <= rounds; ++round) {
     std::ranges::shuffle(order, random);
     for (const std::size_t i : order) {
-      const double value = rows[i].slice(round > 0);
-      if (round > 0) rows[i].values.push_back(value);
+      const TimedSlice slice = pauses.undisturbed(rows[i].slice);
+      if (round == 0) continue;
+      slice.keep();
+      rows[i].values.push_back(slice.value);
     }
     emit("sample", {{"name", rows.front().name},
                     {"t_s", rounded(to_seconds(Clock::now() - start))},
                     {"progress", static_cast<double>(round) / rounds},
                     {"phase", round > 0 ? "measure" : "warmup"}});
   }
+  pauses.report();
   report(cores.shares());
 }
 
 Json compare_with_first(std::span<const TimedRow> rows, std::string_view metric, Better better) {
   Json comparisons = Json::array();
   for (const TimedRow& row : rows.subspan(1)) {
-    if (const auto ratio = paired_ratio(row.values, rows.front().values))
+    if (const auto ratio = paired_ratio(pooled(row.values), pooled(rows.front().values)))
       comparisons.push_back(comparison_of(row.name, rows.front().name, metric, *ratio, better));
   }
   return comparisons;

@@ -11,15 +11,24 @@
 // The method of the echo labs, for rows that time themselves.
 namespace ringside {
 
+// What one slice of a timed row measured.
+struct TimedSlice {
+  Fraction value;
+  // Adds the slice to the row's own totals. It is not called for a slice that does not count.
+  std::function<void()> keep;
+};
+
 // A row that is a function to time, and not a server.
 struct TimedRow {
   std::string name;
-  std::function<double(bool counted)> slice;  // Runs one, and returns its value.
-  std::vector<double> values;                 // By round.
+  std::function<TimedSlice()> slice;
+  std::vector<Fraction> values;  // By round.
 };
 
 // After one slice each that is not counted, every row has one in each round, in shuffled order.
-void run_interleaved(std::span<TimedRow> rows, unsigned rounds, const Placement& placement);
+// `helper` names what the lab runs on the placement's second CPU, if anything.
+void run_interleaved(std::span<TimedRow> rows, unsigned rounds, const Placement& placement,
+                     std::string_view helper = {});
 
 // Every other row against the first.
 Json compare_with_first(std::span<const TimedRow> rows, std::string_view metric, Better better);

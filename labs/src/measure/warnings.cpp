@@ -15,8 +15,6 @@ constexpr double kMaxSpread = 0.3;
 constexpr double kMaxLostToOthers = 0.1;
 constexpr double kMaxThrottled = 0.01;
 
-double share(Nanos part, const Tally& of) { return to_seconds(part) / to_seconds(of.load.elapsed); }
-
 struct RowCheck {
   const char* code;
   const char* message;  // Takes the names of the rows at fault.
@@ -29,7 +27,9 @@ constexpr std::array kRowChecks{
              "was stopped there. Its figures cover the time until then.",
              [](const Series& row, const Tally&) { return row.stalled; }},
     RowCheck{
-        "errors", "Some requests to {} failed. They count as errors, and in no other figure. The note on each "
+        "errors",
+        "Some requests to {} failed. They count as errors, and in no other figure. The note on "
+        "each "
         "count gives its causes.",
         [](const Series&, const Tally& total) { return total.load.errors > total.load.unsent; }},
     RowCheck{
@@ -39,14 +39,11 @@ constexpr std::array kRowChecks{
         [](const Series& row, const Tally& total) {
           return total.load.unsent > 0 || total.load.req_per_s() < row.rate_per_s * kSaturated;
         }},
-    RowCheck{
-        "generator_bound",
-        "The load generator was the bottleneck for {}, so req/s understates what the server can "
-        "do. Compare CPU per request instead.",
-        [](const Series&, const Tally& total) {
-          return share(total.load.generator_busy, total) > kSaturated &&
-                 share(total.server.cpu, total) < kSaturated;
-        }},
+    RowCheck{"generator_bound",
+             "For {}, the load generator was as busy as the server, so the rate is a lower bound "
+             "on what "
+             "the server can do. Compare CPU per request instead.",
+             [](const Series& row, const Tally&) { return row.is_generator_bound(); }},
     RowCheck{
         "short_slices",
         "Slices of {} lasted less than 20 mean latencies, so starting and stopping weigh on the "
@@ -59,7 +56,7 @@ constexpr std::array kRowChecks{
         "The slices of {} disagree: the middle half of them spans more than 30% of their median "
         "rate. Trust the ratios and their intervals, not the absolute figures.",
         [](const Series& row, const Tally&) {
-          return relative_spread(row.by_block("req_per_s", row.stride)) > kMaxSpread;
+          return relative_spread(row.by_slice("req_per_s")) > kMaxSpread;
         }},
 };
 

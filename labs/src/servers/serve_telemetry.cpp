@@ -64,9 +64,10 @@ ServeTelemetry::~ServeTelemetry() {
 void ServeTelemetry::serve(ServerContext context) {
   if (!shared_) return kind_.serve(context);
   Service& service = *shared_->service;
-  meter::target = context.meters = &shared_->meters;
+  context.meters = &shared_->meters;
   context.telemetry = &service;
   context.on_listening = [&, announce = context.on_listening](std::uint16_t port) {
+    meter::target = &shared_->meters;  // Only now, so that a probe's ring is not metered.
     service.log(Severity::info, fmt::format("{} listening on port {}", kind_.name, port), nullptr);
     announce(port);
   };

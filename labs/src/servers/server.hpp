@@ -47,5 +47,6 @@ struct ServerKind {
 void serve_asio(const ServerContext& context);
 void serve_epoll(const ServerContext& context);
 void serve_epoll_slowed(const ServerContext& context);
+void serve_epoll_slowed_5(const ServerContext& context);
 
 }  // namespace ringside

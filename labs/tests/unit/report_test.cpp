@@ -3,6 +3,7 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <random>
 #include <vector>
 
 #include "base/host.hpp"
@@ -14,7 +15,8 @@ namespace {
 using Catch::Approx;
 using Catch::Matchers::ContainsSubstring;
 
-// Slices of a second each, in which the server is fully busy and the generator half.
+// Slices of a second each, in which the server is fully busy and the generator half. A block is
+// two rounds.
 Series series_of(const char* name, const std::vector<std::uint64_t>& requests,
                  unsigned stride = 1) {
   Series series{.name = name, .slice_length = 1s * stride, .stride = stride};
@@ -24,7 +26,8 @@ Series series_of(const char* name, const std::vector<std::uint64_t>& requests,
                          .elapsed = series.slice_length,
                          .generator_busy = series.slice_length / 2};
     const ServerUsage server{.cpu = series.slice_length, .calls = {.syscalls = 2 * count}};
-    series.slices.push_back({.tally = {load, server}, .p99 = 2ms});
+    const auto block = static_cast<unsigned>(series.slices.size()) * stride / 2;
+    series.slices.push_back({.tally = {load, server}, .p99 = 2ms, .block = block});
   }
   return series;
 }
@@ -41,13 +44,13 @@ TEST_CASE("a long slice is paired with all the short ones of its rounds") {
   const Series fast = series_of("fast", {900, 1100, 2000, 4000});
   const Ratio ratio = compare(slow, fast, "req_per_s").value_or(Ratio{});
   CHECK(ratio.value == Approx(0.1));
-  CHECK(ratio.high == Approx(0.1));
+  CHECK(ratio.high == Approx(0.1 * std::exp(kProcessLuck)));
   CHECK(ratio.pairs == 2);
 }
 
 TEST_CASE("more requests are better, and so is less CPU") {
   const Json found =
-      comparisons_of(series_of("a", {200, 201, 199}), series_of("b", {100, 100, 100}));
+      comparisons_of(series_of("a", {200, 201, 199, 200}), series_of("b", {100, 100, 100, 100}));
   CHECK(found[0]["metric"] == "req_per_s");
   CHECK(found[0]["verdict"] == "better");
   CHECK(found[1]["ratio"].get<double>() == Approx(0.5).margin(0.001));
@@ -55,9 +58,71 @@ TEST_CASE("more requests are better, and so is less CPU") {
   CHECK(found[2]["verdict"] == "too_close");
 }
 
+TEST_CASE("a ratio is the quotient of the table's figures, however uneven the slices") {
+  std::mt19937 random(6);
+  for (int trial = 0; trial < 100; ++trial) {
+    std::array rows{series_of("a", std::vector<std::uint64_t>(12, 1)),
+                    series_of("b", std::vector<std::uint64_t>(6, 1), 2)};
+    for (Series& row : rows) {
+      for (Slice& slice : row.slices) {
+        slice.tally.load.requests = 1 + (random() % 1000);
+        slice.tally.server.calls.syscalls = 1 + (random() % 1000);
+        slice.tally.server.cpu = 1ms * (1 + (random() % 1000));
+      }
+    }
+    const Json a = row_of(rows[0], {}, Protocol::tcp);
+    const Json b = row_of(rows[1], {}, Protocol::tcp);
+    for (const char* metric : {"req_per_s", "cpu_us_per_req", "syscalls_per_req"}) {
+      const double quotient = a[metric].get<double>() / b[metric].get<double>();
+      REQUIRE(compare(rows[0], rows[1], metric).value_or(Ratio{}).value ==
+              Approx(quotient).epsilon(0.0002));
+    }
+  }
+}
+
+TEST_CASE("a finding tells a tie from no evidence") {
+  const auto found = [](double low, double high) {
+    const Json made = comparison_of("a", "b", "m", {1, low, high, 9}, Better::higher);
+    return made["finding"].get<std::string>() + ", " + made["verdict"].get<std::string>();
+  };
+  CHECK(found(0.95, 1.05) == "equivalent, too_close");
+  CHECK(found(1.03, 1.04) == "equivalent, too_close");
+  CHECK(found(0.96, 1.11) == "unresolved, too_close");
+  CHECK(found(0.94, 1.01) == "unresolved, too_close");
+  CHECK(found(1.03, 1.06) == "better, better");
+  CHECK(found(0.94, 0.96) == "worse, worse");
+}
+
+TEST_CASE("the kernel's samples divide a server's CPU time, if there are enough of them") {
+  Series series = series_of("a", {1000, 1000});
+  series.slices[0].tally.server.ticks = {.user = 4, .kernel = 15};
+  const Json few = row_of(series, {}, Protocol::tcp);
+  CHECK(few["user_us_per_req"].is_null());
+  CHECK_THAT(few["notes"]["user_us_per_req"].get<std::string>(), ContainsSubstring("too little"));
+  series.slices[1].tally.server.ticks = {.user = 1};
+  const Json row = row_of(series, {}, Protocol::tcp);
+  CHECK(row["user_us_per_req"] == 250);
+  CHECK(row["kernel_us_per_req"] == 750);
+}
+
+TEST_CASE("a rate is a lower bound when the generator is as busy as the server") {
+  const auto is_bound = [](Nanos generator, Nanos server, double rate_per_s = 0) {
+    Series series = series_of("a", {100});
+    series.rate_per_s = rate_per_s;
+    series.slices[0].tally.load.generator_busy = generator;
+    series.slices[0].tally.server.cpu = server;
+    return row_of(series, {}, Protocol::tcp).contains("generator_bound");
+  };
+  CHECK(is_bound(960ms, 920ms));
+  CHECK(is_bound(990ms, 1000ms));
+  CHECK_FALSE(is_bound(900ms, 1000ms));
+  CHECK_FALSE(is_bound(500ms, 450ms));
+  CHECK_FALSE(is_bound(960ms, 920ms, 100));
+}
+
 TEST_CASE("a claim holds, fails or is too close, by its whole interval") {
   std::vector<Series> rows;
-  rows.push_back(series_of("a", {190, 200, 210, 200}));
+  rows.push_back(series_of("a", {198, 200, 202, 200}));
   rows.push_back(series_of("b", {100, 100, 100, 100}));
   const auto judge = [&](const char* bound, double threshold, const char* metric = "req_per_s") {
     const Json claim{
@@ -73,11 +138,29 @@ TEST_CASE("a claim holds, fails or is too close, by its whole interval") {
   CHECK(judge("at_most", 1.5)["verdict"] == "did_not_hold");
   CHECK(judge("at_least", 3)["verdict"] == "did_not_hold");
   CHECK(judge("at_most", 3)["verdict"] == "held");
-  CHECK(judge("at_least", 1.95)["verdict"] == "too_close");
+  CHECK(judge("at_least", 1.98)["verdict"] == "too_close");
   CHECK_THAT(judge("at_least", 1.5)["evidence"].get<std::string>(), ContainsSubstring("2 times"));
 
   rows[0].counts_calls = false;
   CHECK(judge("at_most", 3, "syscalls_per_req")["verdict"] == "too_close");
+}
+
+TEST_CASE("a rate that the generator limited settles a claim only if CPU time agrees") {
+  const auto verdict = [](Nanos cpu) {
+    std::vector<Series> rows;
+    for (const char* name : {"a", "b"}) rows.push_back(series_of(name, {100, 100, 100, 100}));
+    for (Slice& slice : rows[0].slices) {
+      slice.tally.load.generator_busy = 1s;
+      slice.tally.server.cpu = cpu;
+    }
+    CHECK(comparisons_of(rows[0], rows[1])[0]["generator_bound"] == Json::array({"a"}));
+    const Json test{{"metric", "req_per_s"}, {"row", "a"}, {"baseline", "b"}, {"at_most", 1.5}};
+    const Json claim{{"id", "c"}, {"text", "t"}, {"test", test}};
+    return judge_claims(Json::array({claim}), Json::object(), rows).at(0);
+  };
+  CHECK(verdict(900ms)["verdict"] == "held");
+  CHECK(verdict(500ms)["verdict"] == "too_close");
+  CHECK(verdict(500ms)["measured"]["high"].get<double>() == Approx(2.04).margin(0.001));
 }
 
 Json claim_on(const char* metric, const char* row = "a", const char* baseline = "b") {

@@ -15,14 +15,20 @@ using Catch::Approx;
 Ratio simulate(std::mt19937& random, double true_ratio, int pairs) {
   std::lognormal_distribution drift(0.0, 0.5);
   std::lognormal_distribution noise(0.0, 0.1);
-  std::vector<double> a;
-  std::vector<double> b;
+  // The part of a ratio that stays the same for a whole run.
+  const double luck = std::lognormal_distribution(0.0, kProcessLuck / 1.96)(random);
+  std::vector<Fraction> a;
+  std::vector<Fraction> b;
   for (int i = 0; i < pairs; ++i) {
     const double shared = drift(random);
-    a.push_back(shared * noise(random) * true_ratio);
-    b.push_back(shared * noise(random));
+    a.push_back({shared * noise(random) * true_ratio * luck, 1});
+    b.push_back({shared * noise(random), 1});
   }
-  return paired_ratio(a, b).value_or(Ratio{});
+  return paired_ratio(pooled(a), pooled(b)).value_or(Ratio{});
+}
+
+std::optional<Ratio> ratio_of(const std::vector<Fraction>& a, const std::vector<Fraction>& b) {
+  return paired_ratio(pooled(a), pooled(b));
 }
 
 TEST_CASE("a share's interval covers the true share about 95 times in 100") {
@@ -66,25 +72,31 @@ TEST_CASE("t quantiles match the tables") {
   CHECK(t_critical(1000) == Approx(1.962).margin(0.001));
 }
 
-TEST_CASE("a paired ratio is the geometric mean, with a t interval on the logarithms") {
-  // The logarithms to base 2 are 0, 1 and 2: mean 1, standard error 1/sqrt(3).
-  const Ratio ratio =
-      paired_ratio(std::vector{3.0, 10.0, 28.0}, std::vector{3.0, 5.0, 7.0}).value_or(Ratio{});
-  CHECK(ratio.value == Approx(2));
-  CHECK(ratio.low == Approx(std::exp2(1 - (4.303 / std::sqrt(3)))));
-  CHECK(ratio.high == Approx(std::exp2(1 + (4.303 / std::sqrt(3)))));
+TEST_CASE("a paired ratio is the quotient of the totals, with a jackknife interval") {
+  // Without each block in turn the quotient is 4, 2 and 1, whose logarithms to base 2 have a
+  // standard deviation of 1. The jackknife's standard error is then 2 / sqrt(3).
+  const Ratio ratio = paired_ratio({6, {12, 6, 3}}, {2, {3, 3, 3}}).value_or(Ratio{});
+  CHECK(ratio.value == Approx(3));
+  CHECK(ratio.low == Approx(3 / std::exp2(4.303 * 2 / std::sqrt(3))).epsilon(0.0001));
+  CHECK(ratio.high == Approx(3 * std::exp2(4.303 * 2 / std::sqrt(3))).epsilon(0.0001));
   CHECK(ratio.pairs == 3);
 }
 
-TEST_CASE("pairs without a ratio are left out, and one pair gives no interval") {
-  const std::vector<double> ones{1, 1, 1, 1};
-  CHECK(paired_ratio(std::vector<double>{2, 0, NAN, 2}, ones).value_or(Ratio{}).pairs == 2);
-  CHECK_FALSE(paired_ratio(std::vector<double>{2, 0, NAN, INFINITY}, ones));
+TEST_CASE("pooling adds amounts and divisors, and never averages their quotients") {
+  const Estimate estimate = pooled(std::vector<Fraction>{{10, 1}, {2, 3}, {6, 2}});
+  CHECK(estimate.whole == 3);
+  CHECK(estimate.without_block == std::vector{1.6, 16.0 / 3, 3.0});
 }
 
-TEST_CASE("the interval covers the true ratio 95 times in 100, however few the pairs") {
+TEST_CASE("one block gives no interval, and nor does a row that measured nothing") {
+  CHECK_FALSE(ratio_of({{2, 1}}, {{1, 1}}));
+  CHECK_FALSE(ratio_of({{0, 1}, {0, 1}}, {{1, 1}, {1, 1}}));
+  CHECK_FALSE(ratio_of({{NAN, 1}, {1, 1}}, {{1, 1}, {1, 1}}));
+}
+
+TEST_CASE("the interval covers the true ratio 95 times in 100, however few or many the blocks") {
   std::mt19937 random(1);
-  for (const int pairs : {2, 4, 10, 96}) {
+  for (const int pairs : {2, 4, 12, 96, 1000}) {
     int covered = 0;
     for (int trial = 0; trial < 2000; ++trial) {
       const Ratio ratio = simulate(random, 1.3, pairs);
@@ -94,7 +106,7 @@ TEST_CASE("the interval covers the true ratio 95 times in 100, however few the p
   }
 }
 
-TEST_CASE("equals tie and a fifth less is caught, through a drift larger than either") {
+TEST_CASE("equals get no winner and a fifth less is caught, through a drift larger than either") {
   std::mt19937 random(2);
   int ties = 0;
   int caught = 0;
@@ -102,15 +114,20 @@ TEST_CASE("equals tie and a fifth less is caught, through a drift larger than ei
     ties += static_cast<int>(side_of(simulate(random, 1, 32), 1) == Side::too_close);
     caught += static_cast<int>(side_of(simulate(random, 0.8, 32), 1) == Side::below);
   }
-  CHECK(ties >= 195);
+  CHECK(ties >= 184);
   CHECK(caught == 200);
 }
 
-TEST_CASE("a verdict needs the whole interval to clear the threshold by two percent") {
-  CHECK(side_of({1.1, 1.021, 1.2, 9}, 1) == Side::above);
-  CHECK(side_of({1.1, 1.019, 1.2, 9}, 1) == Side::too_close);
-  CHECK(side_of({0.9, 0.8, 0.981, 9}, 1) == Side::too_close);
-  CHECK(side_of({0.9, 0.8, 0.979, 9}, 1) == Side::below);
+TEST_CASE("a verdict needs the whole interval to clear the threshold") {
+  CHECK(side_of({1.1, 1.001, 1.2, 9}, 1) == Side::above);
+  CHECK(side_of({1.1, 0.999, 1.2, 9}, 1) == Side::too_close);
+  CHECK(side_of({0.9, 0.8, 1.001, 9}, 1) == Side::too_close);
+  CHECK(side_of({0.9, 0.8, 0.999, 9}, 1) == Side::below);
+}
+
+TEST_CASE("slices that agree exactly still leave two percent for the luck of a process") {
+  const Ratio ratio = ratio_of({{2, 1}, {2, 1}}, {{1, 1}, {1, 1}}).value_or(Ratio{});
+  CHECK(ratio.high / 2 == Approx(1.02).margin(0.001));
 }
 
 TEST_CASE("the spread ignores outliers") {
