@@ -11,7 +11,8 @@ import pytest
 from rig import trial
 from ringside import checkout
 from ringside.catalogue.loading import load_catalogue
-from ringside.errors import StartError
+from ringside.catalogue.params import check_params
+from ringside.errors import Refusal, StartError
 from ringside.runs import Run
 
 
@@ -65,6 +66,14 @@ def test_the_real_catalogue_loads():
         ("compares", {"metrics": ["cpu_us"]}, '"req_per_s" is not in compares.metrics: cpu_us'),
         ("compares", {"metrics": ["name"]}, 'compares.metrics: "name" is not a number column'),
         ("claims.0.test.at_most", 2, "either at_least or at_most"),
+        ("headline", [{"text": "{fast:nope}"}], 'headline.0.text: "nope" is not a column'),
+        ("headline", [{"text": "{fast.req_per_s}"}], "write a cell as {ROW:COLUMN}"),
+        ("headline", [{"text": "", "only_when": {"nope": 1}}], '"nope" is not a parameter'),
+        ("headline.0.cost", "name", 'headline.0.metric: "name" is not a number column'),
+        ("headline.0.rows", [], "headline.0.comparison.rows"),
+        ("length", "act", 'length: "act" is not an int parameter'),
+        ("claims.0.control", "nope", 'control: "nope" is not a claim with no control'),
+        ("claims.0.control", "fast-is-faster", "is not a claim with no control"),
         ("claims.0.when", {"nope": 1}, '"nope" is not a parameter'),
         ("claims.0.when", {"act": {"min": 1}}, "when.act: must be one of"),
         ("containers", [{"name": "a"}, {"name": "a"}], 'containers: "a" appears 2 times'),
@@ -99,6 +108,18 @@ def test_a_fault_is_named_with_its_file_and_place(tmp_path, path, value, words):
     with pytest.raises(StartError, match=r"trial/lab\.json: ") as raised:
         load_catalogue(trial.write_catalogue(tmp_path, lab))
     assert words in str(raised.value)
+
+
+def test_an_estimate_counts_only_the_parameters_that_apply():
+    lab = load_catalogue(LABS).find("coroutines")
+    count = lab.with_defaults({"experiment": "count"})
+    idle = count | {"duration_s": 30, "conns": 2000, "depth": 16, "payload_bytes": 4096}
+    assert check_params(lab, idle) == idle
+    assert lab.seconds(idle) == lab.seconds(count) < lab.seconds(count | {"file_mib": 128})
+    with pytest.raises(Refusal) as refused:
+        check_params(lab, idle | {"experiment": "servers"})
+    assert "conns" in refused.value.message
+    assert "file_mib" not in refused.value.message
 
 
 def test_a_lab_may_have_no_chart_and_judge_its_own_claims(tmp_path):

@@ -189,6 +189,10 @@ def test_what_a_release_stored_opens_whole(scripted, release):
     with InProcessBackend(scripted) as backend:
         for path, answer in known["answers"].items():
             assert contains(Instructor(backend).get(path).json(), answer), path
+            if "comparisons" in answer:
+                run = Instructor(backend).get(path).json()
+                assert run["headline"] is None
+                assert all(each["finding"] for each in run["comparisons"])
         export = Instructor(backend).get("/class/export.csv").text
         assert export.splitlines()[1:] == known["export"].splitlines()[1:]
         assert Person(backend, known["token"]).get("/class").json()["you"]["role"] == "student"

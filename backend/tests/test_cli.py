@@ -34,20 +34,22 @@ def test_run_prints_the_report_and_keeps_progress_apart(scripted):
         "slow n/a",
         r"slow, CPU: [bold]no clock[/bold] :smile: \x1b[2J",
         "absent did not run: The kernel lacks it.",
-        "fast slow req/s 1.03x 0.97 to 1.09 too close to call",
+        "fast slow req/s 1.03x 0.97 to 1.09 unresolved",
+        "For what is unresolved, measure longer: --set samples=32.",
         "did not hold: Fast is faster. It was a tie.",
         "These numbers are made up.",
     ):
         assert expected in lines
     assert "100% measure fast" in result.stderr
-    assert "measure" not in result.stdout
+    assert lines[3].startswith("The run leaves fast (0.97 to 1.09 times) unresolved")
+    assert "% measure" not in result.stdout
 
 
 def test_a_narrow_terminal_loses_no_digits(backend):
     narrow = backend.instance.with_environment(COLUMNS=20, TTY_COMPATIBLE=1, TTY_INTERACTIVE=1)
     report = narrow.ringside("run", "trial").stdout
     assert "0.97 to 1.09" in report
-    assert "too close to call" in report
+    assert "1.09 unresolved" in " ".join(report.split())
 
 
 def test_run_submits_to_the_live_backend_whatever_the_proxy_settings(backend):

@@ -14,6 +14,7 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
+from rig.otlp import Receiver
 from ringside import checkout
 from ringside.cli.doctor.grafana import check_grafana
 from ringside.grafana.queries import panels
@@ -82,7 +83,7 @@ def findings(url, run):
 
 def test_doctor_asks_for_the_newest_linked_run_and_fails_when_anyone_may_write(instance, grafana):
     instance = instance.with_settings(grafana_url=grafana.url)
-    with Backend(instance) as backend:
+    with Receiver() as otlp, Backend(instance.with_settings(otlp_endpoint=otlp.url)) as backend:
         run = [backend.finish(act="traced") for _ in range(2)][-1]
         result = instance.ringside("doctor")
     assert result.returncode == 0, result.stdout

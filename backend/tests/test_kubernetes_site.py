@@ -13,6 +13,7 @@ import yaml
 from cluster.deployed import BASE, LABS
 from cluster.files import NODE
 from rig.backend import Backend
+from rig.otlp import Receiver
 from rig.waiting import TIMEOUT_S
 from ringside import checkout
 from ringside.cli.doctor.cluster import RIGHTS
@@ -42,7 +43,7 @@ def instance(kubernetes_instance, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def backend(instance):
-    with Backend(instance) as running:
+    with Receiver() as otlp, Backend(instance.with_settings(otlp_endpoint=otlp.url)) as running:
         yield running
 
 

@@ -28,6 +28,11 @@ def test_a_success_stores_the_whole_summary(success):
     assert success["rows"][0] == {"name": "fast", "req_per_s": 123456.7, "cpu_us": 8.126}
     assert success["rows"][2] == {"name": "absent", "unavailable": "The kernel lacks it."}
     assert success["comparisons"][0]["verdict"] == "too_close"
+    assert success["comparisons"][0]["finding"] == "unresolved"
+    assert success["headline"] == (
+        "The run leaves fast (0.97 to 1.09 times) unresolved against slow's req/s."
+    )
+    assert success["longer"] == {"param": "samples", "value": 19, "enough": True}
     assert success["claims"][0]["evidence"] == "It was a tie."
     assert success["plots"][0]["series"] == [{"name": "fast", "points": [[50, 9.5]]}]
     assert {"code": "trial", "message": "These numbers are made up."} in success["warnings"]

@@ -159,8 +159,15 @@ def test_ctrl_c_cuts_the_flush_short_and_keeps_the_result(scripted, collector):
     assert json.loads(text)["status"] == "succeeded"
 
 
-def test_links_follow_the_settings_expire_and_are_fixed_after_a_crash(scripted):
+def test_a_run_that_sent_nothing_has_no_links(scripted):
     with Backend(scripted.with_settings(grafana_url=GRAFANA)) as backend:
+        run = backend.finish(act="traced")
+        assert run["links"] == link_events(backend, run) == []
+
+
+def test_links_follow_the_settings_expire_and_are_fixed_after_a_crash(scripted, collector):
+    exporting = scripted.with_settings(grafana_url=GRAFANA, otlp_endpoint=collector.url)
+    with Backend(exporting) as backend:
         cancelled, crashed = backend.cancel(backend.hold()), backend.hold()
         assert cancelled["links"] == expected_links(cancelled, GRAFANA, CALL_TRACE)[-1]
         crashed = backend.get(crashed)

@@ -25,6 +25,7 @@ KEPT = [
     "ended_at",
     "environment",
     "warnings",
+    "headline",
     "rows",
     "comparisons",
     "claims",

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, NotRequired, Self, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field, Strict, TypeAdapter, WithJsonSchema
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    Strict,
+    TypeAdapter,
+    WithJsonSchema,
+    model_validator,
+)
 
 from ringside.catalogue.manifest import Chart, Manifest, Params
 
@@ -15,6 +23,8 @@ type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"
 type SpanKind = Literal["client", "server", "internal"]
 type Fact = bool | int | float | str
 type JsonObject = dict[str, Any]
+
+EQUIVALENT_WITHIN = 0.05
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 Sentence = Annotated[str, Field(max_length=2000)]
@@ -42,6 +52,29 @@ class Comparison(LabModel):
     high: float
     pairs: int = Field(ge=0)
     verdict: Literal["better", "worse", "too_close"]
+    finding: Literal["better", "worse", "equivalent", "unresolved"] = "unresolved"
+    # Those of the two rows whose rate is a lower bound, since the generator was as busy as they.
+    generator_bound: list[Name] = []
+
+    @model_validator(mode="after")
+    def _find(self) -> Self:
+        """Always from the interval, so a lab that writes no finding and an old run get one too."""
+        if self.low >= 1 - EQUIVALENT_WITHIN and self.high <= 1 + EQUIVALENT_WITHIN:
+            self.finding = "equivalent"
+        else:
+            self.finding = "unresolved" if self.verdict == "too_close" else self.verdict
+        return self
+
+
+class ClaimRatio(LabModel):
+    """The ratio that a claim was judged on, and the bound that the claim sets."""
+
+    ratio: float
+    low: float
+    high: float
+    needs: Literal["at_least", "at_most"]
+    threshold: float
+    generator_bound: list[Name] = []
 
 
 class Claim(LabModel):
@@ -51,6 +84,7 @@ class Claim(LabModel):
     text: Sentence
     verdict: Literal["held", "did_not_hold", "too_close"]
     evidence: Sentence
+    measured: ClaimRatio | None = None
 
 
 class Axis(LabModel):
@@ -82,6 +116,7 @@ class RunColumn(TypedDict):
     digits: NotRequired[int | None]
     help: NotRequired[str | None]
     detail: NotRequired[bool]
+    noun: NotRequired[str | None]
 
 
 class RowRemarks(TypedDict, total=False):
@@ -135,9 +170,20 @@ class Trace(ApiModel):
     spans: list[Span]
 
 
+class Longer(ApiModel):
+    """The value of a parameter at which a new run should resolve what this one could not."""
+
+    param: str
+    value: int
+    # False if the interval calls for more than the parameter's bound, which `value` then is.
+    enough: bool
+
+
 class RunSummary(ApiModel):
     """What a run that succeeded has measured. A row holds a value for each column's key."""
 
+    headline: str | None = None
+    longer: Longer | None = None
     rows: list[Row]
     comparisons: list[Comparison]
     claims: list[Claim]
@@ -161,6 +207,8 @@ class Run(ApiModel):
     title: str
     columns: list[Annotated[RunColumn, _documented_as(RunColumn)]]
     chart: Chart | None
+    headline: str | None = None
+    longer: Longer | None = None
     rows: list[Row] = []
     comparisons: list[Comparison] = []
     claims: list[Claim] = []

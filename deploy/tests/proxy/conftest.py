@@ -13,6 +13,7 @@ import pytest
 from rig import trial
 from rig.backend import Backend
 from rig.instance import Instance
+from rig.otlp import Receiver
 from rig.podman import release_cache
 from rig.waiting import TIMEOUT_S
 from ringside import checkout
@@ -76,10 +77,11 @@ def backend(tmp_path_factory, tls, port):
         keepalive_s=3600,
     )
     try:
-        with Backend(
-            instance.with_settings(grafana_url=f"https://localhost:{port}/grafana")
-        ) as served:
-            yield served
+        with Receiver() as otlp:
+            grafana_url = f"https://localhost:{port}/grafana"
+            linked = instance.with_settings(grafana_url=grafana_url, otlp_endpoint=otlp.url)
+            with Backend(linked) as served:
+                yield served
     finally:
         release_cache(folder / "cache")
 

@@ -21,10 +21,13 @@ export interface components {
                 digits?: number | null;
                 help?: string | null;
                 detail?: boolean;
+                noun?: string | null;
             } & {
                 [key: string]: unknown;
             })[];
             chart: components["schemas"]["Chart"] | null;
+            headline: string | null;
+            longer: components["schemas"]["Longer"] | null;
             rows: components["schemas"]["Row"][];
             comparisons: components["schemas"]["Comparison"][];
             claims: components["schemas"]["Claim"][];
@@ -73,6 +76,17 @@ export interface components {
             text: string;
             verdict: "held" | "did_not_hold" | "too_close";
             evidence: string;
+            measured: components["schemas"]["ClaimRatio"] | null;
+        } & {
+            [key: string]: unknown;
+        };
+        ClaimRatio: {
+            ratio: number;
+            low: number;
+            high: number;
+            needs: "at_least" | "at_most";
+            threshold: number;
+            generator_bound: string[];
         } & {
             [key: string]: unknown;
         };
@@ -100,6 +114,7 @@ export interface components {
             digits?: number | null;
             help?: string | null;
             detail?: boolean;
+            noun?: string | null;
         };
         Companion: {
             name: string;
@@ -118,8 +133,19 @@ export interface components {
             high: number;
             pairs: number;
             verdict: "better" | "worse" | "too_close";
+            finding: "better" | "worse" | "equivalent" | "unresolved";
+            generator_bound: string[];
         } & {
             [key: string]: unknown;
+        };
+        ComparisonRule: {
+            only_when?: {
+                [key: string]: components["schemas"]["Value"];
+            };
+            rows: string[];
+            baseline: string;
+            metric: string;
+            cost?: string | null;
         };
         Container: {
             only_when?: {
@@ -139,6 +165,7 @@ export interface components {
                 [key: string]: components["schemas"]["Value"] | components["schemas"]["Range"];
             };
             test?: components["schemas"]["ClaimTest"] | null;
+            control?: string | null;
         };
         End: {
             status: components["schemas"]["Status"];
@@ -159,6 +186,7 @@ export interface components {
             param: string;
             plus?: number;
         };
+        HeadlineRule: components["schemas"]["ComparisonRule"] | components["schemas"]["TextRule"];
         Health: {
             status: "ok";
             version: string;
@@ -206,6 +234,8 @@ export interface components {
             allows?: components["schemas"]["ExtraPermissions"];
             limits: components["schemas"]["Limits"];
             estimates: components["schemas"]["Estimates"];
+            headline?: components["schemas"]["HeadlineRule"][];
+            length?: string;
             claims: components["schemas"]["DeclaredClaim"][];
             containers?: components["schemas"]["Container"][];
             companions?: components["schemas"]["Companion"][];
@@ -231,6 +261,11 @@ export interface components {
         };
         Links: {
             links: components["schemas"]["Link"][];
+        };
+        Longer: {
+            param: string;
+            value: number;
+            enough: boolean;
         };
         Named_Literal__end___End_: {
             id: number;
@@ -391,10 +426,13 @@ export interface components {
                 digits?: number | null;
                 help?: string | null;
                 detail?: boolean;
+                noun?: string | null;
             } & {
                 [key: string]: unknown;
             })[];
             chart: components["schemas"]["Chart"] | null;
+            headline: string | null;
+            longer: components["schemas"]["Longer"] | null;
             rows: components["schemas"]["Row"][];
             comparisons: components["schemas"]["Comparison"][];
             claims: components["schemas"]["Claim"][];
@@ -417,6 +455,7 @@ export interface components {
             digits?: number | null;
             help?: string | null;
             detail?: boolean;
+            noun?: string | null;
         };
         RunError: {
             kind: components["schemas"]["ErrorKind"];
@@ -433,6 +472,8 @@ export interface components {
             priority?: boolean;
         };
         RunSummary: {
+            headline: string | null;
+            longer: components["schemas"]["Longer"] | null;
             rows: components["schemas"]["Row"][];
             comparisons: components["schemas"]["Comparison"][];
             claims: components["schemas"]["Claim"][];
@@ -496,6 +537,12 @@ export interface components {
                 [key: string]: number[];
             };
         };
+        TextRule: {
+            only_when?: {
+                [key: string]: components["schemas"]["Value"];
+            };
+            text: string;
+        };
         Trace: {
             trace_id: string;
             row: string;
@@ -519,12 +566,14 @@ export type Chart = components['schemas']['Chart'];
 export type Choice = components['schemas']['Choice'];
 export type ChoiceParam = components['schemas']['ChoiceParam'];
 export type Claim = components['schemas']['Claim'];
+export type ClaimRatio = components['schemas']['ClaimRatio'];
 export type ClaimTest = components['schemas']['ClaimTest'];
 export type ClassState = components['schemas']['ClassState'];
 export type Column = components['schemas']['Column'];
 export type Companion = components['schemas']['Companion'];
 export type Compared = components['schemas']['Compared'];
 export type Comparison = components['schemas']['Comparison'];
+export type ComparisonRule = components['schemas']['ComparisonRule'];
 export type Container = components['schemas']['Container'];
 export type DeclaredClaim = components['schemas']['DeclaredClaim'];
 export type End = components['schemas']['End'];
@@ -534,6 +583,7 @@ export type ExtraPermissions = components['schemas']['ExtraPermissions'];
 export type Fact = components['schemas']['Fact'];
 export type Formula = components['schemas']['Formula'];
 export type FromParam = components['schemas']['FromParam'];
+export type HeadlineRule = components['schemas']['HeadlineRule'];
 export type Health = components['schemas']['Health'];
 export type Identity = components['schemas']['Identity'];
 export type IntParam = components['schemas']['IntParam'];
@@ -546,6 +596,7 @@ export type Latest = components['schemas']['Latest'];
 export type Limits = components['schemas']['Limits'];
 export type Link = components['schemas']['Link'];
 export type Links = components['schemas']['Links'];
+export type Longer = components['schemas']['Longer'];
 export type NamedLiteralEndEnd = components['schemas']['Named_Literal__end___End_'];
 export type NamedLiteralLinksLinks = components['schemas']['Named_Literal__links___Links_'];
 export type NamedLiteralQueuedQueued = components['schemas']['Named_Literal__queued___Queued_'];
@@ -594,6 +645,7 @@ export type Status = components['schemas']['Status'];
 export type Student = components['schemas']['Student'];
 export type Students = components['schemas']['Students'];
 export type Tally = components['schemas']['Tally'];
+export type TextRule = components['schemas']['TextRule'];
 export type Trace = components['schemas']['Trace'];
 export type Value = components['schemas']['Value'];
 export type Waiting = components['schemas']['Waiting'];

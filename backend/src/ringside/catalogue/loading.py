@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import product
 from pathlib import Path
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
@@ -10,12 +11,15 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 from ringside.catalogue.allowlists import ALLOWED_SYSCTLS, EXTRA_SYSCALLS
 from ringside.catalogue.columns import expand_columns
 from ringside.catalogue.manifest import (
+    CELL,
     ClaimTest,
     ExtraPermissions,
+    HeadlineRule,
     IntParam,
     Manifest,
     Number,
     Range,
+    TextRule,
     Value,
     numbers_in,
 )
@@ -97,7 +101,15 @@ def _faults(lab: Manifest, folder: str) -> Iterator[str]:
     for claim in lab.claims:
         if claim.test:
             yield from _claim_faults(lab, f"claims.{claim.id}.test", claim.test)
+        others = [each.id for each in lab.claims if each is not claim and not each.control]
+        if claim.control and claim.control not in others:
+            yield f'claims.{claim.id}.control: "{claim.control}" is not a claim with no control'
         yield from _condition_faults(lab, f"claims.{claim.id}.when", claim.when)
+
+    for index, rule in enumerate(lab.headline):
+        yield from _headline_faults(lab, f"headline.{index}", rule)
+    if "length" in lab.model_fields_set and not isinstance(lab.params.get(lab.length), IntParam):
+        yield f'length: "{lab.length}" is not an int parameter'
 
     if lab.columns[0].only_when:
         yield "columns: the first names the row, so it can have no only_when"
@@ -130,6 +142,21 @@ def _claim_faults(lab: Manifest, where: str, test: ClaimTest) -> Iterator[str]:
     ]:
         if known is not None and name not in known:
             yield f'{where}.{field}: "{clip(name)}" is not in compares.{kind}: {", ".join(known)}'
+
+
+def _headline_faults(lab: Manifest, where: str, rule: HeadlineRule) -> Iterator[str]:
+    yield from _condition_faults(lab, f"{where}.only_when", rule.only_when)
+    if isinstance(rule, TextRule):
+        keys = {column.key for column in lab.columns}
+        for _, key in CELL.findall(rule.text):
+            if key not in keys:
+                yield f'{where}.text: "{clip(key)}" is not a column'
+        if {"{", "}"} & set(CELL.sub("", rule.text)):
+            yield f"{where}.text: write a cell as {{ROW:COLUMN}}"
+        return
+    for row, metric in product(rule.rows, filter(None, [rule.metric, rule.cost])):
+        test = ClaimTest(metric=metric, row=row, baseline=rule.baseline, at_least=1)
+        yield from _claim_faults(lab, where, test)
 
 
 def _permission_faults(lab: Manifest) -> Iterator[str]:

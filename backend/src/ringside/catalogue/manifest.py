@@ -5,10 +5,12 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 MIB = 1024 * 1024
 MAX_CONTAINERS = 8
+# In a headline's text: `{ROW:COLUMN}`.
+CELL = re.compile(r"\{([^{}:]+):([^{}:]+)\}")
 
 type Value = int | str
 type Seccomp = Literal["ringside", "engine-default"]
@@ -100,6 +102,17 @@ class Column(Conditional):
     digits: int | None = Field(default=None, ge=0, le=9)
     help: str | None = None
     detail: bool = False
+    noun: str | None = None
+
+    @property
+    def in_words(self) -> str:
+        """What a sentence calls it."""
+        return self.noun or self.label
+
+    def format(self, value: object) -> str:
+        if self.type == "text":
+            return str(value)
+        return f"{value:,}" if self.digits is None else f"{value:,.{self.digits}f}"
 
 
 class Chart(ManifestModel):
@@ -170,6 +183,37 @@ class DeclaredClaim(ManifestModel):
     text: str
     when: dict[str, Value | Range] = {}
     test: ClaimTest | None = None
+    # The id of the claim that shows the effect which this one says is cured or absent.
+    control: Slug | None = None
+
+
+class ComparisonRule(Conditional):
+    """A sentence of the headline, on `rows` against `baseline` in `metric`, and in `cost`."""
+
+    rows: list[str] = Field(min_length=1)
+    baseline: str
+    metric: str
+    cost: str | None = None
+
+    def covers(self, row: str, baseline: str, metric: str) -> bool:
+        return row in self.rows and baseline == self.baseline and metric in (self.metric, self.cost)
+
+
+class TextRule(Conditional):
+    """A sentence of the headline, with cells of the table in place of each `{ROW:COLUMN}`."""
+
+    text: str
+
+
+def _kind_of_rule(rule: object) -> str:
+    has_text = "text" in rule if isinstance(rule, dict) else isinstance(rule, TextRule)
+    return "text" if has_text else "comparison"
+
+
+type HeadlineRule = Annotated[
+    Annotated[ComparisonRule, Tag("comparison")] | Annotated[TextRule, Tag("text")],
+    Discriminator(_kind_of_rule),
+]
 
 
 class Compared(ManifestModel):
@@ -236,6 +280,8 @@ class Manifest(ManifestModel):
     estimates: Estimates
     # Only for checking the claims, so the API leaves it out.
     compares: Compared = Field(default=Compared(), exclude=True)
+    headline: list[HeadlineRule] = []
+    length: Key = "duration_s"
     claims: list[DeclaredClaim]
     containers: list[Container] = Field(default=[], max_length=MAX_CONTAINERS)
     companions: list[Companion] = Field(default=[], max_length=MAX_CONTAINERS)
@@ -259,14 +305,15 @@ class Manifest(ManifestModel):
         return [container for container in self.containers if container.applies(params)]
 
     def memory_bytes(self, params: Params) -> float:
-        return _evaluate(self.estimates.memory_bytes, params)
+        return _evaluate(self.estimates.memory_bytes, self.effective(params))
 
     def seconds(self, params: Params) -> float:
-        return _evaluate(self.estimates.seconds, params)
+        return _evaluate(self.estimates.seconds, self.effective(params))
 
 
 def _evaluate(formula: Formula, params: Params) -> float:
+    """A parameter that does not apply counts as 0, and so do the terms that have it."""
     return sum(
-        math.prod(float(params[factor] if isinstance(factor, str) else factor) for factor in term)
+        math.prod(float(params.get(each, 0) if isinstance(each, str) else each) for each in term)
         for term in formula
     )

@@ -10,18 +10,13 @@ from rich.table import Table
 from ringside.catalogue.manifest import Column
 from ringside.cli.drawings import bars, waterfall
 from ringside.cli.terminal import UNBOUNDED_WIDTH, new_table, open_console, plain
+from ringside.output.headline import format_ratio
 from ringside.runs import Comparison, JsonObject, Run
 
 NO_VALUE = "n/a"
 # A column with longer text is listed under the table, where its sentences can wrap.
 MAX_CELL_CHARS = 40
-VERDICTS = {
-    "better": "better",
-    "worse": "worse",
-    "too_close": "too close to call",
-    "held": "held",
-    "did_not_hold": "did not hold",
-}
+VERDICTS = {"held": "held", "did_not_hold": "did not hold", "too_close": "too close to call"}
 
 
 def print_report(run: Run) -> None:
@@ -30,11 +25,20 @@ def print_report(run: Run) -> None:
     console.print(plain(run.title), style="bold")
     if run.params:
         console.print(plain(" ".join(f"{key}={value}" for key, value in run.params.items())))
+    if run.headline:
+        console.print()
+        console.print(plain(run.headline), style="bold", soft_wrap=True)
 
     _print_rows(console, [row for row in run.rows if "unavailable" not in row], name, columns)
     _print_list(console, "Notes", _notes(run.rows, name, columns))
     if run.comparisons:
         _print_table(console, _comparisons_table(run.comparisons, name, columns))
+    if longer := run.longer:
+        setting = f"--set {longer.param}={longer.value}"
+        doubt = "" if longer.enough else " That is the most allowed, and may not be enough."
+        console.print(
+            f"\nFor what is unresolved, measure longer: {setting}.{doubt}", soft_wrap=True
+        )
     _print_drawings(console, run)
     _print_list(
         console,
@@ -83,7 +87,7 @@ def _print_drawings(console: Console, run: Run) -> None:
 
 
 def _print_links(console: Console, run: Run) -> None:
-    _print_list(console, "Links", (f"{link.title}: {link.url}" for link in run.links))
+    _print_list(console, "Links to Grafana", (f"{link.title}: {link.url}" for link in run.links))
 
 
 def _rows_table(columns: list[Column], rows: list[JsonObject]) -> Table:
@@ -97,11 +101,7 @@ def _rows_table(columns: list[Column], rows: list[JsonObject]) -> Table:
 
 
 def _cell(value: object, column: Column) -> str:
-    if value is None:
-        return NO_VALUE
-    if column.type == "text":
-        return plain(value)
-    return f"{value:,}" if column.digits is None else f"{value:,.{column.digits}f}"
+    return NO_VALUE if value is None else plain(column.format(value))
 
 
 def _notes(rows: list[JsonObject], name: Column, columns: list[Column]) -> Iterable[str]:
@@ -121,21 +121,17 @@ def _comparisons_table(comparisons: list[Comparison], name: Column, columns: lis
         table.add_column(heading)
     table.add_column("Ratio", justify="right")
     table.add_column("95% interval", justify="right")
-    table.add_column("Verdict")
+    table.add_column("Finding")
     for item in comparisons:
         table.add_row(
             plain(item.row),
             plain(item.baseline),
             plain(labels.get(item.metric, item.metric)),
-            f"{_ratio(item.ratio)}x",
-            f"{_ratio(item.low)} to {_ratio(item.high)}",
-            VERDICTS[item.verdict],
+            f"{format_ratio(item.ratio)}x",
+            f"{format_ratio(item.low)} to {format_ratio(item.high)}",
+            item.finding + (", limited by the generator" if item.generator_bound else ""),
         )
     return table
-
-
-def _ratio(value: float) -> str:
-    return f"{value:,.2f}" if value >= 0.1 else f"{value:.2g}"
 
 
 def _fact(value: object) -> object:

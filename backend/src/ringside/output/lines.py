@@ -130,6 +130,8 @@ def check_summary(summary: Summary, columns: list[Column]) -> None:
         for name in (comparison.row, comparison.baseline):
             if name not in names:
                 raise BadLine(f'summary: a comparison names "{clip(name)}", which is not a row')
+        if not {comparison.row, comparison.baseline}.issuperset(comparison.generator_bound):
+            raise BadLine("summary: a comparison's generator_bound names neither of its rows")
 
 
 def _check_row(row: JsonObject, columns: list[Column]) -> str:

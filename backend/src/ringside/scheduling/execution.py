@@ -10,6 +10,8 @@ from functools import partial
 
 from ringside import checkout
 from ringside.catalogue.manifest import Container, Manifest
+from ringside.output.controls import check_controls
+from ringside.output.headline import write_headline
 from ringside.output.lines import (
     BadLine,
     Environment,
@@ -21,6 +23,7 @@ from ringside.output.lines import (
     Summary,
     check_summary,
 )
+from ringside.output.longer import longer_run
 from ringside.output.merge import join_summaries, row_names
 from ringside.output.reader import LabOutput, OutputLimit
 from ringside.runner.base import Job, Runner, RunnerFault, StartListener, SysctlMissing
@@ -283,4 +286,13 @@ class Execution(StartListener):
         if faults := self._output.faults:
             message = f"Some of the lab's output was malformed, and was left out ({faults[-1]})."
             self.writer.warned(RunWarning(code="bad_output", message=message))
-        return Outcome("succeeded", RunSummary(**dict(self._summary) | {"traces": traces}))
+        claims, warnings = check_controls(self.lab, self._summary.claims)
+        for warning in warnings:
+            self.writer.warned(warning)
+        parts = dict(self._summary) | {
+            "headline": write_headline(self.lab, self.run.params, self._summary),
+            "longer": longer_run(self.lab, self.run.params, self._summary.comparisons),
+            "claims": claims,
+            "traces": traces,
+        }
+        return Outcome("succeeded", RunSummary(**parts))

@@ -44,9 +44,8 @@ class Journal:
 
     def read(self, run_id: str) -> Run | None:
         run = self.store.get(run_id)
-        # A run from a time with neither a collector nor a Grafana would open an empty dashboard.
-        if run and (run.exported or self.was_linked(run)):
-            return run.model_copy(update={"links": self.link_source.links(run, run.ended_at)})
+        if run and (links := self.link_source.links(run, run.ended_at)):
+            return run.model_copy(update={"links": links})
         return run
 
     def moved(self, places: Mapping[str, Queued]) -> None:

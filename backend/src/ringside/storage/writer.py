@@ -39,7 +39,7 @@ class RunWriter:
         self.journal.store.keep_room_for_end()
         self.run = self._with(status="running", started_at=now())
         events: dict[EventName, BaseModel] = {"started": Started(estimate_s=round(estimate_s, 1))}
-        if self.journal.link_source.grafana_url:
+        if exported and self.journal.link_source.grafana_url:
             events["links"] = StoredLinks(live=True)
         self._save(events)
 

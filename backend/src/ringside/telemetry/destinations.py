@@ -29,7 +29,10 @@ class Destinations:
 
     def links(self, run: Run, ended_at: datetime | None) -> list[Link]:
         """Live links while there is no end, then fixed ones, and none once the data has gone."""
-        if not self.grafana_url or not run.started_at or now() - run.started_at > self._retention:
+        # A run that sent no telemetry would open an empty dashboard.
+        if not self.grafana_url or not run.exported or not run.started_at:
+            return []
+        if now() - run.started_at > self._retention:
             return []
         if ended_at is None:
             return live_links(self.grafana_url, run.id, run.started_at)
