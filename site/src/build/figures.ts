@@ -1,9 +1,10 @@
 // The recorded numbers that prose quotes. One that the recording does not hold stops the build.
 import type { Recording } from '../client/types';
+import { boundOf, boundSign } from '../lab/comparisons';
 import {
-  formatCell,
   formatFact,
   formatInterval,
+  formatQuantity,
   formatRatio,
   noteOn,
   withUnit,
@@ -50,11 +51,13 @@ export function figureText(recording: Recording, request: FigureRequest): string
       recording.comparisons.filter((each) => each.row === name),
       (each) => `${each.metric} against ${each.baseline}`,
     );
-    return `${formatRatio(comparison.ratio)}× (${formatInterval(comparison)})`;
+    const limit = boundOf(comparison) === 'both' ? ', at the generator’s limit' : '';
+    const ratio = boundSign(comparison) + formatRatio(comparison.ratio);
+    return `${ratio}× (${formatInterval(comparison)}${limit})`;
   }
   if (row[metric] == null) {
     const reason = row.unavailable ?? noteOn(row, metric);
     throw new Error(`${source} has no ${metric} for ${name}. ${reason}`);
   }
-  return withUnit(formatCell(row[metric], column), unit ?? column.unit);
+  return formatQuantity(row[metric], { ...column, unit: unit ?? column.unit ?? null });
 }

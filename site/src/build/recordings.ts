@@ -60,6 +60,7 @@ export function loadRecording(
   const columns = recordedColumns(file, manifest);
   return {
     ...{ lab, preset: { id: preset.id, title: preset.title }, params, columns },
+    headline: file.headline,
     ...{ ended_at, environment, warnings, rows, comparisons, claims, plots, traces },
   };
 }

@@ -6,7 +6,7 @@ import { presetParams } from '../lab/offer';
 import { briefColumns } from '../lab/params';
 import { rowNames } from '../lab/run-state';
 import { Failure, Warnings } from '../widget/Notice';
-import { ResultTables } from '../widget/ResultTables';
+import { SummaryTable } from '../widget/ResultTables';
 import { RunHeader } from '../widget/RunHeader';
 import { Card, ErrorMessage } from './parts';
 import { useDemo } from './use-demo';
@@ -70,10 +70,9 @@ export function DemoCard({ api, manifests }: { api: Api; manifests: Manifest[] }
       {run?.status === 'failed' && run.error && <Failure error={run.error} />}
       {shown && run?.status === 'succeeded' && (
         <>
-          <ResultTables
+          <SummaryTable
             run={{ ...run, columns: briefColumns(shown, run) }}
             names={rowNames({ run })}
-            explained={false}
           />
           <Warnings warnings={run.warnings} />
         </>

@@ -5,9 +5,10 @@ import { briefColumns } from '../lab/params';
 import { isLive, rowNames } from '../lab/run-state';
 import type { WatchState } from '../lab/watcher';
 import { LiveNumbers } from '../widget/LiveNumbers';
-import { Failure, Warnings } from '../widget/Notice';
+import { Failure } from '../widget/Notice';
 import { Verdict } from '../widget/parts';
-import { ResultTables } from '../widget/ResultTables';
+import { SummaryTable } from '../widget/ResultTables';
+import { WarningsFold } from '../widget/ResultView';
 import { RunHeader } from '../widget/RunHeader';
 import { usePolled } from '../widget/use-polled';
 import { ErrorMessage } from './parts';
@@ -36,17 +37,11 @@ function Result({ run, manifest, claim }: Pick<Props, 'manifest' | 'claim'> & { 
         </div>
       )}
       {claim && !judged && <p>This run gave no verdict on the question’s claim.</p>}
-      <ResultTables
+      <SummaryTable
         run={{ ...run, columns: briefColumns(manifest, run) }}
         names={rowNames({ run })}
-        explained={false}
       />
-      {run.warnings.length > 0 && (
-        <details>
-          <summary>Warnings: {run.warnings.length}</summary>
-          <Warnings warnings={run.warnings} />
-        </details>
-      )}
+      <WarningsFold run={run} />
     </>
   );
 }

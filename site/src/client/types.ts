@@ -19,7 +19,7 @@ export type Point = api.Series['points'][number];
 export type Role = api.Identity['role'];
 
 /** What a run and a recording have in common. */
-export type Result = api.RunSummary &
+export type Result = Omit<api.RunSummary, 'longer'> &
   Pick<api.Run, 'lab' | 'params' | 'columns' | 'environment' | 'warnings'>;
 
 /** A real run of one preset, kept with the site. */

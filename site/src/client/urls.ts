@@ -16,6 +16,12 @@ export function presetPath(lab: string, preset: string): string {
   return preset === 'default' ? labPath(lab) : `${labPath(lab)}?${new URLSearchParams({ preset })}`;
 }
 
+/** The lab's page with these values in its form. Following it starts no run. */
+export function paramsPath(lab: string, params: Record<string, string | number>): string {
+  const query = Object.entries(params).map(([name, value]) => [name, String(value)]);
+  return `${labPath(lab)}?${new URLSearchParams(query)}`;
+}
+
 /** The page of a recording ends in `/`, and its data in `.json`. */
 export function recordingPath(lab: string, preset: string, ending: '/' | '.json' = '/'): string {
   return `${base}/recordings/${encodeURIComponent(lab)}/${encodeURIComponent(preset)}${ending}`;

@@ -21,6 +21,16 @@ function followWithRecording(slot: RecordingSlot, manifest: Manifest, state: Lab
   if (preset && !replaced) void slot.show(preset.id);
 }
 
+/** Takes `?preset=ID` and `?NAME=VALUE` from the page's address. */
+function fillFromAddress(controller: LabController, manifest: Manifest): void {
+  const query = new URLSearchParams(location.search);
+  const preset = query.get('preset');
+  if (preset) controller.choosePreset(preset);
+  for (const [name, value] of query) {
+    if (Object.hasOwn(manifest.params, name)) controller.edit(name, value);
+  }
+}
+
 /** `<lab-runner>`: hydrates a lab's static HTML, and renders each state of its controller. */
 export class LabRunner extends HTMLElement {
   #controller: LabController | undefined;
@@ -57,8 +67,7 @@ export class LabRunner extends HTMLElement {
     if (!this.#controller) hydrate(view(initialLabState(manifest, preset)), live);
     this.#controller = controller;
     controller.open();
-    const asked = new URLSearchParams(location.search).get('preset');
-    if (asked && !compact) controller.choosePreset(asked);
+    if (!compact) fillFromAddress(controller, manifest);
     // A backend on another origin gets no request until the reader clicks.
     if (!backend) void controller.checkAvailability();
   }

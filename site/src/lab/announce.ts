@@ -2,7 +2,7 @@
 // live region changes a handful of times per run.
 import type { Row, Run } from '../client/types';
 import type { LabState, Problem } from './controller';
-import { ERROR_TITLES, VERDICT_WORDS, columnFor, formatCell, withRetry } from './format';
+import { ERROR_TITLES, columnFor, describeVerdicts, formatCell, withRetry } from './format';
 import { rowName } from './rows';
 import type { WatchState } from './watcher';
 
@@ -38,13 +38,9 @@ function describeRows(run: Run): string {
 }
 
 function describeResult(run: Run): string {
-  const claims = (['held', 'did_not_hold', 'too_close'] as const).flatMap((verdict) => {
-    const count = run.claims.filter((claim) => claim.verdict === verdict).length;
-    return count > 0 ? [`${count} ${VERDICT_WORDS[verdict]}`] : [];
-  });
   return [
-    `Run finished. ${describeRows(run)}`,
-    claims.length > 0 && `Claims: ${claims.join(', ')}.`,
+    `Run finished. ${run.headline ?? describeRows(run)}`,
+    run.claims.length > 0 && `Claims: ${describeVerdicts(run.claims)}.`,
     run.warnings.length > 0 && `Warnings: ${run.warnings.length}.`,
   ]
     .filter(Boolean)

@@ -75,7 +75,14 @@ export function isBusy({ pending, saved }: LabState): boolean {
 
 export type LabActions = Pick<
   LabController,
-  'edit' | 'choosePreset' | 'start' | 'startOwn' | 'cancel' | 'stopJoining' | 'stopWaiting'
+  | 'edit'
+  | 'choosePreset'
+  | 'start'
+  | 'startWith'
+  | 'startOwn'
+  | 'cancel'
+  | 'stopJoining'
+  | 'stopWaiting'
 >;
 
 function problemOf(error: unknown): Problem {
@@ -178,6 +185,14 @@ export class LabController {
     if (Object.keys(errors).length > 0) this.#set({ pending: null, fieldErrors: errors });
     else await this.#submit(params, false);
     return Object.keys(this.#state.fieldErrors)[0];
+  }
+
+  /** Puts these values in the form, and starts a run. */
+  async startWith(params: Params): Promise<void> {
+    if (isBusy(this.#state)) return;
+    this.#preset = null;
+    this.#set({ draft: draftOf(this.#state.manifest, params) });
+    await this.start();
   }
 
   /** Repeats the shared run for this reader alone. If that is refused, they stay where they are. */

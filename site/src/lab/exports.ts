@@ -89,6 +89,7 @@ export function toMarkdown(run: Run, url: string): string {
   });
   const blocks = [
     `# ${escapeMarkdown(run.title)}`,
+    ...(run.headline ? [escapeMarkdown(run.headline)] : []),
     `[This run](<${url}>) ended at ${escapeMarkdown(run.ended_at ?? 'an unknown time')}. To repeat it:`,
     fenced(repeatCommand(run)),
     markdownTable(
@@ -106,7 +107,7 @@ export function toMarkdown(run: Run, url: string): string {
     ),
     ...markdownSection(
       'Ratios',
-      ['Row', 'Baseline', 'Metric', 'Ratio', '95% interval', 'Pairs', 'Verdict'],
+      ['Row', 'Baseline', 'Metric', 'Ratio', '95% interval', 'Pairs', 'Finding'],
       run.comparisons.map((comparison) => [
         comparison.row,
         comparison.baseline,
@@ -114,7 +115,8 @@ export function toMarkdown(run: Run, url: string): string {
         formatRatio(comparison.ratio),
         formatInterval(comparison),
         String(comparison.pairs),
-        VERDICT_WORDS[comparison.verdict],
+        comparison.finding +
+          (comparison.generator_bound.length ? ', limited by the generator' : ''),
       ]),
     ),
     ...markdownSection(

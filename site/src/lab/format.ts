@@ -30,7 +30,44 @@ export function formatNumber(value: number, digits: number | null = null): strin
   return format.format(value);
 }
 
-export function formatCell(value: unknown, column?: Column): string {
+/** A column that `withScaledTimes` has changed, whose cells each have their own unit. */
+export interface ShownColumn extends Column {
+  cellUnit?: string;
+}
+
+export type Interval = Pick<Comparison, 'ratio' | 'low' | 'high'>;
+
+const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
+/** From here on, a time reads better in a larger unit. */
+const LONG_TIME = 10_000;
+
+function isLongTime(value: unknown, unit: string | null | undefined): value is number {
+  return (
+    typeof value === 'number' && value >= LONG_TIME && TIME_UNITS.slice(0, -1).includes(`${unit}`)
+  );
+}
+
+/** As 730 ms or 12.4 s. */
+function formatLongTime(value: number, unit: string): string {
+  const larger = TIME_UNITS[TIME_UNITS.indexOf(unit) + 1] ?? '';
+  const scaled = value / 1000;
+  if (isLongTime(scaled, larger)) return formatLongTime(scaled, larger);
+  return withUnit(formatNumber(scaled, scaled < 100 ? 1 : 0), larger);
+}
+
+/** Moves the unit from a column's heading to its cells, if any of them needs a larger one. */
+export function withScaledTimes<Shown extends Column>(column: Shown, rows: readonly Row[]) {
+  const { key, unit } = column;
+  const scales = unit && rows.some((row) => isLongTime(row[key], unit));
+  return scales ? { ...column, unit: null, cellUnit: unit } : column;
+}
+
+export function formatCell(value: unknown, column?: ShownColumn): string {
+  if (column?.cellUnit) return formatQuantity(value, { ...column, unit: column.cellUnit });
+  return formatValue(value, column);
+}
+
+function formatValue(value: unknown, column?: Column): string {
   if (typeof value === 'string' || typeof value === 'boolean') return String(value);
   if (typeof value !== 'number') return NO_VALUE;
   const digits = column?.digits ?? null;
@@ -41,8 +78,9 @@ export function formatCell(value: unknown, column?: Column): string {
 }
 
 export function formatQuantity(value: unknown, column?: Column): string {
-  const unit = typeof value === 'number' && column?.unit ? ` ${column.unit}` : '';
-  return formatCell(value, column) + unit;
+  const unit = typeof value === 'number' ? column?.unit : null;
+  if (unit && isLongTime(value, unit)) return formatLongTime(value, unit);
+  return withUnit(formatValue(value, column), unit);
 }
 
 export function formatFact(value: Scalar): string {
@@ -54,10 +92,11 @@ export function withUnit(text: string, unit: string | null | undefined): string 
 }
 
 export function formatRatio(ratio: number): string {
-  return formatCell(ratio, { key: '', label: '', type: 'number', digits: ratio < 0.1 ? 3 : 2 });
+  const digits = ratio < 0.1 ? 3 : ratio < 10 ? 2 : ratio < 100 ? 1 : 0;
+  return formatCell(ratio, { key: '', label: '', type: 'number', digits });
 }
 
-export function formatInterval({ low, high }: Comparison): string {
+export function formatInterval({ low, high }: Interval): string {
   return `${formatRatio(low)} to ${formatRatio(high)}`;
 }
 
@@ -80,8 +119,11 @@ export function formatDay(iso: string): string {
   return new Date(iso).toLocaleDateString('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
 }
 
-export function describeMachine({ cpu, hypervisor, kernel }: Result['environment']): string {
-  return `${String(cpu)}${hypervisor ? ' (virtual machine)' : ''}, Linux ${String(kernel)}`;
+/** Hosts with one CPU name can differ threefold in what a system call costs, so that is named. */
+export function describeMachine(environment: Result['environment']): string {
+  const { cpu, hypervisor, kernel, syscall_ns: syscallNs } = environment;
+  const syscalls = syscallNs ? `, ${formatFact(syscallNs)}\u00a0ns a system call` : '';
+  return `${String(cpu)}${hypervisor ? ' (virtual machine)' : ''}, Linux ${String(kernel)}${syscalls}`;
 }
 
 export function describeRecording({ ended_at, environment }: Recording): string {
@@ -110,13 +152,19 @@ export const STATUS_WORDS: Record<Status, string> = {
   cancelled: 'Cancelled',
 };
 
-export const VERDICT_WORDS: Record<Comparison['verdict'] | Claim['verdict'], string> = {
-  better: 'better',
-  worse: 'worse',
-  too_close: 'too close to call',
+export const VERDICT_WORDS: Record<Claim['verdict'], string> = {
   held: 'held',
   did_not_hold: 'did not hold',
+  too_close: 'too close to call',
 };
+
+/** As "4 held, 1 too close to call". */
+export function describeVerdicts(claims: readonly Claim[]): string {
+  return Object.entries(VERDICT_WORDS)
+    .map(([verdict, words]) => [claims.filter((claim) => claim.verdict === verdict).length, words])
+    .flatMap(([count, words]) => (count ? `${count} ${words}` : []))
+    .join(', ');
+}
 
 export const ERROR_TITLES: Record<RunError['kind'], string> = {
   unsupported_host: 'This host cannot run the lab',

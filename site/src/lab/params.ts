@@ -84,9 +84,10 @@ export function matchingPreset(manifest: Manifest, draft: Draft): Preset | undef
   );
 }
 
+/** A parameter that is left out counts as 0, and so do the terms that have it. */
 export function evaluate(formula: Formula, params: Params): number {
   const valueOf = (factor: string | number) =>
-    typeof factor === 'number' ? factor : Number(params[factor]);
+    typeof factor === 'number' ? factor : Number(params[factor] ?? 0);
   return formula
     .map((factors) => factors.reduce<number>((product, factor) => product * valueOf(factor), 1))
     .reduce((sum, term) => sum + term, 0);
@@ -104,7 +105,8 @@ export function claimApplies(manifest: Manifest, claim: DeclaredClaim, params: P
 }
 
 export function estimateSeconds(manifest: Manifest, params: Params): number {
-  return evaluate(manifest.estimates.seconds, withDefaults(manifest, params));
+  const effective = effectiveParams(manifest, withDefaults(manifest, params));
+  return evaluate(manifest.estimates.seconds, effective);
 }
 
 /** The columns that a lab charts or makes claims about. */

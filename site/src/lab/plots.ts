@@ -88,11 +88,16 @@ const FOREST_SPANS = [1.25, 1.5, 2];
 
 /**
  * A forest plot runs from 1/span to span. It stops at twofold, because one tenfold ratio would
- * squeeze every close contest onto the centre line.
+ * squeeze every close contest onto the centre line, unless most ratios lie beyond that.
  */
 export function forestSpan(comparisons: readonly Comparison[]): number {
-  const widest = Math.max(1, ...comparisons.flatMap(({ low, high }) => [high, 1 / low]));
-  return FOREST_SPANS.find((span) => span >= widest) ?? Math.max(...FOREST_SPANS);
+  const reaches = comparisons.map(({ low, high }) => Math.max(high, 1 / low));
+  const widest = Math.max(1, ...reaches.filter(Number.isFinite));
+  const usual = Math.max(...FOREST_SPANS);
+  if (reaches.filter((reach) => reach > usual).length > reaches.length / 2) {
+    return 10 ** Math.ceil(Math.log10(Math.max(usual, widest)));
+  }
+  return FOREST_SPANS.find((span) => span >= widest) ?? usual;
 }
 
 /** From 0 to 100 on a log scale, so that half and double lie equally far from the centre. */

@@ -72,12 +72,10 @@ export function withEvents(state: RunState, events: readonly RunEvent[]): RunSta
         }
         break;
       }
-      case 'summary': {
-        // Events are stored as they were sent, and not every run's summary has traces.
-        const { rows, comparisons, claims, plots, traces = [] } = event.data;
-        Object.assign(next.run, { rows, comparisons, claims, plots, traces });
+      case 'summary':
+        // Events are stored as they were sent, so an old run's lacks fields that its snapshot has.
+        if (next.run.rows.length === 0) Object.assign(next.run, event.data);
         break;
-      }
       case 'links':
         // An ended run's snapshot knows best: it has no links once Grafana has let the data go.
         if (isLive(next.run)) next.run.links = event.data.links;

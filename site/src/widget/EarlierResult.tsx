@@ -2,11 +2,9 @@ import type { Http } from '../client/http';
 import { runPath } from '../client/urls';
 import type { Latest, Manifest, Run } from '../client/types';
 import { formatAge, latestPath } from '../lab/latest';
-import { briefColumns, effectiveParams } from '../lab/params';
+import { effectiveParams } from '../lab/params';
 import { rowNames } from '../lab/run-state';
-import { Warnings } from './Notice';
-import { Ratios } from './Ratios';
-import { ResultTables } from './ResultTables';
+import { BriefResult } from './ResultView';
 import { usePolled } from './use-polled';
 
 /** A whole class may be waiting, and the answer is a whole run. */
@@ -21,7 +19,6 @@ export function EarlierResult(props: { http: Http; manifest: Manifest; waiting: 
   const { run, age_s: ageS } = value;
   if (!run) return <p class="rs-muted">No run with these parameters has finished here yet.</p>;
   const names = rowNames({ run });
-  const brief = { ...run, columns: briefColumns(manifest, run) };
   return (
     <div class="rs-earlier rs-section" role="group" aria-label="Earlier result">
       <p>
@@ -29,24 +26,11 @@ export function EarlierResult(props: { http: Http; manifest: Manifest; waiting: 
         <strong>Finished {formatAge(ageS ?? 0)}, with the same parameters.</strong>{' '}
         <span class="rs-muted">It is not your run, which will take its place.</span>
       </p>
-      <ResultTables run={brief} names={names} explained={false} />
-      <div class="rs-folds">
-        {run.warnings.length > 0 && (
-          <details>
-            <summary>Warnings: {run.warnings.length}</summary>
-            <Warnings warnings={run.warnings} />
-          </details>
-        )}
-        {run.comparisons.length > 0 && (
-          <details>
-            <summary>How the rows compare</summary>
-            <Ratios run={run} names={names} />
-          </details>
-        )}
+      <BriefResult {...{ run, names, manifest }}>
         <a class="rs-onward" href={runPath(run.id)}>
           The whole earlier run
         </a>
-      </div>
+      </BriefResult>
     </div>
   );
 }

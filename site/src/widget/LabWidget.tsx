@@ -1,6 +1,6 @@
 import type { Connection } from '../client/connection';
 import type { SessionState } from '../client/session';
-import type { Manifest, QueuePosition } from '../client/types';
+import type { Manifest, Params, QueuePosition } from '../client/types';
 import { recordingPath, runPath } from '../client/urls';
 import { WITHDRAWN, announceLab } from '../lab/announce';
 import type { LabActions, LabState } from '../lab/controller';
@@ -47,6 +47,13 @@ export function LabWidget(props: LabWidgetProps & Live) {
   const finished = run?.status === 'succeeded';
   const recorded =
     finished && recordedPreset(props.manifest, manifest, draftOf(manifest, run.params));
+
+  function startWith(params: Params) {
+    // The button that was clicked goes away with the old run.
+    document.querySelector<HTMLElement>(`#${id} [data-focus-home]`)?.focus({ preventScroll: true });
+    void actions?.startWith(params);
+  }
+
   return (
     <>
       <p class="sr-only" role="status">
@@ -98,6 +105,7 @@ export function LabWidget(props: LabWidgetProps & Live) {
                 />
               )
             }
+            startWith={startWith}
             cancelling={state.pending === 'cancel'}
           >
             {finished && saved?.previousId && (

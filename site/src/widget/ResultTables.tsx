@@ -1,7 +1,8 @@
 import type { Column, Result, Row } from '../client/types';
-import { formatCell, noteOn } from '../lab/format';
+import { formatCell, noteOn, withScaledTimes } from '../lab/format';
 import { rowName } from '../lab/rows';
-import { RowName, Table } from './parts';
+import { placeColumns, type PlacedColumn } from '../lab/summary-columns';
+import { Fold, RowName, Table } from './parts';
 
 /** Longer text would stretch a table out of view. */
 const MAX_CELL_LENGTH = 40;
@@ -18,11 +19,11 @@ export function notesOf(rows: readonly Row[], columns: readonly Column[]): strin
   return [...new Set(notes)];
 }
 
-export function ColumnHeads({ columns }: { columns: readonly Column[] }) {
+export function ColumnHeads({ columns }: { columns: readonly PlacedColumn[] }) {
   return (
     <>
-      {columns.map(({ label, unit, type, help }) => (
-        <th scope="col" class={`rs-${type}`} title={help ?? undefined}>
+      {columns.map(({ label, unit, type, help, screens }) => (
+        <th scope="col" class={`rs-${type}`} title={help ?? undefined} data-screens={screens}>
           {label}
           {unit && <span class="rs-unit"> {unit}</span>}
         </th>
@@ -31,7 +32,7 @@ export function ColumnHeads({ columns }: { columns: readonly Column[] }) {
   );
 }
 
-export function Cells(props: { row: Row; columns: readonly Column[]; notes: string[] }) {
+export function Cells(props: { row: Row; columns: readonly PlacedColumn[]; notes: string[] }) {
   const { row, columns, notes } = props;
   if (row.unavailable) {
     return (
@@ -48,6 +49,7 @@ export function Cells(props: { row: Row; columns: readonly Column[]; notes: stri
           <td
             class={hasLongText(column, [row]) ? 'rs-sentence' : `rs-${column.type}`}
             data-column={column.key}
+            data-screens={column.screens}
           >
             <span>{formatCell(row[column.key], column)}</span>
             {note && (
@@ -74,15 +76,6 @@ export function Notes({ notes }: { notes: string[] }) {
   );
 }
 
-/** The columns after the first, which names the row, split into the main and detail tables. */
-export function splitColumns(columns: readonly Column[]) {
-  const rest = columns.slice(1);
-  return [
-    { label: 'Results', columns: rest.filter(({ detail }) => !detail) },
-    { label: 'Details', columns: rest.filter(({ detail }) => detail) },
-  ].filter((table) => table.columns.length > 0);
-}
-
 function Sentences({ column, run, names }: { column: Column; run: Result; names: string[] }) {
   return (
     <div class="rs-sentences" role="group" aria-label={column.label}>
@@ -107,56 +100,73 @@ function Sentences({ column, run, names }: { column: Column; run: Result; names:
 interface Props {
   run: Result;
   names: string[];
-  explained?: boolean;
+}
+
+function layOut(run: Result) {
+  const rest = run.columns.slice(1).map((column) => withScaledTimes(column, run.rows));
+  const longText = rest.filter((column) => hasLongText(column, run.rows));
+  const others = rest.filter((column) => !longText.includes(column));
+  return { longText, ...placeColumns(run, others) };
+}
+
+function RowsTable(props: Props & { label: string; columns: PlacedColumn[] }) {
+  const { run, names, label, columns } = props;
+  if (columns.length === 0) return null;
+  const notes = notesOf(run.rows, columns);
+  const onlyOnPhones = columns.every(({ screens }) => screens === 'narrow');
+  return (
+    <div class="rs-rows" data-screens={onlyOnPhones ? 'narrow' : undefined}>
+      <Table label={label} class="rs-results">
+        <thead>
+          <tr>
+            <ColumnHeads columns={[...run.columns.slice(0, 1), ...columns]} />
+          </tr>
+        </thead>
+        <tbody>
+          {run.rows.map((row) => (
+            <tr data-row={rowName(row, run.columns)}>
+              <th scope="row">
+                <RowName names={names} name={rowName(row, run.columns)} />
+              </th>
+              <Cells row={row} columns={columns} notes={notes} />
+            </tr>
+          ))}
+        </tbody>
+      </Table>
+      <Notes notes={notes} />
+    </div>
+  );
 }
 
 /** A run's rows. No cell is marked as the best, since raw numbers differ by chance. */
-export function ResultTables({ run, names, explained = true }: Props) {
-  const longText = run.columns.slice(1).filter((column) => hasLongText(column, run.rows));
-  const tables = splitColumns(run.columns.filter((column) => !longText.includes(column)));
-  const notes = notesOf(
-    run.rows,
-    tables.flatMap(({ columns }) => columns),
-  );
-  const meanings = run.columns.filter(({ help }) => help);
+export function SummaryTable(props: Props) {
+  const { summary, longText } = layOut(props.run);
   return (
-    <div class="rs-section">
-      {tables.map(({ label, columns }) => (
-        <Table label={label} class="rs-results">
-          <thead>
-            <tr>
-              <ColumnHeads columns={[...run.columns.slice(0, 1), ...columns]} />
-            </tr>
-          </thead>
-          <tbody>
-            {run.rows.map((row) => (
-              <tr data-row={rowName(row, run.columns)}>
-                <th scope="row">
-                  <RowName names={names} name={rowName(row, run.columns)} />
-                </th>
-                <Cells row={row} columns={columns} notes={notes} />
-              </tr>
-            ))}
-          </tbody>
-        </Table>
-      ))}
-      <Notes notes={notes} />
+    <>
+      <RowsTable {...props} label="Results" columns={summary} />
       {longText.map((column) => (
-        <Sentences column={column} run={run} names={names} />
+        <Sentences column={column} {...props} />
       ))}
-      {explained && meanings.length > 0 && (
-        <details>
-          <summary>What the columns mean</summary>
-          <dl class="rs-facts">
-            {meanings.map(({ label, help }) => (
-              <div>
-                <dt>{label}</dt>
-                <dd>{help}</dd>
-              </div>
-            ))}
-          </dl>
-        </details>
-      )}
-    </div>
+    </>
+  );
+}
+
+/** The columns that the summary leaves out, and what every column means. */
+export function DetailTable(props: Props) {
+  const { details } = layOut(props.run);
+  const meanings = props.run.columns.filter(({ help }) => help);
+  if (details.length + meanings.length === 0) return null;
+  return (
+    <Fold title="Details">
+      <RowsTable {...props} label="Details" columns={details} />
+      <dl class="rs-facts">
+        {meanings.map(({ label, help }) => (
+          <div>
+            <dt>{label}</dt>
+            <dd>{help}</dd>
+          </div>
+        ))}
+      </dl>
+    </Fold>
   );
 }

@@ -3,8 +3,8 @@ import type { Result, Row } from '../client/types';
 import { columnFor, formatQuantity, noteOn } from '../lab/format';
 import { forestSpan } from '../lab/plots';
 import { findRow, rowName } from '../lab/rows';
-import { RowName, Verdict } from './parts';
-import { Forest, RatioFigures } from './Ratios';
+import { ComparisonLine } from './Forest';
+import { RowName } from './parts';
 
 export interface RowEffectProps {
   row: string;
@@ -46,9 +46,7 @@ function RowFigures({ run, row, figures }: { run: Result; row: Row; figures: str
             .map((comparison) => (
               <div class="rs-effect-ratio" data-metric={comparison.metric}>
                 <span>{columnFor(run.columns, comparison.metric).label}</span>
-                <RatioFigures comparison={comparison} />
-                <Forest comparison={comparison} span={span} />
-                <Verdict verdict={comparison.verdict} />
+                <ComparisonLine comparison={comparison} span={span} />
               </div>
             ))}
         </div>

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { Manifest, Result, Run } from '../client/types';
+import type { Manifest, Params, Result, Run } from '../client/types';
 import { isWebUrl, runPath } from '../client/urls';
 import { PAUSED } from '../lab/announce';
 import { STATUS_WORDS, formatDuration, formatTime } from '../lab/format';
@@ -16,8 +16,10 @@ export interface RunProps {
   cancelling?: boolean;
   /** Shown below the run's position, for as long as it is queued. */
   whileQueued?: ComponentChildren;
-  /** Folds what a reader of the prose may not want: charts, traces and exports. */
+  /** Leaves out what a reader of the prose may not want: the claims that were not tested. */
   compact?: boolean;
+  /** Starts a run of the same lab, on a page that has its form. */
+  startWith?: (params: Params) => void;
   /** Links to put beside the permanent one. */
   children?: ComponentChildren;
 }
@@ -51,7 +53,7 @@ export function RunParams({ run, manifest }: { run: Result; manifest: Manifest |
 }
 
 /** The run's Grafana links. Only http(s) is linked, since another scheme could run code. */
-function Links({ links }: Pick<Run, 'links'>) {
+export function GrafanaLinks({ links }: Pick<Run, 'links'>) {
   if (links.length === 0) return null;
   return (
     <ul class="rs-outside print:hidden" aria-label="This run in Grafana">
@@ -59,7 +61,7 @@ function Links({ links }: Pick<Run, 'links'>) {
         <li>
           {isWebUrl(url) ? (
             <a href={url} target="_blank" rel="noreferrer">
-              {title}
+              Grafana: {title}
               <span class="sr-only"> (opens in a new tab)</span>
             </a>
           ) : (
@@ -71,7 +73,7 @@ function Links({ links }: Pick<Run, 'links'>) {
   );
 }
 
-/** A run's status, progress, parameters and links. */
+/** A run's status, progress and parameters. */
 export function RunHeader(props: RunProps) {
   const { state, manifest, reconnecting, polling, cancelling, children } = props;
   const { run, samples } = state;
@@ -94,7 +96,6 @@ export function RunHeader(props: RunProps) {
       </div>
       {live && <progress aria-label="Progress" max={1} value={samples.at(-1)?.progress ?? 0} />}
       <RunParams run={run} manifest={manifest} />
-      <Links links={run.links} />
       {run.shared && live && (
         <p class="rs-muted">
           Others asked for the same parameters, so one run serves you all. Cancelling withdraws only

@@ -66,13 +66,16 @@ function Absent({ watch }: { watch: Watched }) {
 
 function Content({ watches, manifests }: { watches: Watched[]; manifests: Manifest[] }) {
   const [first, second] = watches;
-  const absent = watches.find(({ state, lost }) => !state || lost !== null);
   const openAnother = <RunIdForm label="Open a run" action="Open" pathTo={(id) => runPath(id)} />;
+  const absent = watches.find(({ state, lost }) => !state || lost !== null);
   if (absent) {
+    // A mistyped id does not hide the other run.
+    const others = absent.lost === null ? [] : watches.filter((watch) => watch !== absent);
     return (
       <>
         <Absent watch={absent} />
-        {absent.lost !== null && openAnother}
+        {others.length > 0 && <Content watches={others} manifests={manifests} />}
+        {absent.lost !== null && others.length === 0 && openAnother}
       </>
     );
   }
@@ -103,7 +106,7 @@ function Content({ watches, manifests }: { watches: Watched[]; manifests: Manife
         {watches.some(({ reconnecting }) => reconnecting) && (
           <Notice tone="warning" title="Connection lost. Reconnecting…" />
         )}
-        <SideBySide runs={[run, second.state.run]} names={names} manifest={manifest} />
+        <SideBySide runs={[run, second.state.run]} names={names} manifests={manifests} />
       </>
     );
   }

@@ -4,7 +4,7 @@ import { runPath } from '../client/urls';
 import { FORMATS, repeatCommand } from '../lab/exports';
 import { formatFact } from '../lab/format';
 import { saveFile } from './dom';
-import { Facts, Section } from './parts';
+import { Facts } from './parts';
 
 function download(run: Run, { extension, mime, write }: (typeof FORMATS)[number]): void {
   const text = write(run, new URL(runPath(run.id), location.href).href);
@@ -54,7 +54,7 @@ export function RunRecord({ run }: { run: Run }) {
   }
 
   return (
-    <Section title="Repeat and keep">
+    <>
       <Command command={command} />
       <div class="rs-actions print:hidden">
         <button type="button" class="rs-button rs-small" onClick={copy}>
@@ -71,6 +71,6 @@ export function RunRecord({ run }: { run: Run }) {
         </span>
       </div>
       <Environment environment={run.environment} />
-    </Section>
+    </>
   );
 }

@@ -1,14 +1,13 @@
 import { phaseBands, timeline } from '../lab/plots';
 import { isLive, rowNames, type RunState } from '../lab/run-state';
 import { Chart } from './Chart';
-import { Claims } from './Claims';
 import { LiveNumbers } from './LiveNumbers';
+import { MeasureLonger } from './MeasureLonger';
 import { Failure, Notice, Warnings } from './Notice';
-import { Ratios } from './Ratios';
-import { ResultTables } from './ResultTables';
-import { RunHeader, type RunProps } from './RunHeader';
+import { Fold } from './parts';
+import { ResultView } from './ResultView';
+import { GrafanaLinks, RunHeader, type RunProps } from './RunHeader';
 import { RunRecord } from './RunRecord';
-import { Traces } from './Traces';
 
 function Timeline({ state }: { state: RunState }) {
   const { run, samples, estimateS } = state;
@@ -26,26 +25,31 @@ function Timeline({ state }: { state: RunState }) {
   );
 }
 
-/** One run, live or ended. The lab's widget and the run's own page both show this. */
-export function RunView(props: RunProps) {
-  const { state, manifest, compact } = props;
+function Finished({ state, manifest, compact, startWith }: RunProps) {
   const { run, samples } = state;
-  const names = rowNames(state);
-  const finished = run.status === 'succeeded';
-  const rest = (
-    <>
-      {finished && run.plots.map((plot) => <Chart key={plot.id} plot={plot} names={names} />)}
-      {finished && <Traces traces={run.traces} />}
-      {finished && samples.length > 0 && <Timeline state={state} />}
-      {!isLive(run) && <RunRecord run={run} />}
-    </>
-  );
-  // Where no ratio sums a run up, its charts are the result.
-  const folded = compact && finished && run.comparisons.length > 0;
   return (
-    <div class="rs-run" data-run-id={run.id} data-status={run.status} data-samples={samples.length}>
-      <RunHeader {...props} />
-      {run.status === 'queued' && props.whileQueued}
+    <ResultView
+      run={run}
+      names={rowNames(state)}
+      manifest={compact ? undefined : manifest}
+      Chart={Chart}
+      links={<GrafanaLinks links={run.links} />}
+      longer={manifest && <MeasureLonger run={run} manifest={manifest} start={startWith} />}
+      moreCharts={run.chart && samples.length > 0 && <Timeline state={state} />}
+    >
+      <Fold title="Repeat and keep">
+        <RunRecord run={run} />
+      </Fold>
+    </ResultView>
+  );
+}
+
+function Unfinished({ state, whileQueued }: RunProps) {
+  const { run, samples } = state;
+  return (
+    <>
+      <GrafanaLinks links={run.links} />
+      {run.status === 'queued' && whileQueued}
       {run.status === 'failed' && run.error && <Failure error={run.error} />}
       {run.status === 'cancelled' && (
         <Notice tone="info" title="The run was cancelled">
@@ -53,19 +57,24 @@ export function RunView(props: RunProps) {
         </Notice>
       )}
       {run.status === 'running' && <LiveNumbers state={state} />}
-      {finished && <ResultTables run={run} names={names} />}
-      {!finished && (samples.length > 0 || run.status === 'running') && <Timeline state={state} />}
+      {(samples.length > 0 || run.status === 'running') && <Timeline state={state} />}
       <Warnings warnings={run.warnings} />
-      {finished && <Ratios run={run} names={names} />}
-      <Claims manifest={compact ? undefined : manifest} run={run} live={isLive(run)} />
-      {folded ? (
-        <details>
-          <summary>{run.traces.length > 0 ? 'Charts, traces' : 'Charts'} and exports</summary>
-          <div class="rs-run">{rest}</div>
-        </details>
-      ) : (
-        rest
+      {!isLive(run) && (
+        <Fold title="Repeat and keep">
+          <RunRecord run={run} />
+        </Fold>
       )}
+    </>
+  );
+}
+
+/** One run, live or ended. The lab's widget and the run's own page both show this. */
+export function RunView(props: RunProps) {
+  const { run, samples } = props.state;
+  return (
+    <div class="rs-run" data-run-id={run.id} data-status={run.status} data-samples={samples.length}>
+      <RunHeader {...props} />
+      {run.status === 'succeeded' ? <Finished {...props} /> : <Unfinished {...props} />}
     </div>
   );
 }

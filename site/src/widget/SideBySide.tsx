@@ -1,14 +1,30 @@
 import type { Manifest, Run, Scalar } from '../client/types';
 import { runPath } from '../client/urls';
-import { NO_VALUE, STATUS_WORDS, formatFact, formatTime } from '../lab/format';
+import { distinct, pairings } from '../lab/comparisons';
+import {
+  NO_VALUE,
+  STATUS_WORDS,
+  columnFor,
+  describeMachine,
+  formatFact,
+  formatTime,
+  withScaledTimes,
+} from '../lab/format';
 import { describeValue, effectiveParams } from '../lab/params';
+import { forestSpan } from '../lab/plots';
 import { findRow, rowName } from '../lab/rows';
+import { Evidence } from './Claims';
+import { ComparisonLine } from './Forest';
 import { Failure, Notice } from './Notice';
 import { RowName, Section, Table, Verdict } from './parts';
-import { Cells, ColumnHeads, Notes, notesOf, splitColumns } from './ResultTables';
+import { Cells, ColumnHeads, Notes, notesOf } from './ResultTables';
 
 type Pair = [Run, Run];
 const LETTERS = ['A', 'B'] as const;
+/** The facts that tell one host from another. */
+const HOST_FACTS = ['cpu', 'kernel', 'hypervisor', 'mitigations'];
+/** Measured facts, and the factor by which each may differ on one host. */
+const HOST_TIMES = { syscall_ns: 1.3, core_round_trip_ns: 2 };
 
 function unionBy<T>(items: T[], key: (item: T) => string): T[] {
   return [...new Map(items.map((item) => [key(item), item])).values()];
@@ -58,15 +74,89 @@ function Differences({ label, sides, title = String, format = formatFact }: Diff
   );
 }
 
+function differingFacts([{ environment: a }, { environment: b }]: Pair): string[] {
+  const times = Object.entries(HOST_TIMES).filter(([fact, factor]) => {
+    const ratio = Number(a[fact]) / Number(b[fact]);
+    return Math.max(ratio, 1 / ratio) > factor;
+  });
+  return [...HOST_FACTS.filter((fact) => a[fact] !== b[fact]), ...times.map(([fact]) => fact)];
+}
+
+function Hosts({ runs }: { runs: Pair }) {
+  const known = runs.every(({ environment }) => 'cpu' in environment);
+  const differing = known ? differingFacts(runs) : [];
+  let title = known ? 'The hosts are alike' : 'One run has no record of its host';
+  if (differing.length > 0) title = `The hosts differ, in ${differing.join(', ')}`;
+  return (
+    <Notice tone={differing.length > 0 ? 'warning' : 'info'} title={title}>
+      <p>
+        Separate runs are not paired, and even one machine changes between them. So compare the
+        ratios inside each run, and not one run’s figures with the other’s.
+        {runs[0].lab !== runs[1].lab && ' These two are also runs of different labs.'}
+      </p>
+    </Notice>
+  );
+}
+
+function PairedRatios({ runs, names }: { runs: Pair; names: string[] }) {
+  const all = runs.flatMap(({ comparisons }) => comparisons);
+  return (
+    <>
+      {distinct(all.map(({ metric }) => metric)).map((key) => {
+        const compared = all.filter(({ metric }) => metric === key);
+        const { label } = columnFor([...runs[0].columns, ...runs[1].columns], key);
+        return (
+          <Table label={`Ratios of ${label}`} class="rs-pair rs-paired-ratios">
+            <PairHead first={`Ratio of ${label}`} />
+            <tbody>
+              {pairings(compared).map(({ row, baseline }) => (
+                <tr>
+                  <th scope="row">
+                    <RowName names={names} name={row} />{' '}
+                    <span class="rs-muted rs-against">vs {baseline}</span>
+                  </th>
+                  {runs.map(({ comparisons }) => {
+                    const comparison = comparisons.find(
+                      (each) =>
+                        each.row === row && each.baseline === baseline && each.metric === key,
+                    );
+                    return (
+                      <td>
+                        {comparison ? (
+                          <div class="rs-ratio-line">
+                            <ComparisonLine comparison={comparison} span={forestSpan(compared)} />
+                          </div>
+                        ) : (
+                          NO_VALUE
+                        )}
+                      </td>
+                    );
+                  })}
+                </tr>
+              ))}
+            </tbody>
+          </Table>
+        );
+      })}
+    </>
+  );
+}
+
 function Results({ runs, names }: { runs: Pair; names: string[] }) {
   const rows = new Set(runs.flatMap((run) => run.rows.map((row) => rowName(row, run.columns))));
   // Each run's first column names its rows, whatever its key, so the two share one column.
-  const columns = unionBy([...runs[0].columns, ...runs[1].columns.slice(1)], ({ key }) => key);
+  const columns = unionBy([...runs[0].columns, ...runs[1].columns.slice(1)], ({ key }) => key).map(
+    (column) => withScaledTimes(column, [...runs[0].rows, ...runs[1].rows]),
+  );
+  const tables = [
+    { label: 'Results', columns: columns.slice(1).filter(({ detail }) => !detail) },
+    { label: 'Details', columns: columns.slice(1).filter(({ detail }) => detail) },
+  ].filter((table) => table.columns.length > 0);
   const notes = [...new Set(runs.flatMap((run) => notesOf(run.rows, columns.slice(1))))];
   if (rows.size === 0) return null;
   return (
     <Section title="Results">
-      {splitColumns(columns).map((table) => (
+      {tables.map((table) => (
         <Table label={table.label} class="rs-results rs-paired-results">
           <thead>
             <tr>
@@ -119,7 +209,7 @@ function PairedClaims({ runs }: { runs: Pair }) {
                 return (
                   <td>
                     <Verdict verdict={claim?.verdict ?? 'not_tested'} />
-                    {claim && <p class="rs-muted">{claim.evidence}</p>}
+                    {claim && <Evidence claim={claim} />}
                   </td>
                 );
               })}
@@ -131,8 +221,10 @@ function PairedClaims({ runs }: { runs: Pair }) {
   );
 }
 
-export function SideBySide(props: { runs: Pair; names: string[]; manifest: Manifest | undefined }) {
-  const { runs, names, manifest } = props;
+export function SideBySide(props: { runs: Pair; names: string[]; manifests: Manifest[] }) {
+  const { runs, names } = props;
+  const labs = runs.map((run) => props.manifests.find(({ id }) => id === run.lab));
+  const paramOf = (name: string) => labs[0]?.params[name] ?? labs[1]?.params[name];
   const warnings = runs.flatMap((run, side) =>
     run.warnings.map(({ message }) => `Run ${LETTERS[side]}: ${message}`),
   );
@@ -149,23 +241,20 @@ export function SideBySide(props: { runs: Pair; names: string[]; manifest: Manif
             </div>
             <p>{run.title}</p>
             <p class="rs-muted">{formatTime(run.ended_at ?? run.created_at)}</p>
+            {'cpu' in run.environment && <p class="rs-muted">{describeMachine(run.environment)}</p>}
+            {run.headline && <p class="rs-headline">{run.headline}</p>}
             {run.status === 'failed' && run.error && <Failure error={run.error} />}
           </div>
         ))}
       </div>
-      <Notice tone="info" title="Separate runs are not paired">
-        <p>
-          The machine may have changed between them, so no ratio or winner is given. Rely on the
-          ratios inside each run.
-          {runs[0].lab !== runs[1].lab && ' These two are also runs of different labs.'}
-        </p>
-      </Notice>
+      <Hosts runs={runs} />
+      <PairedRatios runs={runs} names={names} />
       <Differences
         label="Parameters"
-        sides={runs.map(({ params }) => effectiveParams(manifest, params))}
-        title={(name) => manifest?.params[name]?.label ?? name}
+        sides={runs.map(({ params }, side) => effectiveParams(labs[side], params))}
+        title={(name) => paramOf(name)?.label ?? name}
         format={(value, name) =>
-          typeof value === 'boolean' ? String(value) : describeValue(manifest?.params[name], value)
+          typeof value === 'boolean' ? String(value) : describeValue(paramOf(name), value)
         }
       />
       <Results runs={runs} names={names} />

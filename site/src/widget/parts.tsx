@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import type { Comparison } from '../client/types';
 import { VERDICT_WORDS } from '../lab/format';
 
 const PALETTE_SIZE = 13;
@@ -22,10 +23,12 @@ export function RowName(props: { names: readonly string[]; name: string; dashed?
   );
 }
 
-export function Verdict({ verdict }: { verdict: keyof typeof VERDICT_WORDS | 'not_tested' }) {
+const WORDS = { ...VERDICT_WORDS, not_tested: 'not tested', generator_bound: 'generator’s limit' };
+
+export function Verdict({ verdict }: { verdict: keyof typeof WORDS | Comparison['finding'] }) {
   return (
     <span class="rs-verdict" data-verdict={verdict}>
-      {verdict === 'not_tested' ? 'not tested' : VERDICT_WORDS[verdict]}
+      {verdict in WORDS ? WORDS[verdict as keyof typeof WORDS] : verdict}
     </span>
   );
 }
@@ -38,6 +41,24 @@ export function Table(props: { label: string; class?: string; children: Componen
         {props.children}
       </table>
     </div>
+  );
+}
+
+interface FoldProps {
+  title: string;
+  /** A few words on what is inside, for a reader who does not open it. */
+  detail?: string;
+  class?: string;
+  open?: boolean;
+  children: ComponentChildren;
+}
+
+export function Fold({ title, detail, children, ...rest }: FoldProps) {
+  return (
+    <details {...rest}>
+      <summary>{detail ? `${title}: ${detail}` : title}</summary>
+      <div class="rs-section">{children}</div>
+    </details>
   );
 }
 

@@ -1,4 +1,7 @@
 import { test as base, expect } from '@playwright/test';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import type { Run } from '../../src/client/types';
 import { Backend, RUN_TIMEOUT_MS, type Caller } from './backend';
 import { DIST, serveStatic } from './built-site';
@@ -19,7 +22,15 @@ export const test = base.extend<{ lab: LabPage }, Shared>({
   backend: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads dependencies from the pattern.
     async ({}, use) => {
-      const backend = await Backend.create('main', { RINGSIDE_GRAFANA_URL: GRAFANA_URL });
+      // A run has links only if it was exported, so this accepts whatever it is sent.
+      await using collector = createServer((sent, answer) =>
+        sent.resume().on('end', () => answer.end()),
+      );
+      await once(collector.listen(0, '127.0.0.1'), 'listening');
+      const backend = await Backend.create('main', {
+        RINGSIDE_GRAFANA_URL: GRAFANA_URL,
+        RINGSIDE_OTLP_ENDPOINT: `http://127.0.0.1:${(collector.address() as AddressInfo).port}`,
+      });
       try {
         await backend.start();
         await use(backend);

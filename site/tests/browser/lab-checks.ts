@@ -4,9 +4,11 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expandColumns } from '../../src/build/columns';
 import type { Column, Manifest, Result } from '../../src/client/types';
+import { shownFinding } from '../../src/lab/comparisons';
+import { columnFor } from '../../src/lab/format';
 import { columnsAt } from '../../src/lab/params';
 import { findRow } from '../../src/lab/rows';
-import { expectShown, expectTables } from './lab-page';
+import { expectShown, expectTables, unfold } from './lab-page';
 
 const LABS = join(import.meta.dirname, '../../../labs');
 const RECORDINGS = join(import.meta.dirname, '../../src/recordings');
@@ -45,18 +47,22 @@ async function expectRatios(scope: Locator, { comparisons }: Result): Promise<vo
     }),
   );
   expect(cells).toHaveLength(comparisons.length);
-  for (const { row, baseline, metric, ratio, low, high, verdict } of comparisons) {
+  for (const comparison of comparisons) {
+    const { row, baseline, metric, ratio, low, high } = comparison;
     const text = new Map(cells).get(`${row}/${baseline}/${metric}`) ?? '';
-    const [, ...figures] = /^(\S+)× 95% interval (\S+) to (\S+)/.exec(text) ?? [];
+    const [, ...figures] = /^(?:[≥≤]\s)?(\S+)× 95% interval (\S+) to (\S+)/.exec(text) ?? [];
     [ratio, low, high].forEach((value, index) => expectShown(figures[index] ?? '', value));
-    expect(text).toContain(verdict === 'too_close' ? 'too close to call' : verdict);
+    expect(text).toContain(
+      shownFinding(comparison).replace('generator_bound', 'generator’s limit'),
+    );
   }
 }
 
 async function expectClaims(scope: Locator, { claims }: Result): Promise<void> {
-  for (const { text, verdict, evidence } of claims) {
+  for (const { text, verdict, evidence, measured } of claims) {
     const claim = scope.locator('.rs-claims li', { hasText: text });
     await expect(claim).toContainText(evidence);
+    await expect(claim.locator('.rs-forest:visible')).toHaveCount(measured ? 1 : 0);
     await expect(claim.locator('.rs-verdict')).toHaveAttribute('data-verdict', verdict);
   }
 }
@@ -114,8 +120,10 @@ async function expectTraces(scope: Locator, { traces }: Result): Promise<void> {
   }
 }
 
-/** Tables, warnings, ratios, claims, plots and traces. It leaves every trace unfolded. */
+/** The headline, tables, warnings, ratios, claims, plots and traces. It leaves them unfolded. */
 export async function expectResult(scope: Locator, result: Result): Promise<void> {
+  await expect(scope.locator('.rs-headline')).toHaveText(`${result.headline}`);
+  await unfold(scope);
   await expectTables(scope, result);
   for (const { message } of result.warnings) await expect(scope).toContainText(message);
   await expectRatios(scope, result);
@@ -142,7 +150,8 @@ export async function expectRowEffects(main: Locator, result: Result): Promise<n
       continue;
     }
     for (const key of ['req_per_s', 'syscalls_per_req', 'cpu_us_per_req']) {
-      expectShown(await effect.locator(`[data-column=${key}]`).innerText(), row?.[key]);
+      const { unit } = columnFor(result.columns, key);
+      expectShown(await effect.locator(`[data-column=${key}]`).innerText(), row?.[key], unit);
     }
     const own = result.comparisons.filter((comparison) => comparison.row === name);
     await expect(effect.locator('[data-metric]')).toHaveCount(own.length);

@@ -54,6 +54,7 @@ export class LabPage {
   }
 
   async exported(format: string): Promise<string> {
+    await unfold(this.run);
     const download = this.page.waitForEvent('download');
     await this.run.getByRole('button', { name: `Export ${format}` }).click();
     return readFile(await (await download).path(), 'utf8');
@@ -75,32 +76,64 @@ export class LabPage {
   }
 }
 
+/** Shows a real run with some fields replaced, for outcomes that a healthy host never gives. */
+export async function showAltered(page: Page, stored: Run, change: Partial<Run>): Promise<void> {
+  const run = { ...stored, ...change };
+  const end = JSON.stringify({ status: run.status, error: run.error });
+  await page.route(`**/runs/${run.id}`, (route) => route.fulfill({ json: run }));
+  await page.route('**/events', (route) =>
+    route.fulfill({
+      contentType: 'text/event-stream',
+      body: `id: 1\nevent: end\ndata: ${end}\n\n`,
+    }),
+  );
+  await page.goto(`run/?id=${run.id}`);
+}
+
+/** Opens every fold of the result under `scope`, but none inside them. */
+export async function unfold(scope: Locator): Promise<void> {
+  await expect(scope.locator('.rs-folds').first()).toBeAttached();
+  await scope.locator('.rs-folds > details').evaluateAll((all) => {
+    for (const each of all) each.toggleAttribute('open', true);
+  });
+}
+
+const NANOSECONDS: Record<string, number> = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9 };
+
 /** Checks that shown text is the API's number, to the last digit shown. */
-export function expectShown(text: string, value: unknown): void {
+export function expectShown(text: string, value: unknown, unit?: string | null): void {
   if (value === null) return expect(text).toBe('—');
   if (typeof value === 'string') return expect(text).toBe(value);
-  const [, below, figure = ''] = /^(<?)(-?[\d,.]+)/.exec(text) ?? [];
-  const shown = parseFloat(figure.replaceAll(',', ''));
-  const lastDigit = 10 ** -(figure.split('.')[1]?.length ?? 0);
+  const [, below, figure = '', ownUnit] = /^(<?)(?:[≥≤]\s)?(-?[\d,.]+)\s?(\S*)/.exec(text) ?? [];
+  const scale = Number(NANOSECONDS[`${ownUnit}`]) / Number(NANOSECONDS[`${unit}`]) || 1;
+  const shown = parseFloat(figure.replaceAll(',', '')) * scale;
+  const lastDigit = 10 ** -(figure.split('.')[1]?.length ?? 0) * scale;
   if (below) expect(value).toBeLessThan(shown);
   else expect(Math.abs(shown - Number(value)), text).toBeLessThanOrEqual(lastDigit * 0.500001);
 }
 
 /** Checks every cell under `scope` against the run. `rowFilter` picks one side of a comparison. */
 export async function expectTables(scope: Locator, run: Result, rowFilter = ''): Promise<void> {
-  const cells = await scope.locator(`[data-row]${rowFilter} > [data-column]`).evaluateAll((all) =>
-    all.map((cell) => ({
-      key: `${cell.parentElement?.dataset.row}.${cell.dataset.column}`,
-      text: cell.firstElementChild?.textContent ?? '',
-    })),
-  );
+  const onWideScreens = '[data-column]:not([data-screens=narrow])';
+  const cells = await scope
+    .locator(`[data-row]${rowFilter} > ${onWideScreens}`)
+    .evaluateAll((all) =>
+      all.map((cell) => ({
+        key: `${cell.parentElement?.dataset.row}.${cell.dataset.column}`,
+        text: cell.firstElementChild?.textContent ?? '',
+      })),
+    );
   const shown = new Map(cells.map(({ key, text }) => [key, text]));
   const rows = run.rows.filter(({ unavailable }) => !unavailable);
   expect(rows.length).toBeGreaterThan(0);
   expect(cells).toHaveLength(rows.length * (run.columns.length - 1));
   for (const row of rows) {
-    for (const { key } of run.columns.slice(1)) {
-      expectShown(shown.get(`${rowName(row, run.columns)}.${key}`) ?? 'missing', row[key] ?? null);
+    for (const { key, unit } of run.columns.slice(1)) {
+      expectShown(
+        shown.get(`${rowName(row, run.columns)}.${key}`) ?? 'missing',
+        row[key] ?? null,
+        unit,
+      );
     }
   }
 }

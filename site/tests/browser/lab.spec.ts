@@ -1,7 +1,7 @@
 import type { Locator } from '@playwright/test';
 import { GRAFANA_URL, expect, test } from './fixtures';
 import { expectResult } from './lab-checks';
-import { expectAccessible, expectTables } from './lab-page';
+import { expectAccessible, expectTables, unfold } from './lab-page';
 
 test('Run lab shows live numbers, then the table that the API holds @smoke', async ({
   page,
@@ -95,8 +95,12 @@ test('the keyboard is enough, focus is never lost, and few things are announced'
   await expect(lab.runButton).toBeFocused();
   const said = await heard.jsonValue();
   expect(said.length, said.join('\n')).toBeLessThanOrEqual(4);
-  expect(said.at(-1)).toMatch(/^Run finished\. Requests per second: .*epoll [\d,]+/);
+  expect(said.at(-1)).toMatch(/^Run finished\. .*uring.* epoll's /);
 
+  await tabTo(lab.run.locator('summary', { hasText: 'Claims:' }));
+  await page.keyboard.press('Enter');
+  await tabTo(lab.run.locator('summary', { hasText: 'Not tested by this run' }));
+  await page.keyboard.press('Enter');
   const leftOut = lab.run.getByRole('listitem').filter({ hasText: 'a tenth of epoll' });
   await expect(leftOut).toContainText('not tested');
   await expect(leftOut).toContainText('It needs Connections: at least 64');
@@ -118,7 +122,8 @@ test('a second run offers a comparison, and a sweep draws its curve', async ({
   const [first, second] = [await backend.run(firstId), await backend.run(secondId)];
 
   const sweep = second.plots.find(({ x }) => x.scale !== 'percentile');
-  const curve = lab.run.locator('.rs-section', { has: page.locator(`[data-plot="${sweep?.id}"]`) });
+  await unfold(lab.run);
+  const curve = lab.run.locator(`.rs-section:has(> [data-plot="${sweep?.id}"])`);
   await expect(curve.locator('canvas')).toBeVisible();
   await curve.getByText('The points').click();
   const points = sweep?.series.flatMap((series) => series.points) ?? [];

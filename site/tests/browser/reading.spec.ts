@@ -147,6 +147,9 @@ test.describe('on a phone without JavaScript', () => {
     await page.goto('labs/three-servers/');
     await expect(lab.field('Connections')).toHaveValue('64');
     await expect(lab.runButton).toBeDisabled();
-    await expect(page.getByRole('list', { name: 'Claims' })).toContainText('not tested');
+    await page.getByText(/^Claims: /).click();
+    await expect(page.getByRole('list', { name: 'Claims' })).toContainText('held');
+    await page.getByText('Not tested by this run').click();
+    await expect(page.getByRole('list', { name: 'Claims not tested' })).toContainText('It needs');
   });
 });

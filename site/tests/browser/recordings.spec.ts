@@ -15,13 +15,18 @@ test.describe('without JavaScript', () => {
       await expect(lab.panel.getByText('Needs JavaScript')).toBeVisible();
       await expect(lab.panel.getByText(/Takes about \d/)).toBeAttached();
       const label = lab.recording.locator('summary').first();
-      const { cpu, kernel } = recording.environment;
-      for (const part of ['Recording', formatDay(recording.ended_at), cpu, kernel]) {
+      const { cpu, kernel, syscall_ns } = recording.environment;
+      for (const part of [
+        'Recording',
+        formatDay(recording.ended_at),
+        cpu,
+        kernel,
+        `${Number(syscall_ns).toLocaleString('en-US')} ns a system call`,
+      ]) {
         await expect(label).toContainText(String(part));
       }
       await expectResult(lab.recording, recording);
       await expectRowEffects(page.locator('main'), recording);
-      await lab.recording.getByText('Run it live').click();
       await expect(lab.recording.getByText(`ringside run ${id}`)).toBeVisible();
     });
   }
@@ -85,5 +90,5 @@ test('on paper, every table fits and the form is gone', async ({ page, lab, stat
   const overflows = await lab.recording
     .locator('.rs-scroll')
     .evaluateAll((all) => all.map((box) => box.scrollWidth - box.clientWidth));
-  expect(overflows).toEqual([0, 0, 0]);
+  expect(overflows).toEqual([0, 0, 0, 0]);
 });

@@ -1,22 +1,7 @@
-import type { Page } from '@playwright/test';
 import { parse } from 'csv-parse/sync';
-import type { Run, RunError } from '../../src/client/types';
+import type { RunError } from '../../src/client/types';
 import { expect, test } from './fixtures';
-import { expectAccessible } from './lab-page';
-
-/** Shows a real run with some fields replaced, for outcomes that a healthy host never gives. */
-async function showAltered(page: Page, stored: Run, change: Partial<Run>): Promise<void> {
-  const run = { ...stored, ...change };
-  const end = JSON.stringify({ status: run.status, error: run.error });
-  await page.route(`**/runs/${run.id}`, (route) => route.fulfill({ json: run }));
-  await page.route('**/events', (route) =>
-    route.fulfill({
-      contentType: 'text/event-stream',
-      body: `id: 1\nevent: end\ndata: ${end}\n\n`,
-    }),
-  );
-  await page.goto(`run/?id=${run.id}`);
-}
+import { expectAccessible, showAltered, unfold } from './lab-page';
 
 test('a link follows a live run, and grants reading alone', async ({ page, lab, backend }) => {
   const caller = await backend.occupy();
@@ -34,6 +19,7 @@ test('a missing, unknown or malformed id is explained', async ({ page, lab, stor
   await expect(lab.notice('This run cannot be shown')).toContainText('0123');
   await page.goto(`run/?id=${stored.id}&vs=0123`);
   await expect(lab.notice('This run cannot be shown')).toContainText('0123');
+  await expect(lab.results).toBeVisible();
   await page.goto(`run/?id=${encodeURIComponent('../<b>x</b>')}`);
   await expect(lab.notice('This run cannot be shown')).toContainText('../<b>x</b>');
 
@@ -59,6 +45,7 @@ test('each export holds the run and its command, and no cancel token', async ({
   const { cancel_token: token } = (await (await answer).json()) as { cancel_token: string };
   await lab.finished();
   const run = await backend.run(id);
+  await unfold(lab.run);
   const command = await lab.run.locator('.rs-command').innerText();
   expect(command).toMatch(/^ringside run three-servers( --set \w+=\w+)+$/);
   expect(command).toContain('--set duration_s=1');
@@ -104,12 +91,13 @@ test('nulls and unavailable rows give their reasons, and a run’s text stays te
   const html = '<img src=x data-injected>';
   await showAltered(page, stored, {
     title: html,
+    headline: html,
     rows: [
       { ...stored.rows[0], name: html, p99_us: null, notes: { p99_us: `No value: ${html}` } },
       { name: 'absent', unavailable: `Not here: ${html}` },
     ],
     warnings: [{ code: 'w', message: html }],
-    claims: [{ id: 'c', text: html, verdict: 'did_not_hold', evidence: html }],
+    claims: [{ id: 'c', text: html, verdict: 'did_not_hold', evidence: html, measured: null }],
     environment: { [html]: html },
     traces: stored.traces.map((trace) => ({
       ...trace,
@@ -118,9 +106,12 @@ test('nulls and unavailable rows give their reasons, and a run’s text stays te
     })),
     links: [{ title: 'A dashboard', url: 'javascript:void 0' }],
   });
+  await expect(page.locator('.rs-headline')).toHaveText(html);
   await expect(lab.results.getByRole('rowheader')).toHaveText([html, 'absent']);
   await expect(lab.results.locator('[data-column=p99_us]')).toHaveText('—, note 1');
-  await expect(page.getByRole('list', { name: 'Notes' })).toContainText(`No value: ${html}`);
+  await expect(page.getByRole('list', { name: 'Notes' }).first()).toContainText(
+    `No value: ${html}`,
+  );
   await expect(lab.results).toContainText(`Unavailable: Not here: ${html}`);
   await expect(page.locator('.rs-span-name').first()).toContainText(html);
   await expect(page.locator('[data-injected], a[href^=javascript]')).toHaveCount(0);

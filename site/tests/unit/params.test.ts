@@ -1,7 +1,15 @@
 import { expect, test } from 'vitest';
 import { loadManifest } from '../../src/build/manifests';
+import type { DeclaredClaim } from '../../src/client/types';
 import { isWebUrl, runIdFrom } from '../../src/client/urls';
-import { draftOf, evaluate, parseDraft, unmetConditions } from '../../src/lab/params';
+import {
+  claimApplies,
+  draftOf,
+  estimateSeconds,
+  evaluate,
+  parseDraft,
+  unmetConditions,
+} from '../../src/lab/params';
 
 const manifest = loadManifest('three-servers');
 const parse = (change: Record<string, string>) =>
@@ -28,6 +36,18 @@ test('a field that does not apply is neither checked nor sent', () => {
 
 test('a formula is a sum of products', () => {
   expect(evaluate([[1000], [4, 'a', 'b']], { a: 2, b: 3 })).toBe(1024);
+});
+
+test('an estimate counts only the parameters that apply', () => {
+  const seconds = (params: object) =>
+    estimateSeconds(loadManifest('coroutines'), { experiment: 'count', ...params });
+  expect(seconds({ duration_s: 30 })).toBe(seconds({}));
+  expect(seconds({ file_mib: 128 })).toBeGreaterThan(seconds({}));
+});
+
+test.each([1, 4096, 4097, 8192, 16383, 16384, 65536])('%i bytes test some claim', (size) => {
+  const applies = (claim: DeclaredClaim) => claimApplies(manifest, claim, { payload_bytes: size });
+  expect(manifest.claims.some(applies)).toBe(true);
 });
 
 test('a claim that a run leaves out says what it needs', () => {

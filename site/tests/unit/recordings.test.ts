@@ -93,7 +93,14 @@ test('an unknown preset or claim is an error that lists the known ones', () => {
 });
 
 test('a figure is a cell, a ratio or a fact, and is never made up', () => {
-  const ratio = { ratio: 0.5, low: 0.4, high: 0.625, pairs: 8, verdict: 'worse' } as const;
+  const ratio = {
+    ratio: 0.5,
+    low: 0.4,
+    high: 0.625,
+    pairs: 8,
+    verdict: 'worse',
+    finding: 'worse',
+  } as const;
   const recording: Recording = {
     ...aRun(),
     preset: { id: 'default', title: 'Default' },
@@ -106,7 +113,7 @@ test('a figure is a cell, a ratio or a fact, and is never made up', () => {
       { name: 'a', p99_us: 1234.4 },
       { name: 'b', p99_us: null, notes: { p99_us: 'Too few requests.' } },
     ],
-    comparisons: [{ row: 'a', baseline: 'b', metric: 'p99_us', ...ratio }],
+    comparisons: [{ row: 'a', baseline: 'b', metric: 'p99_us', ...ratio, generator_bound: [] }],
     environment: { syscall_ns: 90, kernel: '6.1' },
   };
   const text = (request: object) => figureText(recording, request).replaceAll('\u00a0', ' ');

@@ -7,7 +7,7 @@ import { figureText } from '../../src/build/figures';
 import { announceWatch } from '../../src/lab/announce';
 import { toCsv, toMarkdown } from '../../src/lab/exports';
 import { initialState, rowNames } from '../../src/lab/run-state';
-import { ResultTables } from '../../src/widget/ResultTables';
+import { SummaryTable } from '../../src/widget/ResultTables';
 import { RowEffect } from '../../src/widget/RowEffect';
 import { SideBySide } from '../../src/widget/SideBySide';
 import { aRun } from './runs';
@@ -20,6 +20,7 @@ const RATIO = {
   high: 2.5,
   pairs: 9,
   verdict: 'better',
+  finding: 'better',
 } as const;
 const run = aRun({
   status: 'succeeded',
@@ -34,7 +35,7 @@ const run = aRun({
     { pipe: 'large', name: 'write', rate: 2, why: null, notes: { why: 'Unknown.' } },
     { name: 'huge', unavailable: 'Over the limit.' },
   ],
-  comparisons: [{ row: 'large', baseline: 'small', ...RATIO }],
+  comparisons: [{ row: 'large', baseline: 'small', ...RATIO, generator_bound: [] }],
 });
 
 function shown<Props>(view: VNode<Props>, pattern: RegExp): string[] {
@@ -44,7 +45,7 @@ const ROW_LABEL = /class="rs-swatch"[^>]*><\/span>([^<]*)/g;
 
 test('the first column names the rows of tables, and their colours in charts', () => {
   expect(rowNames({ run })).toEqual(NAMES);
-  const tables = h(ResultTables, { run, names: NAMES });
+  const tables = h(SummaryTable, { run, names: NAMES });
   // Once in the table, and once in the list of long texts.
   expect(shown(tables, ROW_LABEL)).toEqual([...NAMES, ...NAMES]);
   expect(shown(tables, /data-row="(.*?)"/g)).toEqual([...NAMES, ...NAMES]);
@@ -52,8 +53,9 @@ test('the first column names the rows of tables, and their colours in charts', (
 
 test('two runs side by side are paired by it, whatever its key in each', () => {
   const other = aRun({ status: 'succeeded', rows: [{ name: 'large', rate: 3 }] });
-  const view = h(SideBySide, { runs: [other, run], names: NAMES, manifest: undefined });
-  expect(shown(view, ROW_LABEL)).toEqual(['large', 'small', 'huge']);
+  const view = h(SideBySide, { runs: [other, run], names: NAMES, manifests: [] });
+  // Once among the ratios, and then in the table.
+  expect(shown(view, ROW_LABEL)).toEqual(['large', 'large', 'small', 'huge']);
   expect(shown(view, /data-column="rate"><span>(.*?)</g)).toEqual(['3', '2', '1']);
   expect(shown(view, /data-column="(pipe)"/g)).toEqual([]);
 });

@@ -19,6 +19,8 @@ export function aRun(change: Partial<Run> = {}): Run {
       { key: 'rate', label: 'Rate', type: 'number', digits: 0 },
     ],
     chart: { key: 'rate', label: 'Rate' },
+    headline: null,
+    longer: null,
     rows: [],
     comparisons: [],
     claims: [],
@@ -45,6 +47,8 @@ export const samples: fc.Arbitrary<Sample[]> = fc.array(
 );
 
 export const SUMMARY = {
+  headline: 'a has a rate.',
+  longer: null,
   rows: [{ name: 'a', rate: 1 }],
   comparisons: [],
   claims: [],

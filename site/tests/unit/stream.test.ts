@@ -143,7 +143,7 @@ test('samples announce nothing', async () => {
       expect([...new Set(heard)]).toEqual([
         'Queued at position 1.',
         'Running.',
-        'Run finished. Rate: a 1. Warnings: 1.',
+        'Run finished. a has a rate. Warnings: 1.',
       ]);
     }),
   );

@@ -6,7 +6,7 @@ import { aRun } from './runs';
 const CLAIM = { id: 'c', text: 'It is so.' };
 
 function judge(lab: string, day: number, verdict: Claim['verdict'], change: Partial<Run> = {}) {
-  const claims = [{ ...CLAIM, verdict, evidence: '' }];
+  const claims = [{ ...CLAIM, verdict, evidence: '', measured: null }];
   saveVerdicts(aRun({ lab, status: 'succeeded', ended_at: `2026-01-0${day}`, claims, ...change }));
 }
 
