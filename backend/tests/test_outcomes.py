@@ -32,7 +32,7 @@ def test_a_success_stores_the_whole_summary(success):
     assert success["headline"] == (
         "The run leaves fast (0.97 to 1.09 times) unresolved against slow's req/s."
     )
-    assert success["longer"] == {"param": "samples", "value": 19, "enough": True}
+    assert success["longer"] == {"param": "samples", "value": 20, "enough": True}
     assert success["claims"][0]["evidence"] == "It was a tie."
     assert success["plots"][0]["series"] == [{"name": "fast", "points": [[50, 9.5]]}]
     assert {"code": "trial", "message": "These numbers are made up."} in success["warnings"]
