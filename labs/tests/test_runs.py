@@ -300,30 +300,33 @@ def test_a_busy_neighbour_is_noticed():
     assert "cores_shared" in run.warnings
 
 
-def stopped_for_a_while(process, pids):
-    """The rest of a run, in which these processes stand still for 1.5 s once it is measuring."""
+def stopped_for_a_while(process, pids, times=3):
+    """The rest of a run, in which these processes stand still once it is measuring.
+
+    They do so several times, because a pause between two slices rightly goes unreported.
+    """
     next(line for line in process.stdout if b'"measure"' in line)
-    for signal_number, wait_s in ((signal.SIGSTOP, 1.5), (signal.SIGCONT, 0)):
+    for wait_s, signal_number in [(0.02, signal.SIGSTOP), (1.3, signal.SIGCONT)] * times:
+        time.sleep(wait_s)
         for pid in pids:
             os.kill(pid, signal_number)
-        time.sleep(wait_s)
     return lab.Run([json.loads(line) for line in process.stdout])
 
 
 def test_a_slice_that_a_pause_swallowed_is_measured_again():
-    with under_way("compare", "epoll", "uring", duration_s=1) as (process, servers):
+    with under_way("compare", "epoll", "uring", duration_s=2) as (process, servers):
         run = stopped_for_a_while(process, [process.pid, *servers.values()])
     assert "dropped and measured again" in run.warnings["paused"]
     for row in run.rows.values():
         assert row["errors"] == 0
-        assert row["slices"] * row["slice_ms"] == pytest.approx(1000, rel=0.001)
+        assert row["slices"] * row["slice_ms"] == pytest.approx(2000, rel=0.001)
         assert row["max_us"] < 1e6
-        assert row["measured_s"] < 2
+        assert row["measured_s"] < 3
 
 
 def test_a_server_that_stalls_is_a_result_and_not_a_pause():
-    with under_way("compare", "epoll", duration_s=1) as (process, servers):
-        run = stopped_for_a_while(process, servers.values())
+    with under_way("compare", "epoll", duration_s=2) as (process, servers):
+        run = stopped_for_a_while(process, servers.values(), times=1)
     assert "paused" not in run.warnings
     assert run.rows["epoll"]["max_us"] > 1e6
 
