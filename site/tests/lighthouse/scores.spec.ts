@@ -15,8 +15,8 @@ import { visit } from '../browser/visit';
 
 const CATEGORIES = ['performance', ...UNTIMED_CATEGORIES];
 const TIMINGS = {
-  FCP: 'first-contentful-renderKeepingFocus',
-  LCP: 'largest-contentful-renderKeepingFocus',
+  FCP: 'first-contentful-paint',
+  LCP: 'largest-contentful-paint',
   TBT: 'total-blocking-time',
   CLS: 'cumulative-layout-shift',
 };
