@@ -42,7 +42,8 @@ def test_a_ready_backend_prints_one_url_and_is_healthy(scripted):
 
 def test_labs_are_their_manifests_with_availability(backend):
     defaults = {"containers": [], "companions": [], "allows": {}}
-    expected = trial.manifest(available=True, reason=None, **defaults)
+    here = {"available": True, "reason": None, "absent_presets": {}, "absent_rows": {}}
+    expected = trial.manifest(**here, **defaults)
     assert backend.api.get("/labs").json() == {"labs": [expected]}
 
 

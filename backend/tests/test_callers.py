@@ -11,20 +11,16 @@ from rig.in_process import InProcessBackend
 from rig.people import Instructor, Person, refusal
 from ringside.api.sender import sender_of
 from ringside.classroom import guesses
-from ringside.classroom.callers import Caller
-from ringside.classroom.quotas import HOUR_S, QuotaTracker
-from ringside.config.course import Quotas
 from ringside.config.settings import Settings
-from ringside.errors import Refusal
 
 BEHIND_PROXIES = Settings(trusted_proxies="10.0.0.0/24,::1")
 
 
-def sender(peer, forwarded=None, host="localhost:8080"):
+def sender(peer, forwarded=None, host="localhost:8080", settings=BEHIND_PROXIES):
     headers = [(b"host", host.encode())]
     if forwarded is not None:
         headers.append((b"x-forwarded-for", forwarded.encode()))
-    return sender_of({"client": (peer, 1), "headers": headers}, BEHIND_PROXIES)
+    return sender_of({"client": (peer, 1), "headers": headers}, settings)
 
 
 @pytest.mark.parametrize(
@@ -50,20 +46,14 @@ def test_nothing_that_a_client_writes_changes_its_address(forged):
 
 
 def test_a_proxy_on_this_machine_does_not_make_the_public_local():
-    assert sender("127.0.0.1").local
-    assert sender("::1", host="[::1]:8080").local
-    assert not sender("127.0.0.1", "192.0.2.9").local
-    assert not sender("127.0.0.1", host="labs.example.org").local
-
-
-def test_a_quota_comes_back_exactly_when_it_said():
-    allowance, student = QuotaTracker(Quotas(student_runs_per_hour=2)), Caller.student(1)
-    allowance.spend(student, 100)
-    allowance.spend(student, 500)
-    with pytest.raises(Refusal) as refused:
-        allowance.require(student, [], 600)
-    assert 600 + refused.value.retry_after_s == 100 + HOUR_S
-    allowance.require(student, [], 100 + HOUR_S)
+    private = Settings()
+    assert sender("127.0.0.1", settings=private).local
+    assert sender("::1", host="[::1]:8080", settings=private).local
+    assert not sender("127.0.0.1", "192.0.2.9", settings=private).local
+    assert not sender("127.0.0.1", host="labs.example.org", settings=private).local
+    # nginx with nothing but `proxy_pass` adds no header, and rewrites Host to its upstream.
+    for settings in (BEHIND_PROXIES, Settings(public_url="https://labs.example.org")):
+        assert not sender("127.0.0.1", host="127.0.0.1:8080", settings=settings).local
 
 
 def test_past_its_mistakes_an_address_waits_for_every_answer_and_others_do_not():
@@ -84,26 +74,6 @@ def test_past_its_mistakes_an_address_waits_for_every_answer_and_others_do_not()
         asyncio.run(scenario(sleep))
 
 
-def test_a_public_host_limits_each_visitor_and_the_total(scripted, tmp_path):
-    quotas = "visitor_live_runs = 2\nvisitor_runs_per_hour = 3\npublic_runs_per_hour = 4\n"
-    (tmp_path / "public.toml").write_text(f"[course.quotas]\n{quotas}")
-    scripted = scripted.with_settings(config=tmp_path / "public.toml", trusted_proxies="127.0.0.1")
-    with InProcessBackend(scripted) as backend:
-        instructor = Instructor(backend)
-        instructor.pause()
-        one, two = (Person(backend, headers={"X-Forwarded-For": f"192.0.2.{n}"}) for n in (1, 2))
-        first, second, theirs = one.submit(samples=1), one.submit(samples=2), two.submit(samples=3)
-        assert instructor.line() == [first["id"], theirs["id"], second["id"]]
-        assert refusal(one.ask(fresh=True)) == (429, "one_at_a_time")
-        backend.cancel(first)
-        backend.cancel(one.submit(fresh=True))
-        assert refusal(one.ask(fresh=True)) == (429, "quota")
-        assert refusal(two.ask(fresh=True)) == (429, "host_busy")
-        assert two.submit(samples=2)["id"] == second["id"]
-        assert backend.submit(fresh=True)["status"] == "queued"
-        assert refusal(one.post("/class/join", code="", name="Student")) == (409, "no_class_code")
-
-
 def test_a_user_header_is_believed_once_and_from_the_proxy_alone(scripted):
     scripted = scripted.with_settings(user_header="X-Remote-User", trusted_proxies="127.0.0.2")
     with InProcessBackend(scripted) as backend:
@@ -114,6 +84,8 @@ def test_a_user_header_is_believed_once_and_from_the_proxy_alone(scripted):
 
         backend.connect_from("127.0.0.2")
         assert student.get("/class").json()["you"]["name"] == "zoë@example.org"
+        assert student.runs() == []
+        assert student.get("/me/predictions").json() == {"questions": {}}
         assert instructor.names() == []
         student.submit(fresh=True)
         assert refusal(student.ask(fresh=True)) == (429, "one_at_a_time")

@@ -61,7 +61,9 @@ def test_a_name_must_be_visible_and_short(backend, name):
     assert refusal(Person(backend).post("/class/join", code=CODE, name=name)) == (422, "bad_name")
 
 
-def test_one_run_each_and_quotas_follow_the_student_not_the_address_or_the_name(backend):
+def test_one_run_each_and_quotas_follow_the_student_not_the_address_or_the_name(
+    backend, instructor
+):
     first, namesake = join(backend), join(backend)
     for _ in range(3):
         own = first.submit(fresh=True)
@@ -69,7 +71,10 @@ def test_one_run_each_and_quotas_follow_the_student_not_the_address_or_the_name(
         for second in (first.ask(fresh=True), first.ask(samples=9)):
             assert refusal(second) == (429, "one_at_a_time")
             assert int(second.headers["Retry-After"]) >= 1
-        backend.cancel(own)
+            assert second.json()["error"]["run_id"] == own["id"]
+            assert own["title"] in second.json()["error"]["message"]
+        instructor.post(f"/class/runs/{own['id']}/prioritise")
+        backend.wait_for(own, "end")
     spent = first.ask()
     assert refusal(spent) == (429, "quota")
     assert 3000 < int(spent.headers["Retry-After"]) <= 3600
@@ -88,11 +93,14 @@ def test_a_shared_run_says_so_goes_first_and_outlives_a_cancel(backend, instruct
     # Being in a shared run does not use up one's own.
     backend.cancel(first.submit(fresh=True))
     assert backend.cancel(shared)["status"] == "queued"
+    # It goes ahead only for as long as it is shared.
+    assert instructor.line() == [own["id"], shared["id"]]
+    first.submit()
 
     instructor.pause(False)
     events = backend.events(theirs)
     places = [(e.json()["position"], e.json()["paused"]) for e in events if e.event == "queued"]
-    assert places == [(2, True), (1, True)]
+    assert places == [(2, True), (1, True)] * 2
     assert [event.event for event in events].count("shared") == 1
     assert events[-1].json()["status"] == "succeeded"
     assert backend.get(shared)["ended_at"] <= backend.wait_for(own, "end")["started_at"]
@@ -124,6 +132,61 @@ def test_the_instructor_moves_a_run_up_and_cancels_it_for_everyone(backend, inst
     assert backend.runner.running == set()
 
 
+def test_a_move_reaches_the_front_keeps_to_the_pause_yields_to_the_demo_and_can_be_undone(
+    backend, instructor
+):
+    first, second, third = (join(backend).submit(fresh=True)["id"] for _ in range(3))
+
+    def move(run_id, front=True):
+        instructor.post(f"/class/runs/{run_id}/move", front=front).raise_for_status()
+        return instructor.line()
+
+    assert move(second) == [second, first, third]
+    assert move(third) == [third, second, first]
+    assert move(second) == [second, third, first]
+    assert {run["status"] for run in instructor.queue()} == {"queued"}
+    demos = [instructor.submit(act="hold", fresh=True, priority=True)["id"] for _ in range(2)]
+    assert move(second, front=False) == [*demos, third, first, second]
+
+
+def test_a_student_is_told_who_ended_their_run(backend, instructor):
+    own, ended, removed, shared = (join(backend).submit(samples=n) for n in (1, 2, 3, 4))
+    staying = join(backend, "Student Staying")
+    staying.submit(samples=4)
+    backend.cancel(own)
+    instructor.cancel(ended)
+    ids = [student["id"] for student in instructor.get("/class/students").json()["students"]]
+    assert instructor.post("/class/students/remove", ids=ids[2:4]).json() == {"removed": 2}
+    runs = [backend.get(run) for run in (own, ended, removed, shared)]
+    assert [run["cancelled_by"] for run in runs] == ["reader", "instructor", "removal", None]
+    assert (instructor.line(), runs[3]["alone"]) == ([shared["id"]], True)
+
+
+def test_a_vote_is_final_once_its_answer_was_seen_until_it_is_cleared(backend, instructor):
+    student, watching, absent = join(backend), join(backend), join(backend)
+
+    def vote(who, choice):
+        return who.post("/class/predictions", question="q", choice=choice)
+
+    def state():
+        return student.get("/me/predictions").json()["questions"]
+
+    vote(student, 1)
+    assert state() == {"q": {"choice": 1, "seen": False}}
+    student.post("/me/predictions/seen", question="q").raise_for_status()
+    assert refusal(vote(student, 0)) == (409, "answer_seen")
+    assert vote(student, 1).status_code == 204, "a repeat, as after a lost answer"
+    assert state() == {"q": {"choice": 1, "seen": True}}
+
+    vote(watching, 1)
+    instructor.post("/class/predictions/reveal", question="q").raise_for_status()
+    assert [vote(who, 0).status_code for who in (watching, absent)] == [409, 204]
+    instructor.post("/class/predictions/reset", question="q").raise_for_status()
+    assert state() == {}
+    assert vote(student, 0).status_code == 204
+    assert refusal(Person(backend).get("/me/predictions")) == (401, "join_first")
+
+
 def test_the_courses_bounds_hold_for_students_and_not_for_the_instructor(backend, instructor):
     assert refusal(join(backend).ask(samples=101)) == (422, "out_of_range")
     instructor.pause(False)
@@ -145,7 +208,7 @@ def test_a_token_or_a_link_cancels_nothing_reads_no_name_and_opens_no_instructor
         if (path := full.removeprefix("/api/v1")).startswith("/class")
         and not {path, f"{method.upper()} {path}"} & set(open_to_students)
     ]
-    assert len(guarded) == 8
+    assert len(guarded) == 10
     secrets = (None, run["id"], theirs["cancel_token"], instructor.token[:-1])
     for person, status in [(other, 403), *((Person(backend, token), 401) for token in secrets)]:
         for method, path in guarded:
@@ -207,10 +270,12 @@ def test_the_export_has_a_line_for_each_student_and_run_and_names_stay_text(back
             "trial",
             "act=succeed samples=7 padding_bytes=0",
             "yes",
-            "no",
+            withdrew,
             f"{backend.url}run/?id={run['id']}",
         )
+        for withdrew in ("no", "yes")
     }
+    assert [row["withdrew"] for row in rows].index("yes") == len(rows) - 1
 
 
 def test_the_latest_result_is_the_last_success_with_the_same_parameters(backend, instructor):

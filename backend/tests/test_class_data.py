@@ -13,13 +13,14 @@ import pytest
 from rig.backend import Backend
 from rig.in_process import InProcessBackend
 from rig.people import CODE, Instructor, Person, join, refusal
-from rig.stored import stored_writer
+from rig.stored import bytes_of, open_store, store_run
 from rig.trial import TRIAL
 from rig.waiting import until
 from ringside.catalogue.manifest import MIB
-from ringside.runs import Outcome, Run, now
+from ringside.runs import Run, now
+from ringside.storage.callers import LOCAL
 from ringside.storage.roster import Roster
-from ringside.storage.schema import MIGRATIONS, SCHEMA_VERSION
+from ringside.storage.schema import MIGRATIONS
 from ringside.storage.store import Store
 
 RELEASES = Path(__file__).parent / "releases"
@@ -28,28 +29,6 @@ RELEASES = Path(__file__).parent / "releases"
 @pytest.fixture
 def scripted(scripted):
     return scripted.with_settings(class_code=CODE)
-
-
-def open_store(instance):
-    instance.installation.data_dir.mkdir(exist_ok=True)
-    return closing(Store(instance.installation.database))
-
-
-def store_run(store, *, days_old, name=None, padding=0, ended=True) -> str:
-    changes = {"created_at": now() - timedelta(days=days_old), "title": "x" * padding}
-    run = Run.new(TRIAL, TRIAL.with_defaults({})).model_copy(update=changes)
-    student_id = Roster(store, 100).join(name)[0] if name else None
-    writer = stored_writer(store, run, student_id)
-    with store.transaction():
-        query = "UPDATE students SET joined_at = ? WHERE id = ?"
-        store.db.execute(query, (run.created_at.isoformat(), student_id))
-    if ended:
-        writer.ended(Outcome("cancelled"))
-    return run.id
-
-
-def bytes_of(instance) -> bytes:
-    return b"".join(path.read_bytes() for path in instance.installation.data_dir.iterdir())
 
 
 def test_a_kill_loses_no_student_no_place_in_line_and_not_the_pause(scripted):
@@ -108,23 +87,6 @@ def test_back_up_forget_a_student_and_restore(scripted, tmp_path):
         assert Roster(store, 100).students()[-1].name == "Student Later"
 
 
-@pytest.mark.parametrize("kind", ["text", "empty", "truncated", "newer"])
-def test_a_bad_backup_is_refused_and_changes_nothing(scripted, tmp_path, kind):
-    with open_store(scripted) as store:
-        store_run(store, days_old=0, padding=100_000)
-    good = scripted.installation.database.read_bytes()
-    newer = good[:60] + (SCHEMA_VERSION + 1).to_bytes(4) + good[64:]
-    bad = {"text": b"notes " * 100, "empty": b"", "truncated": good[:-8192], "newer": newer}
-    (tmp_path / "bad").write_bytes(bad[kind])
-    done = scripted.ringside("restore", str(tmp_path / "bad"))
-    assert (done.returncode, done.stderr[:14]) == (4, "Cannot restore")
-    assert scripted.installation.database.read_bytes() == good
-    assert {path.name for path in scripted.installation.data_dir.iterdir()} == {
-        "ringside.sqlite",
-        "lock",
-    }
-
-
 def test_forgetting_a_term_keeps_what_is_newer_or_still_waits(scripted):
     with open_store(scripted) as store:
         waiting = store_run(store, days_old=60, ended=False)
@@ -163,7 +125,7 @@ def test_a_database_from_before_classes_is_migrated(tmp_path):
         db.execute("INSERT INTO callers VALUES (?, 'hash', 0)", (run.id,))
     with closing(Store(tmp_path / "old.sqlite")) as store:
         [left] = store.unfinished()
-    assert (left.run, left.callers, left.priority) == (run, {"hash": None}, False)
+    assert (left.run, left.callers, left.priority) == (run, {"hash": LOCAL}, False)
 
 
 def contains(actual, expected) -> bool:
@@ -191,8 +153,11 @@ def test_what_a_release_stored_opens_whole(scripted, release):
             assert contains(Instructor(backend).get(path).json(), answer), path
             if "comparisons" in answer:
                 run = Instructor(backend).get(path).json()
-                assert run["headline"] is None
+                assert run["headline"] == answer.get("headline")
                 assert all(each["finding"] for each in run["comparisons"])
+        for token, answers in known.get("own_answers", {}).items():
+            for path, answer in answers.items():
+                assert contains(Person(backend, token).get(path).json(), answer), path
         export = Instructor(backend).get("/class/export.csv").text
         assert export.splitlines()[1:] == known["export"].splitlines()[1:]
         assert Person(backend, known["token"]).get("/class").json()["you"]["role"] == "student"

@@ -143,6 +143,11 @@ def test_one_deadline_covers_every_container(tmp_path):
     run, allowed_s = Run.new(lab, lab.with_defaults({})), []
 
     class Slow:
+        outages = 0
+
+        async def runner_for(self, *_):
+            return self
+
         def conditions(self, _):
             return Conditions({}, [])
 
@@ -156,7 +161,7 @@ def test_one_deadline_covers_every_container(tmp_path):
 
     with closing(Store(tmp_path / "runs.sqlite")) as store:
         execution = Execution(stored_writer(store, run), lab)
-        outcome = asyncio.run(execution.perform(Slow(), Slot(0, (0,)), 0, None))
+        outcome = asyncio.run(execution.perform(Slow(), Slot(0, (0,)), 0, lambda: None))
     assert outcome.error.code == "deadline"
     assert allowed_s[0] == pytest.approx(1, abs=0.01)
     assert all(later_s <= allowed_s[0] - 0.59 for later_s in allowed_s[1:])

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 import socket
 import subprocess
 import tempfile
@@ -115,9 +116,7 @@ def engine_socket(path: Path, daemon: str):
         yield
 
 
-def test_an_engine_that_goes_down_fails_its_runs_and_all_is_well_once_it_is_back(
-    docker_instance, one_slot, tmp_path
-):
+def test_an_engine_that_goes_down_costs_only_the_run_under_way(docker_instance, one_slot, tmp_path):
     direct = docker_instance.with_settings(data_dir=tmp_path, class_code=CODE)
     daemon = direct.environment["DOCKER_HOST"]
     with tempfile.TemporaryDirectory() as folder, ExitStack() as up:
@@ -131,16 +130,35 @@ def test_an_engine_that_goes_down_fails_its_runs_and_all_is_well_once_it_is_back
             up.close()
 
             assert ending(backend, running)["error"]["code"] == "engine"
-            assert "start its daemon" in ending(backend, waiting)["error"]["message"]
-            refused = student.ask()
-            assert refusal(refused) == (503, "unsupported_host")
-            assert int(refused.headers["Retry-After"]) > 0
+            assert backend.wait_for(waiting, "waiting")["status"] == "queued"
+            assert "start its daemon" in backend.api.get("/health").json()["error"]["message"]
             assert len(direct.containers()) == 1
 
             up.enter_context(engine_socket(path, daemon))
-            until(lambda: backend.api.get("/health").is_success, "another look at the engine")
-            assert runs_again(student)
+            assert ending(backend, waiting)["status"] == "succeeded"
             until(lambda: not direct.containers(), "the stranded container to go")
+
+            # With no run to come upon it, and then with one that does.
+            up.close()
+            until(lambda: backend.api.get("/health").is_error, "the engine to be missed")
+            up.enter_context(engine_socket(path, daemon))
+            until(lambda: backend.api.get("/health").is_success, "another look at the engine")
+            up.close()
+            unlucky = student.submit()
+            assert backend.wait_for(unlucky, "waiting")["status"] == "running"
+            up.enter_context(engine_socket(path, daemon))
+            assert ending(backend, unlucky)["status"] == "succeeded"
+
+
+def test_a_killed_client_is_the_engines_fault_and_not_an_exit_code_of_the_labs(backend):
+    run = join(backend).submit(act="hold")
+    backend.wait_for(run, "sample")
+    pid = backend.process.pid
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    [client] = [c for c in children if b"--name=" in Path(f"/proc/{c}/cmdline").read_bytes()]
+    os.kill(int(client), signal.SIGKILL)
+    error = ending(backend, run)["error"]
+    assert (error["code"], "killed by signal 9" in error["message"]) == ("engine", True)
 
 
 @pytest.fixture
@@ -187,6 +205,7 @@ def test_a_full_disk_fails_the_run_and_refuses_more_until_there_is_room(
         assert refusal(refused) == (503, "storage")
         assert int(refused.headers["Retry-After"]) > 0
         assert backend.get(run) == run
+        assert refusal(backend.api.get("/health")) == (503, "storage")
 
         filler.unlink()
         assert runs_again(student)

@@ -75,19 +75,22 @@ def test_a_pod_that_fits_no_node_is_given_up_with_the_schedulers_reason(instance
     assert instance.containers() == []
 
 
-def test_a_pod_that_the_namespace_forbids_fails_without_the_long_wait(cluster, backend):
+def test_a_pod_that_the_namespace_forbids_says_why_and_starts_once_that_is_mended(cluster, backend):
     limits = [{"type": "Container", "min": {"memory": "1Gi"}}]
     rule = {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "large"}}
     rule["spec"] = {"limits": limits}
     cluster.node.kubectl("create", LABS, "-f", "-", stdin=json.dumps(rule))
     try:
-        error = backend.finish()["error"]
-        assert "will not create the lab's pod" in error["message"]
-        assert "minimum memory usage" in error["message"]
-        until(lambda: backend.api.get("/health").status_code == 503, "the second look")
+        run = backend.submit()
+        with backend.stream(run) as events:
+            messages = (event.json()["message"] for event in events if event.event == "waiting")
+            message = next(each for each in messages if "keep their places" in each)
+        assert "will not create the lab's pod" in message
+        assert "minimum memory usage" in message
+        assert backend.api.get("/health").status_code == 503
     finally:
         cluster.node.kubectl("delete", LABS, "limitrange", "large")
-    until(lambda: backend.api.get("/health").is_success, "another look at the cluster")
+    assert backend.wait_for(run, "end")["status"] == "succeeded"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ringside.runner.slots import Slot, plan_slots
-from ringside.scheduling.run_queue import SHARED_IN_A_ROW, RunQueue
+from ringside.scheduling.run_queue import SHARED_IN_A_ROW, Rank, RunQueue
 
 
 @given(st.dictionaries(st.integers(0, 63), st.integers(0, 15), min_size=1))
@@ -84,11 +84,33 @@ def test_owners_take_turns():
     assert drain(queue) == ["a1", "b1", "c1", "a2", "c2", "a3"]
 
 
+def test_turns_count_seconds_and_the_run_under_way_has_had_its_owners_turn():
+    queue = new_queue(1)
+    queue.add("a1", 257, "a")
+    queue.start_next(0)
+    for run_id, length_s in {"a2": 257, "a3": 257, "b1": 2, "b2": 2, "b3": 2}.items():
+        queue.add(run_id, length_s, owner=run_id[0])
+    queue.remove("a1", used_s=257)
+    assert drain(queue) == ["b1", "b2", "b3", "a2", "a3"]
+
+
+def test_an_endless_supply_of_newcomers_starves_nobody():
+    queue, order = new_queue(1), []
+    for run_id in ("long", "next"):
+        queue.add(run_id, 100, "regular")
+    for number in range(60):
+        queue.add(str(number), 10)
+        order.append(queue.start_next(0)[0])
+        queue.remove(order[-1])
+    # The newcomers get at least the 100 s that "long" took, and under five times that.
+    assert 10 < order.index("next") < 50
+
+
 def test_priority_goes_first_then_shared_runs_and_a_pause_holds_all_but_priority():
     queue = new_queue(1)
     for run_id in ("own", "shared", "demo"):
-        queue.add(run_id, 1, priority=run_id == "demo")
-    queue.rank("shared", priority=False, shared=True)
+        queue.add(run_id, 1, rank=Rank(priority=run_id == "demo"))
+    queue.rank("shared", Rank(shared=True))
     queue.paused = True
     assert [place.paused for place in queue.places(0).values()] == [False, True, True]
     assert drain(queue) == ["demo"]
@@ -102,23 +124,25 @@ def test_an_endless_supply_of_shared_runs_starves_nobody():
         queue.add(run_id, 1)
     for number in range(2 * SHARED_IN_A_ROW + 2):
         queue.add(str(number), 1)
-        queue.rank(str(number), priority=False, shared=True)
+        queue.rank(str(number), Rank(shared=True))
         order.append(queue.start_next(0)[0])
         queue.remove(order[-1])
     assert (order[SHARED_IN_A_ROW], order[-1]) == ("first", "second")
 
 
-KINDS = st.sampled_from(["own", "own", "shared", "shared", "priority"])
+KINDS = st.sampled_from([Rank(), Rank(shared=True)] * 2 + [Rank(priority=True), Rank(moved=1)])
 
 
-@given(st.lists(st.none() | st.tuples(st.sampled_from("abc"), KINDS), max_size=40))
+@given(
+    st.lists(st.none() | st.tuples(st.sampled_from("abc"), KINDS, st.integers(1, 99)), max_size=40)
+)
 def test_whatever_came_before_runs_start_in_the_order_announced(steps):
-    """A step adds a run of some owner and kind, or lets one run (None)."""
+    """A step adds a run of some owner, kind and length, or lets one run (None)."""
     queue, waiting = new_queue(1), set()
     for number, step in enumerate(steps):
         if step:
-            queue.add(str(number), 1, step[0])
-            queue.rank(str(number), priority=step[1] == "priority", shared=step[1] == "shared")
+            queue.add(str(number), step[2], step[0])
+            queue.rank(str(number), step[1])
             waiting.add(str(number))
         elif started := queue.start_next(0):
             queue.remove(started[0])

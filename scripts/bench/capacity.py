@@ -7,7 +7,7 @@ import random
 from collections.abc import Sequence
 
 from ringside.runner.slots import Slot
-from ringside.scheduling.run_queue import RunQueue
+from ringside.scheduling.run_queue import Rank, RunQueue
 
 CLICKS_WITHIN_S = 60
 
@@ -32,7 +32,7 @@ def waits_s(students: int, slots: int, run_times_s: Sequence[float], *, share: b
                 takes_s[run] = run_times_s[choice]
                 queue.add(run, takes_s[run], str(who))
             clicks_s.setdefault(run, []).append(now_s)
-            queue.rank(run, priority=False, shared=len(clicks_s[run]) > 1)
+            queue.rank(run, Rank(shared=len(clicks_s[run]) > 1))
         while started := queue.start_next(now_s):
             heapq.heappush(events, (now_s + takes_s[started[0]], started[0], 0))
     return sorted(waits)

@@ -24,6 +24,7 @@ class Refusal(Exception):
         *,
         field: str | None = None,
         retry_after_s: int | None = None,
+        run_id: str | None = None,
     ) -> None:
         super().__init__(message)
         self.status = status
@@ -31,6 +32,8 @@ class Refusal(Exception):
         self.message = message
         self.field = field
         self.retry_after_s = retry_after_s
+        # The caller's own run that is in the way.
+        self.run_id = run_id
 
 
 def unknown_run() -> Refusal:

@@ -28,6 +28,15 @@ class Installation:
         self._secret_path = data_dir / "instructor-secret"
         self._lock_fd: int | None = None
 
+    def lost_database(self) -> str | None:
+        """A sentence, if a backend has served from this folder and its database has gone since."""
+        if os.path.exists(self.database) or not os.path.exists(self.data_dir / "reserve"):
+            return None
+        return (
+            f"{self.database} has gone, with its runs and students. To get them back, stop "
+            "Ringside and run `ringside restore BACKUP`. Otherwise it starts with no data."
+        )
+
     def try_lock(self) -> bool:
         """Takes the lock if it is free. The kernel releases it however this process ends."""
         try:

@@ -1,10 +1,12 @@
 """The log, on stderr: sentences for a terminal, or one JSON object a line for a collector."""
 
+import asyncio
 import json
 import logging
 import re
 import sqlite3
 import traceback
+from collections.abc import Coroutine
 from datetime import UTC, datetime
 
 from ringside.config.settings import Settings
@@ -30,6 +32,18 @@ def configure(settings: Settings) -> None:
 def event(name: str, **fields: Field) -> None:
     """Records something routine, in the JSON log alone. No field may hold what a caller sent."""
     _events.info(name, extra={"fields": fields})
+
+
+def background(work: Coroutine[None, None, None], doing: str) -> asyncio.Task[None]:
+    """A task that nobody awaits. asyncio would report its failure only once it is collected."""
+
+    def report(task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and (error := task.exception()):
+            logging.getLogger(__name__).error("Ringside failed while %s", doing, exc_info=error)
+
+    task = asyncio.create_task(work)
+    task.add_done_callback(report)
+    return task
 
 
 class TextFormatter(logging.Formatter):

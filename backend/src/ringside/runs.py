@@ -20,6 +20,7 @@ from ringside.catalogue.manifest import Chart, Manifest, Params
 
 type Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"]
+type CancelledBy = Literal["reader", "instructor", "removal"]
 type SpanKind = Literal["client", "server", "internal"]
 type Fact = bool | int | float | str
 type JsonObject = dict[str, Any]
@@ -201,6 +202,10 @@ class Run(ApiModel):
     params: Params
     status: Status = "queued"
     shared: bool = False
+    # It was shared, and all but one person have withdrawn.
+    alone: bool = False
+    # Filled in as a waiting run is read, since an old event cannot say how long is left.
+    wait_s: float | None = None
     created_at: datetime
     started_at: datetime | None = None
     ended_at: datetime | None = None
@@ -220,6 +225,7 @@ class Run(ApiModel):
     environment: dict[str, Fact] = {}
     warnings: list[RunWarning] = []
     error: RunError | None = None
+    cancelled_by: CancelledBy | None = None
 
     @classmethod
     def new(cls, lab: Manifest, params: Params) -> Self:
@@ -253,6 +259,7 @@ class Outcome:
     summary: RunSummary | None = None
     error: RunError | None = None
     trace_id: str | None = None
+    cancelled_by: CancelledBy | None = None
 
 
 def request_key(lab: Manifest, params: Params) -> str:

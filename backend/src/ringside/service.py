@@ -1,5 +1,6 @@
 """Puts the parts together, for the holder of an installation's lock."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
@@ -7,19 +8,22 @@ from functools import partial
 
 from ringside.catalogue.loading import Catalogue
 from ringside.classroom.access import Access
-from ringside.classroom.offer import offered
+from ringside.classroom.offer import Offers, offers
 from ringside.config.settings import Settings
 from ringside.installation import Installation
 from ringside.runner.selection import examine_host, slots_for
 from ringside.scheduling.lab_build import LabBuild
 from ringside.scheduling.readiness import Examine, Readiness
 from ringside.scheduling.scheduler import Scheduler
+from ringside.storage.faults import DatabaseError, StoreError
 from ringside.storage.journal import Journal
 from ringside.storage.predictions import Predictions
 from ringside.storage.retention import Sweeper
 from ringside.storage.roster import Roster
 from ringside.storage.store import Store
 from ringside.telemetry.destinations import Destinations
+
+log = logging.getLogger(__name__)
 
 SHUTDOWN_FLUSH_S = 2
 
@@ -29,8 +33,7 @@ class Service:
     """The running backend's parts, as the routes and `ringside run` use them."""
 
     settings: Settings
-    # As the course offers it.
-    catalogue: Catalogue
+    offers: Offers
     store: Store
     journal: Journal
     readiness: Readiness
@@ -39,6 +42,12 @@ class Service:
     roster: Roster
     predictions: Predictions
     access: Access
+    sweeper: Sweeper
+
+    @property
+    def catalogue(self) -> Catalogue:
+        """As the course offers it."""
+        return self.offers.course
 
     async def shut_down(self) -> None:
         """Ends the runs first, so that their streams still carry `end`."""
@@ -58,22 +67,24 @@ async def open_service(
     examine: Examine | None = None,
 ) -> AsyncIterator[Service]:
     """Opens the store and starts the scheduler. `examine` replaces the search for an engine."""
-    on_offer = offered(catalogue, settings)
+    on_offer = offers(catalogue, settings)
     if installation.instructor_secret() is None:
         installation.new_instructor_secret()
+    if loss := installation.lost_database():
+        log.warning("%s", loss)
     with closing(Store(installation.database)) as store:
+        store.check_if_small()
         slots = slots_for(settings)
         telemetry = Destinations(settings)
         journal = Journal(store, telemetry)
         examine = examine or partial(examine_host, settings, installation.id, slots[-1], catalogue)
-        readiness = Readiness(catalogue, examine, build)
-        scheduler = Scheduler(
-            settings, catalogue, on_offer, store, journal, readiness, slots, telemetry
-        )
+        readiness = Readiness(catalogue, examine, build, settings.engine_wait_s)
+        scheduler = Scheduler(settings, on_offer, journal, readiness, slots, telemetry)
         roster = Roster(store, settings.course.quotas.max_students)
+        sweeper = Sweeper(store, settings.course.retention)
         service = Service(
             settings=settings,
-            catalogue=on_offer,
+            offers=on_offer,
             store=store,
             journal=journal,
             readiness=readiness,
@@ -82,13 +93,25 @@ async def open_service(
             roster=roster,
             predictions=Predictions(store),
             access=Access(settings, installation, roster),
+            sweeper=sweeper,
         )
-        sweeper = Sweeper(store, settings.course.retention)
         journal.on_end.append(lambda _run: sweeper.request_sweep())
         try:
-            scheduler.recover(resume=resume)
+            _recover(service, resume=resume)
             yield service
         finally:
             sweeper.close()
             await service.shut_down()
             await telemetry.flush(SHUTDOWN_FLUSH_S)
+
+
+def _recover(service: Service, *, resume: bool) -> None:
+    """With a damaged database the site still serves, and each refusal gives the way back."""
+    try:
+        service.store.require_usable()
+        service.scheduler.recover(resume=resume)
+    except (StoreError, DatabaseError) as error:
+        fault = service.store.explain(error)
+        if not fault.damaged:
+            raise fault from None
+        log.error("%s", fault)

@@ -28,18 +28,23 @@ def hold_class(backend):
     instructor.pause()
     shared = ask(first, "three-servers", duration_s=1)
     ask(second, "three-servers", duration_s=1)
-    cancelled = backend.cancel(ask(first, "three-servers", conns=1))
-    runs = [shared, cancelled, ask(first, "reuseport"), ask(second, "seccomp-gate")]
+    cancelled = backend.cancel(ask(second, "three-servers", conns=1))
+    runs = [shared, cancelled, ask(second, "seccomp-gate")]
     instructor.pause(False)
     for run in runs:
         backend.wait_for(run, "end")
+    runs.append(backend.wait_for(ask(first, "reuseport"), "end"))
     instructor.pause()
     waiting = ask(first, "three-servers")
     second.post("/class/predictions", question="a-question", choice=1).raise_for_status()
+    second.post("/me/predictions/seen", question="a-question").raise_for_status()
     paths = ["/class/students", "/class/predictions"]
     paths += [f"/runs/{run['id']}{tail}" for run in runs for tail in ("", "/poll")]
     return {
         "answers": {path: instructor.get(path).json() for path in paths},
+        "own_answers": {
+            second.token: {path: second.get(path).json() for path in ("/runs", "/me/predictions")}
+        },
         "export": instructor.get("/class/export.csv").text,
         "token": first.token,
         "waiting": {key: waiting[key] for key in ("id", "cancel_token")},

@@ -60,6 +60,11 @@ class InProcessBackend(Backend):
     def output(self) -> str:
         return self._log.getvalue()
 
+    def forget_output(self) -> None:
+        """For a test that causes a traceback on purpose."""
+        self._log.seek(0)
+        self._log.truncate()
+
     def _capture_log(self, stack: ExitStack) -> None:
         handler = logging.StreamHandler(self._log)
         handler.addFilter(lambda _: _serving.get() is self)

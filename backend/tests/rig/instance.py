@@ -28,7 +28,9 @@ class Instance:
         return self.engine.kind
 
     def with_settings(self, **settings: object) -> Self:
-        return self.with_environment(**{PREFIX + k.upper(): v for k, v in settings.items()})
+        """A setting of None is not given."""
+        given = {PREFIX + k.upper(): v for k, v in settings.items() if v is not None}
+        return self.with_environment(**given)
 
     def with_environment(self, **variables: object) -> Self:
         added = {name: str(value) for name, value in variables.items()}

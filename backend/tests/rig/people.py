@@ -1,5 +1,7 @@
 """The students and the instructor of a class, as clients of one backend."""
 
+import secrets
+
 import httpx
 
 from rig.backend import Backend
@@ -30,6 +32,13 @@ class Person:
         assert response.status_code == 202, response.text
         return response.json()
 
+    def cancel(self, run: dict) -> dict:
+        """With no token."""
+        return self.post(f"/runs/{run['id']}/cancel").raise_for_status().json()
+
+    def runs(self, query: str = "") -> list[dict]:
+        return self.get(f"/runs?{query}").raise_for_status().json()["runs"]
+
 
 class Instructor(Person):
     def __init__(self, backend: Backend) -> None:
@@ -57,3 +66,9 @@ class Instructor(Person):
 def join(backend: Backend, name: str = "Student") -> Person:
     response = Person(backend).post("/class/join", code=CODE, name=name)
     return Person(backend, response.raise_for_status().json()["token"])
+
+
+def reader(backend: Backend, address: str | None = None) -> Person:
+    """A browser in no class. Its `address` counts if the backend trusts loopback as a proxy."""
+    forwarded = {"X-Forwarded-For": address} if address else {}
+    return Person(backend, headers={"Ringside-Reader": secrets.token_hex(16)} | forwarded)

@@ -16,7 +16,8 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportM
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from ringside.runner.base import Conditions, Exit, Host, Job, Output
+from ringside.errors import HostProblem
+from ringside.runner.base import Conditions, Exit, Host, Job, Output, RunnerFault
 
 CHUNK_BYTES = 16 * 1024
 # A stopped job lingers, as a container does, so a caller that does not wait for it is caught out.
@@ -133,18 +134,28 @@ def script(arguments: list[str]) -> Iterator[dict]:
 
 
 class ScriptedRunner:
-    """Implements `Runner`. `running` holds the id of each run whose job has not yet ended."""
+    """Implements `Runner`. `running` holds the id of each run whose job has not yet ended.
+
+    While `fault` is "down" the engine refuses all work, and while it is "hung" its jobs are silent.
+    """
 
     def __init__(self) -> None:
         self.running: set[str] = set()
         self._killed: set[str] = set()
+        self.fault: str | None = None
 
     def kill(self) -> None:
         """Ends the jobs that hold their slot, as a kill from outside would. For any thread."""
         self._killed = set(self.running)
 
     async def examine(self, *_: object, sweep: bool) -> Host:
-        return Host(self, "a scripted runner", platform.release(), None, [], [])
+        if self.fault:
+            raise HostProblem(f"The engine is {self.fault}.")
+        return Host(self, "a scripted runner", platform.release(), None, [], [], ping=self.ping)
+
+    async def ping(self) -> None:
+        if self.fault:
+            raise RunnerFault(f"The engine is {self.fault}.")
 
     def conditions(self, job: Job) -> Conditions:
         return Conditions({"engine": "scripted"}, [])
@@ -158,6 +169,10 @@ class ScriptedRunner:
 
     async def _perform(self, job: Job, output: Output, stop: asyncio.Event) -> Exit:
         act = params_in(job.arguments)["act"]
+        if self.fault == "hung" or act == "silent":
+            await stop.wait()
+            return KILLED
+        await self.ping()
         if act in EXIT_CODES:
             output.stderr(b"last words\n")
         text = "".join(f"{json.dumps(line)}\n" for line in script(job.arguments)).encode()

@@ -9,6 +9,8 @@ export interface components {
             params: components["schemas"]["Params"];
             status: components["schemas"]["Status"];
             shared: boolean;
+            alone: boolean;
+            wait_s: number | null;
             created_at: string;
             started_at: string | null;
             ended_at: string | null;
@@ -41,7 +43,11 @@ export interface components {
             };
             warnings: components["schemas"]["RunWarning"][];
             error: components["schemas"]["RunError"] | null;
+            cancelled_by: components["schemas"]["CancelledBy"] | null;
             cancel_token: string;
+        };
+        Alone: {
+            alone: boolean;
         };
         Axis: {
             label: string;
@@ -51,6 +57,50 @@ export interface components {
         };
         CancelRequest: {
             cancel_token?: string | null;
+        };
+        CancelledBy: "reader" | "instructor" | "removal";
+        CancelledRun: {
+            id: string;
+            lab: string;
+            params: components["schemas"]["Params"];
+            status: components["schemas"]["Status"];
+            shared: boolean;
+            alone: boolean;
+            wait_s: number | null;
+            created_at: string;
+            started_at: string | null;
+            ended_at: string | null;
+            title: string;
+            columns: ({
+                key: string;
+                label: string;
+                type: "text" | "number";
+                unit?: string | null;
+                digits?: number | null;
+                help?: string | null;
+                detail?: boolean;
+                noun?: string | null;
+            } & {
+                [key: string]: unknown;
+            })[];
+            chart: components["schemas"]["Chart"] | null;
+            headline: string | null;
+            longer: components["schemas"]["Longer"] | null;
+            rows: components["schemas"]["Row"][];
+            comparisons: components["schemas"]["Comparison"][];
+            claims: components["schemas"]["Claim"][];
+            plots: components["schemas"]["Plot"][];
+            traces: components["schemas"]["Trace"][];
+            trace_id: string | null;
+            exported: boolean;
+            links: components["schemas"]["Link"][];
+            environment: {
+                [key: string]: components["schemas"]["Fact"];
+            };
+            warnings: components["schemas"]["RunWarning"][];
+            error: components["schemas"]["RunError"] | null;
+            cancelled_by: components["schemas"]["CancelledBy"] | null;
+            ending: boolean;
         };
         Chart: {
             key: string;
@@ -241,6 +291,12 @@ export interface components {
             companions?: components["schemas"]["Companion"][];
             available: boolean;
             reason: string | null;
+            absent_presets: {
+                [key: string]: string;
+            };
+            absent_rows: {
+                [key: string]: string;
+            };
         };
         Labs: {
             labs: components["schemas"]["Lab"][];
@@ -262,10 +318,32 @@ export interface components {
         Links: {
             links: components["schemas"]["Link"][];
         };
+        ListedRun: {
+            id: string;
+            lab: string;
+            title: string;
+            params: components["schemas"]["Params"];
+            status: components["schemas"]["Status"];
+            shared: boolean;
+            created_at: string;
+            ended_at: string | null;
+            headline: string | null;
+            claims: components["schemas"]["Claim"][];
+            error: components["schemas"]["RunError"] | null;
+            withdrawn: boolean;
+        };
         Longer: {
             param: string;
             value: number;
             enough: boolean;
+        };
+        MoveRequest: {
+            front: boolean;
+        };
+        Named_Literal__alone___Alone_: {
+            id: number;
+            event: "alone";
+            data: components["schemas"]["Alone"];
         };
         Named_Literal__end___End_: {
             id: number;
@@ -333,7 +411,7 @@ export interface components {
         Polled: {
             events: components["schemas"]["PolledEvent"][];
         };
-        PolledEvent: components["schemas"]["Named_Literal__queued___Queued_"] | components["schemas"]["Named_Literal__shared___Shared_"] | components["schemas"]["Named_Literal__started___Started_"] | components["schemas"]["Named_Literal__waiting___Waiting_"] | components["schemas"]["Named_Literal__sample___Sample_"] | components["schemas"]["Named_Literal__warning___RunWarning_"] | components["schemas"]["Named_Literal__summary___RunSummary_"] | components["schemas"]["Named_Literal__links___Links_"] | components["schemas"]["Named_Literal__end___End_"];
+        PolledEvent: components["schemas"]["Named_Literal__queued___Queued_"] | components["schemas"]["Named_Literal__shared___Shared_"] | components["schemas"]["Named_Literal__alone___Alone_"] | components["schemas"]["Named_Literal__started___Started_"] | components["schemas"]["Named_Literal__waiting___Waiting_"] | components["schemas"]["Named_Literal__sample___Sample_"] | components["schemas"]["Named_Literal__warning___RunWarning_"] | components["schemas"]["Named_Literal__summary___RunSummary_"] | components["schemas"]["Named_Literal__links___Links_"] | components["schemas"]["Named_Literal__end___End_"];
         PredictionRequest: {
             question: string;
             choice: number;
@@ -373,6 +451,7 @@ export interface components {
             position: number | null;
             estimate_s: number | null;
             priority: boolean;
+            moved: boolean;
             shared: boolean;
             callers: number;
             names: string[];
@@ -385,6 +464,7 @@ export interface components {
             code: string;
             message: string;
             field: string | null;
+            run_id?: string | null;
         };
         RefusalBody: {
             error: components["schemas"]["Reason"];
@@ -394,6 +474,7 @@ export interface components {
         };
         Removed: {
             removed: number;
+            remains?: string | null;
         };
         Requirements: {
             kernel: string;
@@ -414,6 +495,8 @@ export interface components {
             params: components["schemas"]["Params"];
             status: components["schemas"]["Status"];
             shared: boolean;
+            alone: boolean;
+            wait_s: number | null;
             created_at: string;
             started_at: string | null;
             ended_at: string | null;
@@ -446,6 +529,7 @@ export interface components {
             };
             warnings: components["schemas"]["RunWarning"][];
             error: components["schemas"]["RunError"] | null;
+            cancelled_by: components["schemas"]["CancelledBy"] | null;
         };
         RunColumn: {
             key: string;
@@ -462,6 +546,10 @@ export interface components {
             code: string;
             message: string;
             diagnostics: string[];
+        };
+        RunList: {
+            runs: components["schemas"]["ListedRun"][];
+            next: string | null;
         };
         RunRequest: {
             lab: string;
@@ -549,6 +637,15 @@ export interface components {
             spans: components["schemas"]["Span"][];
         };
         Value: number | string;
+        Vote: {
+            choice: number | null;
+            seen: boolean;
+        };
+        Votes: {
+            questions: {
+                [key: string]: components["schemas"]["Vote"];
+            };
+        };
         Waiting: {
             message: string;
         };
@@ -560,8 +657,11 @@ export interface components {
     pathItems: never;
 }
 export type AcceptedRun = components['schemas']['AcceptedRun'];
+export type Alone = components['schemas']['Alone'];
 export type Axis = components['schemas']['Axis'];
 export type CancelRequest = components['schemas']['CancelRequest'];
+export type CancelledBy = components['schemas']['CancelledBy'];
+export type CancelledRun = components['schemas']['CancelledRun'];
 export type Chart = components['schemas']['Chart'];
 export type Choice = components['schemas']['Choice'];
 export type ChoiceParam = components['schemas']['ChoiceParam'];
@@ -596,7 +696,10 @@ export type Latest = components['schemas']['Latest'];
 export type Limits = components['schemas']['Limits'];
 export type Link = components['schemas']['Link'];
 export type Links = components['schemas']['Links'];
+export type ListedRun = components['schemas']['ListedRun'];
 export type Longer = components['schemas']['Longer'];
+export type MoveRequest = components['schemas']['MoveRequest'];
+export type NamedLiteralAloneAlone = components['schemas']['Named_Literal__alone___Alone_'];
 export type NamedLiteralEndEnd = components['schemas']['Named_Literal__end___End_'];
 export type NamedLiteralLinksLinks = components['schemas']['Named_Literal__links___Links_'];
 export type NamedLiteralQueuedQueued = components['schemas']['Named_Literal__queued___Queued_'];
@@ -630,6 +733,7 @@ export type Row = components['schemas']['Row'];
 export type Run = components['schemas']['Run'];
 export type RunColumn = components['schemas']['RunColumn'];
 export type RunError = components['schemas']['RunError'];
+export type RunList = components['schemas']['RunList'];
 export type RunRequest = components['schemas']['RunRequest'];
 export type RunSummary = components['schemas']['RunSummary'];
 export type RunWarning = components['schemas']['RunWarning'];
@@ -648,6 +752,8 @@ export type Tally = components['schemas']['Tally'];
 export type TextRule = components['schemas']['TextRule'];
 export type Trace = components['schemas']['Trace'];
 export type Value = components['schemas']['Value'];
+export type Vote = components['schemas']['Vote'];
+export type Votes = components['schemas']['Votes'];
 export type Waiting = components['schemas']['Waiting'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

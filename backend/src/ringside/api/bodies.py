@@ -31,7 +31,7 @@ class RunRequest(Body):
 
 
 class CancelRequest(Body):
-    """Only the instructor may leave the token out."""
+    """With no token, the request's headers say who is cancelling."""
 
     cancel_token: str | None = None
 
@@ -54,6 +54,10 @@ class PredictionRequest(QuestionRequest):
 
 class PauseRequest(Body):
     paused: bool
+
+
+class MoveRequest(Body):
+    front: bool
 
 
 class RemovalRequest(Body):

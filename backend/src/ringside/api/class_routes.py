@@ -53,6 +53,6 @@ async def join_class(service: ServiceDep, request: Request, body: JoinRequest) -
 
 @router.post("/class/predictions", status_code=204, openapi_extra=BEARER)
 async def predict(service: ServiceDep, request: Request, body: PredictionRequest) -> None:
-    """Records a student's answer to a question, in place of any earlier one."""
+    """Records a student's answer to a question, which may change until they see the right one."""
     student_id = service.access.require_student(credentials_of(request, service.settings))
     service.predictions.record(student_id, body.question, body.choice)

@@ -1,5 +1,6 @@
 """What a request says about who made it."""
 
+import re
 from typing import Any
 
 from fastapi import Request
@@ -8,12 +9,27 @@ from fastapi.security import HTTPBearer
 from ringside.api.sender import sender_of
 from ringside.classroom.access import Credentials
 from ringside.config.settings import Settings
+from ringside.errors import Refusal
+from ringside.storage.store import hash_token
 
 MAX_LOGIN_CHARS = 254
+READER_HEADER = "Ringside-Reader"
+# Long enough that nobody else will have the same, if it is random.
+READER_KEY = r"^[!-~]{16,256}$"
 
 # These refuse nothing. They tell OpenAPI that a route needs the header, or may read it.
 SCHEME = HTTPBearer(auto_error=False, description="A student's token, or the instructor's secret.")
 BEARER: dict[str, Any] = {"security": [{}, {SCHEME.scheme_name: []}]}
+AS_READER = BEARER | {
+    "parameters": [
+        {
+            "name": READER_HEADER,
+            "in": "header",
+            "description": "A random key that a browser keeps. It grants that reader's runs.",
+            "schema": {"type": "string", "pattern": READER_KEY},
+        }
+    ]
+}
 
 
 def credentials_of(request: Request, settings: Settings) -> Credentials:
@@ -23,9 +39,17 @@ def credentials_of(request: Request, settings: Settings) -> Credentials:
     return Credentials(
         token=token.strip() if scheme.lower() == "bearer" else None,
         login=_login(request, settings.user_header) if sender.proxied else None,
+        reader=_reader(request.headers.get(READER_HEADER)),
         network=sender.network,
         local=sender.local,
     )
+
+
+def _reader(key: str | None) -> str | None:
+    if key and not re.fullmatch(READER_KEY, key):
+        message = f"{READER_HEADER} must be a random key of 16 to 256 characters, with no space."
+        raise Refusal(400, "bad_reader_key", message, field=READER_HEADER)
+    return hash_token(key) if key else None
 
 
 def _login(request: Request, header: str | None) -> str | None:

@@ -16,7 +16,17 @@ from ringside.errors import Refusal, unknown_run
 from ringside.output.lines import Sample
 from ringside.runs import RunSummary, RunWarning
 from ringside.service import Service
-from ringside.storage.events import End, Event, EventName, Links, Queued, Shared, Started, Waiting
+from ringside.storage.events import (
+    Alone,
+    End,
+    Event,
+    EventName,
+    Links,
+    Queued,
+    Shared,
+    Started,
+    Waiting,
+)
 
 MAX_STREAMS = 5000
 STREAMS_RETRY_AFTER_S = 5
@@ -51,6 +61,7 @@ class Named[Name, Data](BaseModel):
 type PolledEvent = (
     Named[Literal["queued"], Queued]
     | Named[Literal["shared"], Shared]
+    | Named[Literal["alone"], Alone]
     | Named[Literal["started"], Started]
     | Named[Literal["waiting"], Waiting]
     | Named[Literal["sample"], Sample]

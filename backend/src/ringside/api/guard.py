@@ -7,6 +7,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ringside.api.credentials import READER_HEADER
 from ringside.api.refusals import refusal_response
 from ringside.api.sender import sender_of
 from ringside.config.settings import Settings, is_ip_address
@@ -36,7 +37,7 @@ class Guard:
             self._checked,
             allow_origins=self._origins,
             allow_methods=("GET", "POST"),
-            allow_headers=("Authorization", "Last-Event-ID", "Cache-Control"),
+            allow_headers=("Authorization", "Last-Event-ID", "Cache-Control", READER_HEADER),
             expose_headers=("Retry-After",),
             allow_private_network=True,
         )

@@ -8,16 +8,20 @@ from fastapi import Depends, Path, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
-from ringside.api.bodies import PauseRequest, QuestionRequest, RemovalRequest
+from ringside.api.bodies import MoveRequest, PauseRequest, QuestionRequest, RemovalRequest
 from ringside.api.credentials import SCHEME, credentials_of
 from ringside.api.routers import ServiceDep, new_router
 from ringside.catalogue.manifest import Params
 from ringside.classroom.export import export_csv
 from ringside.runs import Status
 from ringside.service import Service
-from ringside.storage.roster import Student
+from ringside.storage.roster import Student, remove_from_copies
 
 NAMES_PER_RUN = 5
+IN_A_COPY = (
+    "A replaced database in the data folder cannot be changed, and may hold the name: delete it."
+)
+UNTIL_READ = "A backup is reading the database. The name is overwritten as soon as that ends."
 
 CSV: dict[int | str, dict[str, Any]] = {
     200: {"content": {"text/csv": {"schema": {"type": "string"}}}}
@@ -33,6 +37,7 @@ class QueuedRun(BaseModel):
     position: int | None
     estimate_s: float | None
     priority: bool
+    moved: bool
     shared: bool
     callers: int
     names: list[str]
@@ -55,6 +60,8 @@ class Students(BaseModel):
 
 class Removed(BaseModel):
     removed: int
+    # Only if a file of the data folder still holds their names: why, and what happens next.
+    remains: str | None = None
 
 
 async def require_instructor(service: ServiceDep, request: Request) -> None:
@@ -79,8 +86,17 @@ async def pause_queue(service: ServiceDep, body: PauseRequest) -> Queue:
 
 @router.post("/runs/{id}/prioritise")
 async def prioritise_run(service: ServiceDep, run_id: Annotated[str, Path(alias="id")]) -> Queue:
-    """Moves a waiting run ahead of all that have no priority."""
+    """Gives a waiting run priority, as the instructor's own have. It starts even in a pause."""
     service.scheduler.prioritise(run_id)
+    return _queue(service)
+
+
+@router.post("/runs/{id}/move")
+async def move_run(
+    service: ServiceDep, run_id: Annotated[str, Path(alias="id")], body: MoveRequest
+) -> Queue:
+    """Puts a waiting run ahead of all that have no priority, or back. A pause still holds it."""
+    service.scheduler.move(run_id, to_front=body.front)
     return _queue(service)
 
 
@@ -92,8 +108,14 @@ async def get_predictions(service: ServiceDep) -> Tally:
 
 @router.post("/predictions/reset", status_code=204)
 async def reset_predictions(service: ServiceDep, body: QuestionRequest) -> None:
-    """Deletes the answers to one question."""
+    """Deletes the answers to one question, and lets everyone answer again."""
     service.predictions.reset(body.question)
+
+
+@router.post("/predictions/reveal", status_code=204)
+async def reveal_answer(service: ServiceDep, body: QuestionRequest) -> None:
+    """Makes the predictions on one question final, as the room has seen its answer."""
+    service.predictions.reveal(body.question)
 
 
 @router.get("/students")
@@ -102,15 +124,18 @@ async def list_students(service: ServiceDep) -> Students:
     return Students(students=service.roster.students())
 
 
-@router.post("/students/remove")
+@router.post("/students/remove", response_model_exclude_none=True)
 async def remove_students(service: ServiceDep, body: RemovalRequest) -> Removed:
     """Deletes students, their predictions, and the ended runs that were theirs alone."""
-    removed = 0
-    for student_id in body.ids:
-        removed += service.roster.remove([student_id])
+    ids, removed = set(body.ids), 0
+    students = [student for student in service.roster.students() if student.id in ids]
+    for student in students:
+        removed += service.roster.remove([student.id])
         await asyncio.sleep(0)
-    service.store.truncate_wal()
-    return Removed(removed=removed)
+    service.scheduler.drop_removed()
+    reached_copies = await asyncio.to_thread(remove_from_copies, service.store.path, students)
+    remains = None if await service.sweeper.erase() else UNTIL_READ
+    return Removed(removed=removed, remains=remains if reached_copies else IN_A_COPY)
 
 
 @router.get("/export.csv", response_class=Response, responses=CSV)
@@ -140,6 +165,7 @@ def _queue(service: Service) -> Queue:
             position=place.position if place else None,
             estimate_s=place.estimate_s if place else None,
             priority=live.priority,
+            moved=live.moved > 0,
             shared=live.run.shared,
             callers=live.people,
             names=service.roster.names_on(live.run.id, NAMES_PER_RUN),

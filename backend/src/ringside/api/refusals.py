@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 
 from ringside.api.bodies import body_refusal
 from ringside.errors import Refusal
-from ringside.storage.store import StoreError
+from ringside.storage.faults import DatabaseError, StoreError
 
 STORE_RETRY_AFTER_S = 30
 
@@ -17,6 +17,8 @@ class Reason(BaseModel):
     code: str
     message: str
     field: str | None
+    # Only where one of the caller's own runs is in the way.
+    run_id: str | None = None
 
 
 class RefusalBody(BaseModel):
@@ -25,7 +27,11 @@ class RefusalBody(BaseModel):
 
 def refusal_response(refusal: Refusal) -> JSONResponse:
     reason = Reason(code=refusal.code, message=refusal.message, field=refusal.field)
-    response = JSONResponse(RefusalBody(error=reason).model_dump(), refusal.status)
+    if refusal.run_id:
+        reason.run_id = refusal.run_id
+    response = JSONResponse(
+        RefusalBody(error=reason).model_dump(exclude_unset=True), refusal.status
+    )
     if refusal.retry_after_s is not None:
         response.headers["Retry-After"] = str(refusal.retry_after_s)
     if refusal.status == 401:
@@ -43,10 +49,10 @@ def handle_refusals(api: FastAPI) -> None:
         return refusal_response(body_refusal(request.scope, error.errors()[0]))
 
     @api.exception_handler(StoreError)
-    async def cannot_store(_: Request, error: StoreError) -> JSONResponse:
-        return refusal_response(
-            Refusal(503, "storage", str(error), retry_after_s=STORE_RETRY_AFTER_S)
-        )
+    @api.exception_handler(DatabaseError)
+    async def cannot_store(request: Request, error: StoreError | DatabaseError) -> JSONResponse:
+        message = str(request.app.state.service.store.explain(error))
+        return refusal_response(Refusal(503, "storage", message, retry_after_s=STORE_RETRY_AFTER_S))
 
     @api.exception_handler(HTTPException)
     async def not_routed(_: Request, error: HTTPException) -> JSONResponse:

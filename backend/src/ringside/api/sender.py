@@ -21,7 +21,7 @@ class Sender:
     address: Address
     # It came through one of `trusted_proxies`.
     proxied: bool
-    # It was made on this machine, with no sign of any proxy.
+    # It was made on this machine, with no sign of any proxy in it or in the settings.
     local: bool
 
     @property
@@ -45,7 +45,8 @@ def sender_of(scope: Scope, settings: Settings) -> Sender:
     while hops and is_trusted(address) and (hop := _parse(hops.pop())):
         address = hop
     local = (
-        peer.is_loopback
+        settings.is_private
+        and peer.is_loopback
         and _names_loopback(headers.get("host", ""))
         and not any(name in headers for name in PROXY_HEADERS)
     )

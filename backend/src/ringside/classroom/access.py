@@ -6,11 +6,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from ringside.classroom.callers import INSTRUCTOR, LOCAL, Caller
 from ringside.classroom.guesses import CodeGate
 from ringside.config.settings import Settings
 from ringside.errors import Refusal
 from ringside.installation import Installation
+from ringside.storage.callers import OWNER, Caller, Person
 from ringside.storage.roster import Roster
 
 
@@ -19,6 +19,8 @@ class Credentials:
     token: str | None
     # What a trusted proxy calls the user.
     login: str | None
+    # The hash of the browser's key.
+    reader: str | None
     network: str
     local: bool
 
@@ -53,12 +55,30 @@ class Access:
     def caller(self, given: Credentials) -> Caller:
         """Whom to count a run against. In a class, it refuses anyone who has not joined."""
         if self.is_instructor(given.token):
-            return INSTRUCTOR
+            return Caller("instructor", reader=given.reader)
         if student_id := self._student_id(given):
             return Caller.student(student_id)
         if self._mode != "open":
             raise self._not_joined()
-        return LOCAL if given.local else Caller.visitor(given.network)
+        if given.local:
+            return Caller("local", reader=given.reader)
+        return Caller("visitor", reader=given.reader, network=given.network)
+
+    def is_visitor(self, given: Credentials) -> bool:
+        return self._mode == "open" and not given.local and not self.is_instructor(given.token)
+
+    def person(self, given: Credentials) -> Person:
+        """Whose runs to list or withdraw. A browser has its own, even the instructor's."""
+        if given.reader is None and self.is_instructor(given.token):
+            return OWNER
+        return Person(self._find_student(given), given.reader)
+
+    def known_student(self, given: Credentials) -> int | None:
+        """As `require_student`, but it stores nothing: None is a login that has done nothing."""
+        student_id = self._find_student(given)
+        if not student_id and not given.login:
+            raise self._not_joined()
+        return student_id
 
     def require_student(self, given: Credentials) -> int:
         if student_id := self._student_id(given):
@@ -72,8 +92,11 @@ class Access:
             raise Refusal(403 if identity else 401, "instructor_only", message)
 
     def _student_id(self, given: Credentials) -> int | None:
+        return self._roster.sign_in(given.login) if given.login else self._find_student(given)
+
+    def _find_student(self, given: Credentials) -> int | None:
         if given.login:
-            return self._roster.sign_in(given.login)
+            return self._roster.by_login(given.login)
         student = self._roster.by_token(given.token) if given.token else None
         return student[0] if student else None
 

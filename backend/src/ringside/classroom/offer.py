@@ -1,6 +1,7 @@
 """The labs as a course offers them."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 
 from ringside.catalogue.loading import Catalogue
 from ringside.catalogue.manifest import ChoiceParam, IntParam, Manifest, Preset
@@ -10,9 +11,12 @@ from ringside.config.file import Where, dotted, read_config
 from ringside.config.settings import Settings
 from ringside.config.wording import unknown
 from ringside.errors import Refusal, StartError, clip
+from ringside.storage.callers import Role
 
 # A run holds its slot for a multiple of this, so in a class it decides how long the others wait.
 DURATION = "duration_s"
+# Visitors may ask for this many times the default, so that "Measure longer" has some room.
+VISITOR_DURATION_FACTOR = 2
 
 
 class OfferError(Exception):
@@ -21,6 +25,42 @@ class OfferError(Exception):
     def __init__(self, where: Where, message: str) -> None:
         super().__init__(message)
         self.where = ("course", *where)
+
+
+@dataclass(frozen=True)
+class Offers:
+    """The labs as each kind of caller may run them."""
+
+    whole: Catalogue
+    course: Catalogue
+    public: Catalogue
+
+    def to(self, role: Role) -> Catalogue:
+        """The course's choice of labs and its bounds are for everyone but their author."""
+        if role == "instructor":
+            return self.whole
+        return self.public if role == "visitor" else self.course
+
+
+def offers(catalogue: Catalogue, settings: Settings) -> Offers:
+    course = offered(catalogue, settings)
+    if settings.class_mode != "open":
+        return Offers(catalogue, course, course)
+    return Offers(catalogue, course, Catalogue([_for_visitors(x, settings.course) for x in course]))
+
+
+def _for_visitors(lab: Manifest, course: Course) -> Manifest:
+    duration = lab.params.get(DURATION)
+    if not isinstance(duration, IntParam) or _sets_longest(lab, course):
+        return lab
+    presets = (int(preset.params.get(DURATION, 0)) for preset in lab.presets)
+    longest = min(duration.max, max([VISITOR_DURATION_FACTOR * duration.default, *presets]))
+    capped = duration.model_copy(update={"max": longest})
+    return lab.model_copy(update={"params": lab.params | {DURATION: capped}})
+
+
+def _sets_longest(lab: Manifest, course: Course) -> bool:
+    return course.bounds.get(lab.id, {}).get(DURATION, Bound()).max is not None
 
 
 def offered(catalogue: Catalogue, settings: Settings) -> Catalogue:
@@ -74,7 +114,7 @@ def _offer(lab: Manifest, course: Course, *, in_class: bool) -> Manifest:
             params[name] = _narrow_choice(where, param, bound)
 
     duration = params.get(DURATION)
-    if in_class and isinstance(duration, IntParam) and bounds.get(DURATION, Bound()).max is None:
+    if in_class and isinstance(duration, IntParam) and not _sets_longest(lab, course):
         params[DURATION] = duration.model_copy(update={"max": duration.default})
 
     narrowed = lab.model_copy(update={"params": params})

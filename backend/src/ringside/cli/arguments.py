@@ -50,6 +50,10 @@ def build_parser() -> argparse.ArgumentParser:
         help="set a parameter; may be repeated",
     )
     run.add_argument("--json", action="store_true", help="print the run as JSON")
+    runs = commands.add_parser("runs", help="list your runs, newest first")
+    runs.add_argument("--limit", type=_count, default=20, metavar="N", help="how many (default 20)")
+    runs.add_argument("--before", type=_count, metavar="NEXT", help="go on from the last page")
+    runs.add_argument("--json", action="store_true", help="print them as JSON")
     doctor = commands.add_parser(
         "doctor", help="check this installation, and name the smallest fix"
     )
@@ -98,6 +102,12 @@ def _assignment(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     return name, value
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,14}", text):
+        raise argparse.ArgumentTypeError(f'"{clip(text)}" is not a whole number above 0')
+    return int(text)
 
 
 def _port(text: str) -> int:

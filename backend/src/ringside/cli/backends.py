@@ -12,12 +12,12 @@ from httpx_sse import EventSource
 
 from ringside.catalogue.loading import Catalogue
 from ringside.catalogue.manifest import Params
-from ringside.classroom.callers import INSTRUCTOR
 from ringside.config.settings import Settings
 from ringside.errors import Refusal, StartError
 from ringside.installation import Installation
 from ringside.runs import AcceptedRun, JsonObject, Run
 from ringside.service import Service, open_service
+from ringside.storage.callers import INSTRUCTOR
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,8 @@ class OwnBackend:
         return self._service.scheduler.get(run_id)
 
     async def cancel(self, run_id: str, token: str) -> Run:
-        return await self._service.scheduler.cancel(run_id, token)
+        await self._service.scheduler.cancel(run_id, token)
+        return await self.get(run_id)
 
     async def flush(self) -> None:
         await self._service.telemetry.flush(FLUSH_S)

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import io
 import os
 import signal
 import sys
@@ -12,10 +13,13 @@ from ringside.cli.arguments import GRAFANA_PORT, build_parser
 from ringside.cli.exit_codes import ExitCode
 from ringside.config.settings import Settings, load_settings
 from ringside.errors import StartError
-from ringside.storage.store import StoreError
+from ringside.storage.faults import StoreError
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As on stderr: a name that this terminal cannot show must not fail the command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Ahead of argparse, which would take `--help` and other options for itself.
         if sys.argv[1:2] == ["lab"]:
@@ -67,6 +71,10 @@ def _dispatch(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
         from ringside.cli.instructor import instructor
 
         return instructor(settings, new=arguments.new)
+    if arguments.command == "runs":
+        from ringside.cli.history import list_runs
+
+        return list_runs(settings, arguments.limit, arguments.before, as_json=arguments.json)
     if arguments.command in ("backup", "restore", "forget"):
         return _change_data(settings, arguments)
     from ringside.cli.run import run

@@ -87,7 +87,7 @@ async def _watch(backend: Backend, lab: Manifest, run_id: str) -> None:
 
 def _print_result(result: Run, as_json: bool) -> ExitCode:
     if as_json:
-        print(result.model_dump_json(indent=2), flush=True)
+        print(result.model_dump_json(indent=2, ensure_ascii=True), flush=True)
     if result.status != "succeeded":
         return _explain(result)
     if not as_json:
@@ -98,7 +98,8 @@ def _print_result(result: Run, as_json: bool) -> ExitCode:
 def _explain(result: Run) -> ExitCode:
     if result.error is None:
         others = " The run goes on for those who share it." if result.shared else ""
-        print("Cancelled." + ("" if result.ended else others), file=sys.stderr)
+        by = " by the instructor" if result.cancelled_by == "instructor" else ""
+        print(f"Cancelled{by}." + ("" if result.ended else others), file=sys.stderr)
         return ExitCode.CANCELLED
     print_failure(result)
     return EXIT_CODES[result.error.kind]

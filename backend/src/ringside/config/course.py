@@ -1,13 +1,16 @@
 """The `[course]` table of the configuration file."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 MAX_QUOTA = 1_000_000
+DEFAULT_S_PER_RUN, LEAST_DEFAULT_S = 30, 900
 MAX_DATABASE_MIB = 1024 * 1024
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
+Quota = Annotated[int, Field(ge=1, le=MAX_QUOTA)]
 Names = Annotated[list[str], Field(min_length=1)]
 
 
@@ -15,14 +18,42 @@ class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
-class Quotas(Table):
-    """How many runs a caller may start. Joining a live one is free, so it does not count."""
+@dataclass(frozen=True)
+class Allowance:
+    """What may be used in an hour."""
 
-    student_runs_per_hour: int = Field(default=30, ge=1, le=MAX_QUOTA)
-    visitor_runs_per_hour: int = Field(default=60, ge=1, le=MAX_QUOTA)
-    visitor_live_runs: int = Field(default=3, ge=1, le=MAX_QUOTA)
-    public_runs_per_hour: int = Field(default=600, ge=1, le=MAX_QUOTA)
-    max_students: int = Field(default=5000, ge=1, le=MAX_QUOTA)
+    runs: int
+    seconds: int
+
+
+def _allowance(runs: int, seconds: int | None) -> Allowance:
+    """So that a course which sets only the runs gets that many ordinary ones."""
+    return Allowance(runs, seconds or max(LEAST_DEFAULT_S, DEFAULT_S_PER_RUN * runs))
+
+
+class Quotas(Table):
+    """How much a caller may use the slots. Joining a live run is free, so it does not count."""
+
+    student_runs_per_hour: Quota = 30
+    student_seconds_per_hour: Quota | None = None
+    visitor_runs_per_hour: Quota = 60
+    visitor_seconds_per_hour: Quota | None = None
+    visitor_live_runs: Quota = 3
+    public_runs_per_hour: Quota = 600
+    public_seconds_per_hour: Quota | None = None
+    max_students: Quota = 5000
+
+    @property
+    def student(self) -> Allowance:
+        return _allowance(self.student_runs_per_hour, self.student_seconds_per_hour)
+
+    @property
+    def visitor(self) -> Allowance:
+        return _allowance(self.visitor_runs_per_hour, self.visitor_seconds_per_hour)
+
+    @property
+    def public(self) -> Allowance:
+        return _allowance(self.public_runs_per_hour, self.public_seconds_per_hour)
 
 
 class Retention(Table):

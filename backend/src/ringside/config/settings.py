@@ -112,6 +112,7 @@ class Settings(BaseSettings):
     enable_bpf: bool = False
     max_queued: int = Field(default=100, ge=1, le=10_000)
     deadline_grace_s: float = Field(default=30, ge=1, le=3600)
+    engine_wait_s: float = Field(default=300, ge=0, le=86_400)
     keepalive_s: float = Field(default=15, ge=0.1, le=3600)
 
     trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _each(values.proxy_network)] = ()
@@ -173,6 +174,11 @@ class Settings(BaseSettings):
     @property
     def class_mode(self) -> Literal["open", "code", "proxy"]:
         return "proxy" if self.user_header else "code" if self.class_code else "open"
+
+    @property
+    def is_private(self) -> bool:
+        """Nothing says that anyone else is let in. A proxy's visitors may come from loopback."""
+        return not (self.public_url or self.trusted_proxies)
 
     @property
     def seccomp_profile(self) -> Path:

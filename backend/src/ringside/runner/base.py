@@ -1,7 +1,7 @@
 """What the rest of the backend knows about running a container."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -63,6 +63,8 @@ class Job:
     companions: list[Companion] = field(default_factory=list)
     allows: ExtraPermissions = field(default_factory=ExtraPermissions)
     start_listener: StartListener = field(default_factory=StartListener)
+    # An earlier try may have left containers, which are being removed by their names.
+    retry: int = 0
     # A runner sets these two as it starts companions. Only a companion has a network.
     network: Network | None = None
     shares_pids_with: str | None = None
@@ -123,6 +125,10 @@ class EngineFailure:
         return f"{self.title} cannot run containers here ({self.cause}): {self.fix}."
 
 
+async def _always_there() -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Host:
     """A runner that has started a container, and what that showed.
@@ -130,6 +136,7 @@ class Host:
     `passed_over` holds each engine that was tried first. `rules_out` gives the reason why this
     kind of runner can never run a lab at some values. `kernel_lacks` has a sentence for each thing
     that costs or changes a row. `lab_probes` has, by lab, the problem that its own probe found.
+    `ping` is a cheap question, which raises RunnerFault if the engine has gone away.
     """
 
     runner: Runner
@@ -142,3 +149,5 @@ class Host:
     rules_out: Callable[[Manifest, Params], str | None] = lambda _lab, _params: None
     kernel_lacks: list[str] = field(default_factory=list)
     lab_probes: dict[str, str | None] = field(default_factory=dict)
+    absent_rows: Callable[[Manifest], dict[str, str]] = lambda _lab: {}
+    ping: Callable[[], Awaitable[object]] = _always_there

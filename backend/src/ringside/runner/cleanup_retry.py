@@ -5,6 +5,8 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
+from ringside.logs import background
+
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE_S = 2
@@ -22,7 +24,7 @@ _pending: set[asyncio.Task[None]] = set()
 async def remove_now_or_later(what: str, remove: Removal) -> None:
     if complaint := await remove():
         log.error("Could not remove %s, and will try again: %s", what, complaint)
-        task = asyncio.create_task(_keep_trying(what, remove))
+        task = background(_keep_trying(what, remove), f"removing {what}")
         _pending.add(task)
         task.add_done_callback(_pending.discard)
 

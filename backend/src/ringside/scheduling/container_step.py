@@ -20,6 +20,7 @@ class ContainerStep:
     index: int = 0
     count: int = 1
     starts_at_s: float = 0
+    has_output: bool = False
     has_summary: bool = False
     lab_error: LabError | None = None
 

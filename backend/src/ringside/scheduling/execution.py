@@ -2,11 +2,9 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from ringside import checkout
 from ringside.catalogue.manifest import Container, Manifest
@@ -29,9 +27,11 @@ from ringside.output.reader import LabOutput, OutputLimit
 from ringside.runner.base import Job, Runner, RunnerFault, StartListener, SysctlMissing
 from ringside.runner.slots import Slot
 from ringside.runs import Fact, Outcome, Run, RunSummary, RunWarning, Trace, failure
+from ringside.scheduling.clock import now_s
 from ringside.scheduling.container_step import ContainerStep, fact_name
 from ringside.scheduling.deadline import Deadline
-from ringside.storage.store import StoreError
+from ringside.scheduling.readiness import Readiness
+from ringside.storage.faults import StoreError
 from ringside.storage.writer import RunWriter
 from ringside.telemetry.forwarder import Forwarder
 from ringside.telemetry.intake import Intake
@@ -42,8 +42,10 @@ log = logging.getLogger(__name__)
 DEADLINE_FACTOR = 2
 MAX_WARNINGS = 50
 MAX_FACTS = 100
+MAX_RETRIES = 3
 
 BUG = failure("internal", "bug", "Ringside failed on this run. Its log has the details.")
+ENGINE_HANGS = failure("internal", "engine", "The engine keeps hanging. Run `ringside doctor`.")
 
 
 def deadline_for(estimate_s: float, grace_s: float) -> float:
@@ -60,6 +62,9 @@ class Execution(StartListener):
     """Runs a lab's containers in turn, and turns their output into events and an outcome."""
 
     _deadline: Deadline
+    _allowed_s: float
+    _readiness: Readiness
+    _runner: Runner
 
     def __init__(self, writer: RunWriter, lab: Manifest) -> None:
         run = writer.run
@@ -75,7 +80,12 @@ class Execution(StartListener):
         self._latest_t_s = 0.0
         self._own_facts: frozenset[str] = frozenset()
         self._earlier_facts: dict[str, Fact] = {}
-        self._stop = asyncio.Event()
+        # The time that its containers have had, if any has had some.
+        self.used_s: float | None = None
+        self._retries = 0
+        self._stopped = asyncio.Event()
+        # Ends the present container, which may then be tried again.
+        self._interrupt = asyncio.Event()
         self._stopped_as: Outcome | None = None
 
     @property
@@ -86,29 +96,35 @@ class Execution(StartListener):
     def stopping(self) -> bool:
         return self._stopped_as is not None
 
+    @property
+    def is_measuring(self) -> bool:
+        return self._step.has_output
+
     def stop(self, outcome: Outcome) -> None:
         """Ends the run early. The first reason given is the one that the reader sees."""
         self._stopped_as = self._stopped_as or outcome
-        self._stop.set()
+        self._stopped.set()
+        self._interrupt.set()
 
     async def perform(
-        self, runner: Runner, slot: Slot, grace_s: float, forwarder: Forwarder | None
+        self,
+        readiness: Readiness,
+        slot: Slot,
+        grace_s: float,
+        forwarder: Callable[[], Forwarder | None],
     ) -> Outcome:
         """Runs the lab, and returns once every container is gone."""
-        if self._stopped_as:
+        self._readiness = readiness
+        if not await self._wait_for_runner():
+            assert self._stopped_as
             return self._stopped_as
-        self._telemetry.forwarder = forwarder
-        deadline_s = deadline_for(self.estimate_s, grace_s)
-        message = (
-            f"The lab was stopped at its deadline of {deadline_s:.0f} s. "
-            "Try smaller values, or run it again when the host is less busy."
-        )
-        timed_out = failure("timeout", "deadline", message)
-        self._deadline = Deadline(deadline_s, partial(self.stop, timed_out))
-        self._begin(runner, self._job(None, slot))
+        self._telemetry.forwarder = forwarder()
+        self._allowed_s = deadline_for(self.estimate_s, grace_s)
+        self._deadline = Deadline(self._allowed_s, self._expire)
+        self._begin(self._runner, self._job(None, slot))
         self._deadline.resume()
         try:
-            cut_short = await self._run_containers(runner, slot)
+            cut_short = await self._run_containers(slot)
         finally:
             self._deadline.pause()
             await self._telemetry.close()
@@ -118,6 +134,7 @@ class Execution(StartListener):
         return replace(outcome, trace_id=trace_id)
 
     def stdout(self, chunk: bytes) -> None:
+        self._step.has_output = True
         self._guarded(lambda: self._output.stdout(chunk))
 
     def stderr(self, chunk: bytes) -> None:
@@ -135,23 +152,80 @@ class Execution(StartListener):
         self._own_facts |= frozenset(named)
         self._guarded(lambda: self.writer.described(named))
 
-    async def _run_containers(self, runner: Runner, slot: Slot) -> Outcome | None:
+    async def _wait_for_runner(self) -> bool:
+        """Waits out an outage. False if the run is stopped first."""
+        finding = asyncio.create_task(self._readiness.runner_for(self.lab, self.run.params))
+        stopped = asyncio.create_task(self._stopped.wait())
+        try:
+            await asyncio.wait([finding, stopped], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            finding.cancel()
+            stopped.cancel()
+        if self.stopping:
+            await asyncio.gather(finding, return_exceptions=True)
+            return False
+        self._runner = finding.result()
+        return True
+
+    def _expire(self) -> None:
+        """Silence may be the engine's, which is then examined while the container is removed."""
+        if self.is_measuring:
+            self.stop(self._timed_out())
+        else:
+            self._interrupt.set()
+            self._readiness.recheck()
+
+    def _timed_out(self) -> Outcome:
+        fix = "Try smaller values, or run" if self.lab.params else "Run"
+        message = (
+            f"The lab was stopped at its deadline of {self._allowed_s:.0f} s. "
+            f"{fix} it again when the host is less busy."
+        )
+        return failure("timeout", "deadline", message)
+
+    async def _run_containers(self, slot: Slot) -> Outcome | None:
         """Runs them in turn. Returns None if all succeed, or else what ended the run."""
         containers: list[Container | None] = [*self._containers] or [None]
-        began_s = time.monotonic()
         for index, container in enumerate(containers):
-            elapsed_s = time.monotonic() - began_s if index else 0
-            self._step = ContainerStep(
-                container, index, len(containers), max(elapsed_s, self._latest_t_s)
-            )
+            starts_at_s = max(self.used_s or 0, self._latest_t_s)
+            self._step = ContainerStep(container, index, len(containers), starts_at_s)
             self._earlier_facts = dict(self.run.environment)
-            if outcome := await self._run_container(runner, self._job(container, slot)):
+            if outcome := await self._run_through_outages(slot):
                 return outcome
         return None
 
+    async def _run_through_outages(self, slot: Slot) -> Outcome | None:
+        """Tries again if the engine fails before the lab has written a line, as nothing is lost."""
+        while True:
+            began_s, left_s, outages = now_s(), self._deadline.left_s, self._readiness.outages
+            outcome = await self._run_container(self._runner, self._job(self._step.container, slot))
+            spent_s = now_s() - began_s
+            hung = self._interrupt.is_set() and not self.stopping
+            failed = outcome is not None and outcome.error and outcome.error.code == "engine"
+            if self.stopping or self.is_measuring or not (hung or failed):
+                self.used_s = (self.used_s or 0) + spent_s
+                return self._timed_out() if hung else outcome
+            self._deadline.pause()
+            if failed:
+                self._readiness.recheck()
+            if not await self._wait_for_runner():
+                return self._stopped_as
+            was_away = self._readiness.outages > outages
+            if hung and not was_away:
+                self.used_s = (self.used_s or 0) + spent_s
+                return self._timed_out()
+            # An outage may have been over before it could be seen, so one retry needs none.
+            if self._retries >= (MAX_RETRIES if was_away else 1):
+                return ENGINE_HANGS if hung else outcome
+            self._retries += 1
+            self._interrupt = asyncio.Event()
+            self._deadline = Deadline(left_s, self._expire)
+            self._deadline.resume()
+            self.writer.described(self._runner.conditions(self._job(None, slot)).facts)
+
     async def _run_container(self, runner: Runner, job: Job) -> Outcome | None:
         try:
-            ending = await runner.run(job, self, self._stop)
+            ending = await runner.run(job, self, self._interrupt)
         except SysctlMissing as missing:
             self._guarded(self._output.finish)
             return self._stopped_as or await self._run_without(missing, runner, job)
@@ -189,6 +263,7 @@ class Execution(StartListener):
             companions=self.lab.companions,
             allows=self.lab.allows,
             start_listener=self,
+            retry=self._retries,
         )
         if container is None:
             return job

@@ -3,46 +3,47 @@
 import asyncio
 import logging
 import secrets
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
-from ringside.catalogue.loading import Catalogue
-from ringside.catalogue.manifest import Manifest
 from ringside.catalogue.params import check_params
-from ringside.classroom.callers import LOCAL, Caller
+from ringside.classroom.offer import Offers
+from ringside.classroom.quotas import HOUR_S
 from ringside.config.settings import Settings
 from ringside.errors import HostProblem, Refusal, unknown_run
+from ringside.logs import background
 from ringside.runner.slots import Slot
-from ringside.runs import AcceptedRun, Outcome, Run, failure, now, request_key
+from ringside.runs import AcceptedRun, CancelledBy, Outcome, Run, failure, now, request_key
 from ringside.scheduling.admission import Admission
-from ringside.scheduling.execution import BUG, Execution, deadline_for
+from ringside.scheduling.announcing import announce
+from ringside.scheduling.clock import now_s
+from ringside.scheduling.ending import store_end, store_end_later
+from ringside.scheduling.execution import BUG, Execution
 from ringside.scheduling.idle import wait_until_idle
 from ringside.scheduling.live_run import LiveRun
 from ringside.scheduling.readiness import Readiness
+from ringside.scheduling.recovery import INTERRUPTED, recover
 from ringside.scheduling.run_queue import Place, RunQueue
+from ringside.storage.callers import LOCAL, Caller, Person
 from ringside.storage.events import Queued
+from ringside.storage.faults import DatabaseError, StoreError
+from ringside.storage.history import spent_since
 from ringside.storage.journal import Journal
-from ringside.storage.store import Store, StoreError, Unfinished, hash_token
+from ringside.storage.store import hash_token
 from ringside.storage.writer import RunWriter
 from ringside.telemetry.destinations import Destinations
 
 log = logging.getLogger(__name__)
 
 CANCEL_WAIT_S = 10
-STORE_RETRY_S = 1
 RESTART_RETRY_AFTER_S = 5
+LOOK_FOR_REMOVALS_S = 1
 PAUSED = "paused"
 # After these errors, the next run would probably fail too.
 HOST_ERRORS = ("engine", "no_image", "no_profile")
-
-CANCELLED = Outcome("cancelled")
-INTERRUPTED = failure(
-    "internal", "interrupted", "Ringside stopped while this lab was running. Run it again."
-)
 
 
 @dataclass(frozen=True)
@@ -59,18 +60,15 @@ class Scheduler:
     def __init__(
         self,
         settings: Settings,
-        catalogue: Catalogue,
-        offered: Catalogue,
-        store: Store,
+        offers: Offers,
         journal: Journal,
         readiness: Readiness,
         slots: list[Slot],
         telemetry: Destinations,
     ) -> None:
-        self._settings = settings
-        self._catalogue = catalogue
-        self._offered = offered
-        self._store = store
+        self._grace_s = settings.deadline_grace_s
+        self._offers = offers
+        self._store = journal.store
         self._journal = journal
         self._readiness = readiness
         self._telemetry = telemetry
@@ -78,18 +76,17 @@ class Scheduler:
         self._admission = Admission(settings, self._queue)
         self._live: dict[str, LiveRun] = {}
         self._closing = False
+        self._chores = {background(self._notice_removals(), "looking for removed students")}
+        readiness.on_outage = self._advance
 
     def recover(self, *, resume: bool) -> None:
         """Ends the runs that the last backend left running, and may resume those that waited."""
         self._queue.paused = resume and self._store.is_on(PAUSED)
-        for left in self._store.unfinished():
-            writer = RunWriter(self._journal, left.run)
-            if left.run.status == "running":
-                writer.ended(INTERRUPTED, self._latest_end(left.run))
-            elif not left.callers:
-                writer.ended(CANCELLED)
-            elif resume:
-                self._resume(left, writer)
+        for live in recover(self._journal, self._offers.whole, self._grace_s):
+            if resume:
+                self._live[live.run.id] = live
+                self._enqueue(live)
+        self._admission.recall(spent_since(self._store, now() - timedelta(seconds=HOUR_S)))
         self._advance()
 
     def get(self, run_id: str) -> Run:
@@ -97,15 +94,18 @@ class Scheduler:
             return run
         raise unknown_run()
 
+    def place_of(self, run_id: str) -> Place | None:
+        return self._queue.places(now_s()).get(run_id)
+
     def load(self) -> Load:
         queue = self._queue
         return Load(queue.waiting, queue.running, queue.slots, queue.paused)
 
     def live_runs(self) -> list[tuple[LiveRun, Place | None]]:
         """The runs that have a slot, then those that wait, in order."""
-        places = self._queue.places(time.monotonic())
         line: list[tuple[LiveRun, Place | None]]
         line = [(live, None) for live in self._live.values() if live.task]
+        places = self._queue.places(now_s())
         return line + [(self._live[run_id], place) for run_id, place in places.items()]
 
     def submit(
@@ -118,10 +118,10 @@ class Scheduler:
         priority: bool = False,
     ) -> AcceptedRun:
         """Queues a run, or joins the caller to an identical live one unless `fresh` is set."""
-        # The course's choice of labs and its bounds are for everyone but their author.
-        lab = (self._catalogue if caller.role == "instructor" else self._offered).find(lab_id)
+        lab = self._offers.to(caller.role).find(lab_id)
         params = check_params(lab, given)
         self.require_open()
+        self._store.require_usable()
         self._readiness.require(lab, params=params)
         token, request = secrets.token_urlsafe(32), request_key(lab, params)
         live = next((each for each in self._live.values() if each.can_be_joined_by(request)), None)
@@ -129,44 +129,51 @@ class Scheduler:
             self._join(live, token, caller, priority)
         else:
             execution = Execution(RunWriter(self._journal, Run.new(lab, params)), lab)
-            live = LiveRun(execution, request, shareable=not fresh, priority=priority)
-            self._create(lab, live, token, caller)
+            live = LiveRun(execution, request, caller, shareable=not fresh, priority=priority)
+            self._create(live, token)
         return AcceptedRun(**dict(self.get(live.run.id)), cancel_token=token)
 
-    async def cancel(self, run_id: str, token: str) -> Run:
-        """Withdraws one caller. After the last, it waits for the container to go."""
+    async def cancel(self, run_id: str, token: str) -> bool:
+        """Withdraws all the requests of the token's holder. True if the run is ending or over."""
         self.get(run_id)
-        if not self._store.withdraw(run_id, token):
+        if (caller := self._store.caller_with(run_id, token)) is None:
             message = "This token does not belong to this run."
             raise Refusal(403, "wrong_token", message, field="cancel_token")
-        if live := self._live.get(run_id):
-            live.callers.pop(hash_token(token), None)
-            if not live.callers:
-                return await self.end(run_id)
-            self._rank(live)
-            self._advance()
-        return self.get(run_id)
+        self._store.withdraw(run_id, Person(caller.student_id, caller.reader), token)
+        return await self._after_withdrawal(run_id)
 
-    async def end(self, run_id: str) -> Run:
-        """Cancels a run for everyone."""
+    async def withdraw(self, run_id: str, person: Person) -> bool | None:
+        """As `cancel`, with no token. None if this person never asked for the run."""
+        self.get(run_id)
+        if not self._store.withdraw(run_id, person):
+            return None
+        return await self._after_withdrawal(run_id)
+
+    async def end(self, run_id: str) -> None:
+        """The instructor's cancel, for everyone."""
         if live := self._live.get(run_id):
-            if live.task is None:
-                live.execution.writer.ended(CANCELLED)
-                self._release(live)
-            else:
-                live.execution.stop(CANCELLED)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(live.done.wait(), CANCEL_WAIT_S)
-        return self.get(run_id)
+            self._stop(live, "instructor")
+            await _wait_for_end(live)
+
+    def drop_removed(self) -> None:
+        """Withdraws students who have been deleted, which ends the runs that were theirs alone."""
+        for live in list(self._live.values()):
+            self._drop_withdrawn(live, "removal")
 
     def prioritise(self, run_id: str) -> None:
-        """Changes nothing for a run that has left the line."""
-        self.get(run_id)
-        if (live := self._live.get(run_id)) and live.task is None:
-            self._store.prioritise(run_id)
+        """Changes nothing for a run that has left the line, and nor does `move`."""
+        if live := self._waiting(run_id):
+            self._store.rank(run_id, priority=True, moved=live.moved)
             live.priority = True
-            self._rank(live)
-            self._advance()
+            self._rerank(live)
+
+    def move(self, run_id: str, *, to_front: bool) -> None:
+        """Puts a run ahead of all but those with priority, or back where its turn would have it."""
+        if live := self._waiting(run_id):
+            moved = 1 + max(each.moved for each in self._live.values()) if to_front else 0
+            self._store.rank(run_id, priority=live.priority, moved=moved)
+            live.moved = moved
+            self._rerank(live)
 
     def pause(self, *, paused: bool) -> None:
         self._store.turn(PAUSED, on=paused)
@@ -185,134 +192,135 @@ class Scheduler:
         for live in self._live.values():
             if live.task:
                 tasks.append(live.task)
-                if live.run.status == "running":
+                if live.run.status == "running" or live.execution.stopping:
                     live.execution.stop(INTERRUPTED)
                 else:
                     live.task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        for chore in self._chores:
+            chore.cancel()
 
-    def _latest_end(self, run: Run) -> datetime:
-        """Not now, which may be days later: the run's links would span all that time."""
-        started = self._store.first_event(run.id, "started")
-        assert started
-        assert run.started_at
-        deadline_s = deadline_for(started["estimate_s"], self._settings.deadline_grace_s)
-        return min(now(), run.started_at + timedelta(seconds=deadline_s))
-
-    def _resume(self, left: Unfinished, writer: RunWriter) -> None:
-        run = left.run
-        try:
-            lab = self._catalogue.find(run.lab)
-            writer.resumed(params := check_params(lab, run.params))
-        except Refusal as refusal:
-            message = f"The lab changed while this run waited. {refusal.message}"
-            writer.ended(failure("internal", "lab_changed", message))
-            return
-        execution = Execution(writer, lab)
-        live = LiveRun(execution, request_key(lab, params), left.shareable, left.priority)
-        # Visitors' addresses are never stored, so each of their runs now takes its own turn.
-        for token_hash, student_id in left.callers.items():
-            live.admit(token_hash, Caller.student(student_id) if student_id else LOCAL)
-        self._live[run.id] = live
-        self._queue.add(run.id, execution.estimate_s, next(iter(live.callers.values())).key)
-        self._rank(live)
+    def _waiting(self, run_id: str) -> LiveRun | None:
+        self.get(run_id)
+        live = self._live.get(run_id)
+        return live if live and live.task is None else None
 
     def _join(self, live: LiveRun, token: str, caller: Caller, priority: bool) -> None:
         self._admission.require_place_on(live, caller)
         if priority:
             self.prioritise(live.run.id)
-        another_tab = caller.role == "student" and live.belongs_to(caller)
-        shares = not live.run.shared and not another_tab
-        live.execution.writer.joined(token, caller.student_id, shares=shares)
+        live.execution.writer.joined(token, caller, another_person=not live.is_only_for(caller))
         live.admit(hash_token(token), caller)
-        if self._rank(live):
-            self._advance()
+        self._rerank(live)
 
-    def _create(self, lab: Manifest, live: LiveRun, token: str, caller: Caller) -> None:
-        self._admission.require_new(lab, live, caller, self._live.values())
+    def _create(self, live: LiveRun, token: str) -> None:
+        self._admission.require_new(live, self._live.values())
         run = live.run
-        self._queue.add(run.id, live.execution.estimate_s, caller.key, priority=live.priority)
-        place = self._queue.places(time.monotonic())[run.id]
+        self._enqueue(live)
         try:
+            place = self._queue.places(now_s())[run.id]
             self._store.create(
                 run,
                 token,
                 Queued(**asdict(place)),
+                live.cause,
                 shareable=live.shareable,
                 request=live.request,
                 priority=live.priority,
-                student_id=caller.student_id,
             )
-        except StoreError:
+        except BaseException:
             self._queue.remove(run.id)
             raise
-        self._admission.count_new(caller)
-        live.admit(hash_token(token), caller)
+        live.admit(hash_token(token), live.cause)
         live.announced = (place.position, place.paused)
         self._live[run.id] = live
         self._advance()
 
-    def _rank(self, live: LiveRun) -> bool:
-        return self._queue.rank(live.run.id, priority=live.priority, shared=live.people > 1)
+    def _enqueue(self, live: LiveRun) -> None:
+        self._queue.add(live.run.id, live.execution.estimate_s, live.cause.account, live.rank)
+
+    def _rerank(self, live: LiveRun) -> None:
+        if self._queue.rank(live.run.id, live.rank):
+            self._advance()
+
+    async def _after_withdrawal(self, run_id: str) -> bool:
+        if (live := self._live.get(run_id)) is None:
+            return True
+        self._drop_withdrawn(live, "reader")
+        if live.execution.stopping:
+            await _wait_for_end(live)
+        return live.execution.stopping
+
+    def _drop_withdrawn(self, live: LiveRun, by: CancelledBy) -> None:
+        """The store says who still waits, since `ringside forget` changes that too."""
+        waiting = self._store.tokens_waiting_for(live.run.id)
+        live.callers = {key: caller for key, caller in live.callers.items() if key in waiting}
+        if not live.callers:
+            self._stop(live, by)
+            return
+        self._rerank(live)
+        if live.people == 1:
+            live.execution.writer.left_alone()
+
+    def _stop(self, live: LiveRun, by: CancelledBy) -> None:
+        outcome = Outcome("cancelled", cancelled_by=by)
+        live.execution.stop(outcome)
+        if live.task is None:
+            self._finish(live, outcome)
+
+    async def _notice_removals(self) -> None:
+        while True:
+            await asyncio.sleep(LOOK_FOR_REMOVALS_S)
+            try:
+                if self._live and self._store.was_changed_elsewhere():
+                    self.drop_removed()
+            except (StoreError, DatabaseError) as error:
+                log.error("%s", self._store.explain(error))
 
     def _advance(self) -> None:
         """Fills the free slots, and tells those whose place has changed."""
         if self._closing:
             return
-        now_s = time.monotonic()
-        while started := self._queue.start_next(now_s):
-            run_id, slot = started
-            live = self._live[run_id]
-            live.task = asyncio.create_task(self._run_and_release(live, slot))
-        moved = {}
-        for run_id, place in self._queue.places(now_s).items():
-            if (place.position, place.paused) != self._live[run_id].announced:
-                self._live[run_id].announced = (place.position, place.paused)
-                moved[run_id] = Queued(**asdict(place))
-        try:
-            self._journal.moved(moved)
-        except StoreError as error:
-            log.error("%s", error)
+        while started := self._queue.start_next(now_s()):
+            live, slot = self._live[started[0]], started[1]
+            live.task = background(self._occupy(live, slot), f"running {live.run.lab}")
+        announce(self._journal, self._live, self._queue.places(now_s()), self._readiness.outage)
 
-    async def _run_and_release(self, live: LiveRun, slot: Slot) -> None:
-        outcome = await self._perform(live.execution, slot)
-        if outcome.error and outcome.error.code in HOST_ERRORS:
-            self._readiness.recheck()
-        await self._record_end(live.execution.writer, outcome)
-        self._release(live)
-
-    async def _perform(self, execution: Execution, slot: Slot) -> Outcome:
+    async def _occupy(self, live: LiveRun, slot: Slot) -> None:
+        execution, outcome = live.execution, BUG
         try:
             await wait_until_idle()
-            runner = await self._readiness.runner_for(execution.lab, execution.run.params)
-            grace_s, forwarder = self._settings.deadline_grace_s, self._telemetry.forwarder()
-            return await execution.perform(runner, slot, grace_s, forwarder)
+            forwarder = self._telemetry.forwarder
+            outcome = await execution.perform(self._readiness, slot, self._grace_s, forwarder)
         except HostProblem as problem:
-            return failure("unsupported_host", "host", str(problem))
-        except StoreError as error:
-            return failure("internal", "storage", str(error))
+            outcome = failure("unsupported_host", "host", str(problem))
+        except (StoreError, DatabaseError) as error:
+            outcome = failure("internal", "storage", str(self._store.explain(error)))
         except Exception:
             log.exception("A run of %s failed inside Ringside", execution.lab.id)
-            return BUG
+        if outcome.error and outcome.error.code in HOST_ERRORS:
+            self._readiness.recheck()
+        self._finish(live, outcome)
 
-    async def _record_end(self, writer: RunWriter, outcome: Outcome) -> None:
-        """Keeps trying while the disk is full. After a shutdown, the next start ends the run."""
-        reported = False
-        while True:
-            try:
-                writer.ended(outcome)
-                return
-            except StoreError as error:
-                if not reported:
-                    log.error("%s", error)
-                    reported = True
-            if self._closing:
-                return
-            await asyncio.sleep(STORE_RETRY_S)
+    def _finish(self, live: LiveRun, outcome: Outcome) -> None:
+        """Frees the run's slot or place, whether or not its end can be stored just now."""
+        run_id, writer = live.run.id, live.execution.writer
+        is_our_fault = outcome.error is not None and outcome.error.kind == "internal"
+        used_s = None if is_our_fault else live.execution.used_s
+        try:
+            if not store_end(writer, outcome):
+                chore = background(store_end_later(writer, outcome), "storing a run's end")
+                self._chores.add(chore)
+                chore.add_done_callback(self._chores.discard)
+        finally:
+            del self._live[run_id]
+            self._queue.remove(run_id, used_s or 0)
+            self._admission.count(live, used_s)
+            live.done.set()
+            self._advance()
 
-    def _release(self, live: LiveRun) -> None:
-        run_id = live.run.id
-        del self._live[run_id]
-        self._queue.remove(run_id)
-        live.done.set()
-        self._advance()
+
+async def _wait_for_end(live: LiveRun) -> None:
+    """So that an answer normally comes once the container has gone."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(live.done.wait(), CANCEL_WAIT_S)

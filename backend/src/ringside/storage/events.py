@@ -6,7 +6,16 @@ from typing import Literal
 from ringside.runs import ApiModel, Link, RunError, Status
 
 type EventName = Literal[
-    "queued", "shared", "started", "waiting", "sample", "warning", "summary", "links", "end"
+    "queued",
+    "shared",
+    "alone",
+    "started",
+    "waiting",
+    "sample",
+    "warning",
+    "summary",
+    "links",
+    "end",
 ]
 
 
@@ -27,6 +36,10 @@ class Queued(ApiModel):
 
 class Shared(ApiModel):
     pass
+
+
+class Alone(ApiModel):
+    alone: bool
 
 
 class Started(ApiModel):

@@ -12,8 +12,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Protocol
 
+from pydantic import BaseModel
+
+from ringside.errors import unknown_run
 from ringside.runs import Link, Run
-from ringside.storage.events import Event, Links, Queued, StoredLinks
+from ringside.storage.events import Event, EventName, Links, StoredLinks
 from ringside.storage.store import Store
 
 # With many readers, each takes its events in batches, so that streaming does not take the CPU time
@@ -48,9 +51,9 @@ class Journal:
             return run.model_copy(update={"links": links})
         return run
 
-    def moved(self, places: Mapping[str, Queued]) -> None:
-        self.store.append("queued", places)
-        for run_id in places:
+    def tell(self, name: EventName, data_by_run: Mapping[str, BaseModel]) -> None:
+        self.store.append(name, data_by_run)
+        for run_id in data_by_run:
             self.wake(run_id)
 
     def events_after(self, run_id: str, after: int) -> list[Event]:
@@ -114,8 +117,8 @@ class Journal:
             await asyncio.sleep(pause_s * random.uniform(0.5, 1.5))
 
     def _with_links(self, run_id: str, event: Event) -> Event:
-        run = self.store.get(run_id)
-        assert run
+        if (run := self.store.get(run_id)) is None:
+            raise unknown_run()  # Another process has just deleted it.
         ended_at = None if StoredLinks.model_validate_json(event.json).live else run.ended_at
         data = Links(links=self.link_source.links(run, ended_at)).model_dump()
         return replace(event, json=json.dumps(data, separators=(",", ":")))

@@ -1,13 +1,12 @@
 """The run that `ringside doctor` looks for in Grafana."""
 
-import sqlite3
-from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from ringside.runs import Run, now
+from ringside.storage.faults import DatabaseError, read_only
 
 NEWEST_LINKED = """
 SELECT document FROM runs
@@ -18,11 +17,10 @@ ORDER BY number DESC LIMIT 1
 
 
 def latest_linked_run(database: Path, retention: timedelta) -> Run | None:
-    """Reads without a Store, which would create the database or migrate it."""
     try:
-        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
+        with read_only(database) as db:
             row = db.execute(NEWEST_LINKED).fetchone()
         run = Run.model_validate_json(row[0]) if row else None
-    except (sqlite3.Error, ValidationError):
+    except (DatabaseError, ValidationError):
         return None
     return run if run and run.started_at and now() - run.started_at < retention else None

@@ -1,10 +1,24 @@
 """The class's answers to the site's questions. Only ids are kept: the site has the wording."""
 
 from ringside.errors import Refusal
-from ringside.runs import now
+from ringside.runs import ApiModel, now
 from ringside.storage.store import Store
 
 MAX_QUESTIONS_PER_STUDENT = 300
+
+OF_STUDENT = """
+SELECT question, max(choice), max(seen) FROM (
+    SELECT question, choice, 0 AS seen FROM predictions WHERE student_id = :id
+    UNION ALL SELECT question, NULL, 1 FROM answers_seen WHERE student_id = :id
+) GROUP BY question
+"""
+
+
+class Vote(ApiModel):
+    """Where a student stands on a question. Once the answer is `seen`, `choice` is final."""
+
+    choice: int | None = None
+    seen: bool = False
 
 
 class Predictions:
@@ -14,17 +28,39 @@ class Predictions:
         self._store = store
         self._db = store.db
 
+    def of_student(self, student_id: int) -> dict[str, Vote]:
+        rows = self._db.execute(OF_STUDENT, {"id": student_id})
+        return {question: Vote(choice=choice, seen=seen) for question, choice, seen in rows}
+
     def record(self, student_id: int, question: str, choice: int) -> None:
-        others = "SELECT count(*) FROM predictions WHERE student_id = ? AND question != ?"
-        (answered,) = self._db.execute(others, (student_id, question)).fetchone()
-        if answered >= MAX_QUESTIONS_PER_STUDENT:
-            message = f"A student may answer up to {MAX_QUESTIONS_PER_STUDENT} questions."
-            raise Refusal(409, "too_many_questions", message, field="question")
+        vote = self._open_vote(student_id, question)
+        if vote.choice == choice:
+            return
+        if vote.seen:
+            message = "You have seen the answer, so your prediction can no longer change."
+            raise Refusal(409, "answer_seen", message, field="choice")
         with self._store.transaction():
             self._db.execute(
                 "INSERT OR REPLACE INTO predictions (student_id, question, choice, made_at)"
                 " SELECT id, ?, ?, ? FROM students WHERE id = ?",
                 (question, choice, now().isoformat(), student_id),
+            )
+
+    def mark_seen(self, student_id: int, question: str) -> None:
+        self._open_vote(student_id, question)
+        with self._store.transaction():
+            self._db.execute(
+                "INSERT OR IGNORE INTO answers_seen SELECT id, ?, ? FROM students WHERE id = ?",
+                (question, now().isoformat(), student_id),
+            )
+
+    def reveal(self, question: str) -> None:
+        """The room has seen the answer. Those who have not voted may not be in it."""
+        with self._store.transaction():
+            self._db.execute(
+                "INSERT OR IGNORE INTO answers_seen"
+                " SELECT student_id, question, ? FROM predictions WHERE question = ?",
+                (now().isoformat(), question),
             )
 
     def tally(self) -> dict[str, list[int]]:
@@ -38,5 +74,16 @@ class Predictions:
         return counts
 
     def reset(self, question: str) -> None:
+        """Lets everyone vote again."""
         with self._store.transaction():
             self._db.execute("DELETE FROM predictions WHERE question = ?", (question,))
+            self._db.execute("DELETE FROM answers_seen WHERE question = ?", (question,))
+
+    def _open_vote(self, student_id: int, question: str) -> Vote:
+        """The vote as it stands, if there is room to store one."""
+        self._store.require_usable()
+        votes = self.of_student(student_id)
+        if question not in votes and len(votes) >= MAX_QUESTIONS_PER_STUDENT:
+            message = f"A student may answer up to {MAX_QUESTIONS_PER_STUDENT} questions."
+            raise Refusal(409, "too_many_questions", message, field="question")
+        return votes.get(question, Vote())

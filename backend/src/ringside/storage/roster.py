@@ -3,12 +3,14 @@
 import secrets
 from collections.abc import Collection
 from datetime import datetime
+from pathlib import Path
 
 from pydantic import BaseModel, Json
 
 from ringside.catalogue.manifest import Params
 from ringside.errors import Refusal
 from ringside.runs import Status, now
+from ringside.storage.copies import in_each_copy
 from ringside.storage.store import Store, hash_token
 
 FULL_RETRY_AFTER_S = 600
@@ -19,6 +21,11 @@ class Student(BaseModel):
     name: str
     joined_at: datetime
     runs: int
+
+    @property
+    def identity(self) -> tuple[str, datetime]:
+        """The same in each copy of the database, where an id may be someone else's."""
+        return self.name, self.joined_at
 
 
 class StudentRequest(BaseModel):
@@ -34,9 +41,9 @@ class StudentRequest(BaseModel):
 
 
 class Roster:
-    """The queries on students."""
+    """The queries on students. One that is only to read and delete needs no `max_students`."""
 
-    def __init__(self, store: Store, max_students: int) -> None:
+    def __init__(self, store: Store, max_students: int = 0) -> None:
         self._store = store
         self._db = store.db
         self._max_students = max_students
@@ -84,12 +91,18 @@ class Roster:
         token = secrets.token_urlsafe(32)
         return self._add(name, hash_token(token), None), token
 
-    def sign_in(self, login: str) -> int:
+    def by_login(self, login: str) -> int | None:
         row = self._db.execute("SELECT id FROM students WHERE login = ?", (login,)).fetchone()
-        return int(row[0]) if row else self._add(login, None, login)
+        return int(row[0]) if row else None
+
+    def sign_in(self, login: str) -> int:
+        return self.by_login(login) or self._add(login, None, login)
 
     def remove(self, ids: Collection[int]) -> int:
-        """Deletes the students, their predictions, and the ended runs that were theirs alone."""
+        """Deletes the students, their predictions, and the ended runs that were theirs alone.
+
+        Their requests for live runs are withdrawn, which the scheduler then acts on.
+        """
         removed = 0
         for student_id in ids:
             with self._store.transaction():
@@ -103,11 +116,14 @@ class Roster:
                     " AND NOT EXISTS (SELECT 1 FROM callers WHERE run_id = runs.id)",
                     run_ids,
                 )
+                query = "UPDATE callers SET withdrawn = 1 WHERE student_id = ?"
+                self._db.execute(query, (student_id,))
                 query = "DELETE FROM students WHERE id = ?"
                 removed += self._db.execute(query, (student_id,)).rowcount
         return removed
 
     def _add(self, name: str, token_hash: str | None, login: str | None) -> int:
+        self._store.require_usable()
         if self.count() >= self._max_students:
             message = "The class is full: ask your instructor to make room."
             raise Refusal(429, "class_full", message, retry_after_s=FULL_RETRY_AFTER_S)
@@ -118,6 +134,17 @@ class Roster:
             )
         assert cursor.lastrowid
         return cursor.lastrowid
+
+
+def remove_from_copies(database: Path, students: Collection[Student]) -> bool:
+    """False if a replaced database could not be changed."""
+    identities = {student.identity for student in students}
+
+    def remove(copy: Store) -> None:
+        roster = Roster(copy)
+        roster.remove([each.id for each in roster.students() if each.identity in identities])
+
+    return in_each_copy(database, remove)
 
 
 def _from_row[T: BaseModel](model: type[T], row: tuple[object, ...]) -> T:

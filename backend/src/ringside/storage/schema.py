@@ -5,6 +5,7 @@ import sqlite3
 from pathlib import Path
 
 from ringside.errors import StartError
+from ringside.storage.faults import DAMAGE, WAY_BACK
 
 # Entry N takes a database from schema version N to N + 1.
 MIGRATIONS = [
@@ -66,6 +67,23 @@ MIGRATIONS = [
 
     CREATE TABLE switches (name TEXT PRIMARY KEY) WITHOUT ROWID;
     """,
+    """
+    -- `caused` marks the request that made the run. Older rows have no role.
+    ALTER TABLE callers ADD COLUMN role TEXT;
+    ALTER TABLE callers ADD COLUMN reader_hash TEXT;
+    ALTER TABLE callers ADD COLUMN caused INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX callers_by_reader ON callers (reader_hash) WHERE reader_hash IS NOT NULL;
+
+    -- Of the runs that the instructor has moved to the front, the highest goes first.
+    ALTER TABLE runs ADD COLUMN moved INTEGER NOT NULL DEFAULT 0;
+
+    CREATE TABLE answers_seen (
+        student_id INTEGER NOT NULL REFERENCES students (id) ON DELETE CASCADE,
+        question TEXT NOT NULL,
+        seen_at TEXT NOT NULL,
+        PRIMARY KEY (student_id, question)
+    ) WITHOUT ROWID;
+    """,
 ]
 SCHEMA_VERSION = len(MIGRATIONS)
 
@@ -88,9 +106,10 @@ def connect(path: Path, *, timeout_s: float) -> sqlite3.Connection:
         db = sqlite3.connect(path, timeout=timeout_s)
         _migrate(db, path)
     except (sqlite3.Error, OSError) as error:
-        raise StartError(
-            f"Cannot open {path} ({error}): check its disk, move it away, or set RINGSIDE_DATA_DIR."
-        ) from None
+        is_damaged = getattr(error, "sqlite_errorcode", 0) & 0xFF in DAMAGE
+        fix = WAY_BACK if is_damaged else "check its disk, or set RINGSIDE_DATA_DIR."
+        state = " is damaged" if is_damaged else " cannot be opened"
+        raise StartError(f"{path}{state} ({error}): {fix}") from None
     return db
 
 
@@ -103,5 +122,8 @@ def _migrate(db: sqlite3.Connection, path: Path) -> None:
             f"{SCHEMA_VERSION}: upgrade Ringside, or set RINGSIDE_DATA_DIR."
         )
     db.executescript(PRAGMAS)
+    # A backup that was copied into place has a checksum here, which is about to go out of date.
+    if db.execute("PRAGMA application_id").fetchone() != (0,):
+        db.execute("PRAGMA application_id = 0")
     for version, script in enumerate(MIGRATIONS[found:], start=found + 1):
         db.executescript(f"BEGIN; {script} PRAGMA user_version = {version}; COMMIT;")

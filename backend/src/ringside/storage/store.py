@@ -6,7 +6,7 @@ commit does not wait for the disk, and still survives the death of the process.
 
 import hashlib
 import json
-import sqlite3
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -15,27 +15,28 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ringside.runs import JsonObject, Run, Status, now
-from ringside.storage.events import Event, EventName, Queued, Shared
+from ringside.storage.callers import LOCAL, Caller, Person
+from ringside.storage.events import Event, EventName, Queued
+from ringside.storage.faults import (
+    DAMAGED,
+    VANISHED,
+    DatabaseError,
+    StoreError,
+    cannot_write,
+    is_damaged,
+    translated,
+)
 from ringside.storage.reserve import DiskReserve
 from ringside.storage.schema import connect
 
 EVENTS_PER_READ = 256
 # What one slow reader can make the backend hold, give or take an event.
 CHARS_PER_READ = 64 * 1024
-# A full disk, and how SQLite reports an exceeded disk quota.
-NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
+# Checking takes about a second at this size. `ringside doctor` checks a database of any size.
+CHECKED_AT_OPEN_BYTES = 128 * 2**20
+CALLER = "coalesce(role, iif(student_id, 'student', 'local')), student_id, reader_hash"
 
 type Events = Mapping[EventName, BaseModel]
-
-
-class StoreError(Exception):
-    """The database cannot be written just now. A full disk is the usual cause."""
-
-    def __init__(self, cause: object, *, no_room: bool = False) -> None:
-        super().__init__(
-            f"Ringside cannot write its database ({cause}): check the disk of its data folder."
-        )
-        self.no_room = no_room
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,51 @@ class Unfinished:
     run: Run
     shareable: bool
     priority: bool
-    # Those who have not withdrawn, the earliest first: the student's id, by the token's hash.
-    callers: dict[str, int | None]
+    moved: int
+    cause: Caller
+    # Those who have not withdrawn, by the token's hash.
+    callers: dict[str, Caller]
 
 
 class Store:
     """The database's connection, and the queries on runs. `db` is for this package alone."""
 
     def __init__(self, path: Path, *, timeout_s: float = 1) -> None:
+        self.path = path
         self.db = connect(path, timeout_s=timeout_s)
+        self._timeout_ms = round(timeout_s * 1000)
         self._reserve = DiskReserve(path.with_name("reserve"))
+        self._data_version = self._pragma("data_version")
+        self._files = self._identify_files()
+        self._damaged = False
+
+    def check_if_small(self) -> None:
+        self._damaged = self.size_bytes() <= CHECKED_AT_OPEN_BYTES and is_damaged(self.db)
+
+    def require_usable(self) -> None:
+        """Comes before anything new is accepted. SQLite would go on writing to a deleted file."""
+        if self._damaged:
+            raise StoreError(DAMAGED, damaged=True)
+        if self._identify_files() != self._files:
+            raise StoreError(VANISHED)
+
+    def require_writable(self) -> None:
+        """Does what storing a run takes, and leaves nothing."""
+        self.keep_room_for_end()
+        with self.transaction():
+            self.db.execute("INSERT INTO switches (name) VALUES ('probe')")
+            self.db.execute("DELETE FROM switches WHERE name = 'probe'")
+
+    def explain(self, error: StoreError | DatabaseError) -> StoreError:
+        """Damage is remembered, since the next query may not touch the same page."""
+        fault = error if isinstance(error, StoreError) else translated(error)
+        self._damaged |= fault.damaged
+        return fault
+
+    def was_changed_elsewhere(self) -> bool:
+        """Whether another process has written since this was last asked."""
+        before, self._data_version = self._data_version, self._pragma("data_version")
+        return before != self._data_version
 
     def close(self) -> None:
         self.db.close()
@@ -79,22 +115,32 @@ class Store:
     def unfinished(self) -> list[Unfinished]:
         """The runs that have not ended, oldest first."""
         rows = self.db.execute(
-            "SELECT id, document, shareable, priority FROM runs"
+            "SELECT document, shareable, priority, moved FROM runs"
             " WHERE status IN ('queued', 'running') ORDER BY number"
         ).fetchall()
-        callers = (
-            "SELECT token_hash, student_id FROM callers WHERE run_id = ? AND NOT withdrawn"
-            " ORDER BY asked_at"
-        )
-        return [
-            Unfinished(
-                Run.model_validate_json(text),
-                bool(shareable),
-                bool(priority),
-                dict(self.db.execute(callers, (run_id,))),
-            )
-            for run_id, text, shareable, priority in rows
-        ]
+        left = []
+        for text, shareable, priority, moved in rows:
+            run = Run.model_validate_json(text)
+            requests = self.db.execute(
+                f"SELECT token_hash, withdrawn, {CALLER} FROM callers WHERE run_id = ?"
+                " ORDER BY caused DESC, asked_at",
+                (run.id,),
+            ).fetchall()
+            cause = Caller(*requests[0][2:]) if requests else LOCAL
+            callers = {key: Caller(*who) for key, withdrawn, *who in requests if not withdrawn}
+            left.append(Unfinished(run, bool(shareable), bool(priority), moved, cause, callers))
+        return left
+
+    def caller_with(self, run_id: str, token: str) -> Caller | None:
+        """None if the token was never given out for this run."""
+        query = f"SELECT {CALLER} FROM callers WHERE run_id = ? AND token_hash = ?"
+        row = self.db.execute(query, (run_id, hash_token(token))).fetchone()
+        return Caller(*row) if row else None
+
+    def tokens_waiting_for(self, run_id: str) -> set[str]:
+        """The hashes of the tokens that have not been withdrawn."""
+        query = "SELECT token_hash FROM callers WHERE run_id = ? AND NOT withdrawn"
+        return {token_hash for (token_hash,) in self.db.execute(query, (run_id,))}
 
     def events_after(self, run_id: str, number: int) -> list[Event]:
         """The next few, and at least one if there is any."""
@@ -123,16 +169,24 @@ class Store:
 
     def size_bytes(self) -> int:
         """Of the pages in use. The file keeps freed pages, and fills them before it grows."""
-        pages, free, page_bytes = (
-            int(self.db.execute(f"PRAGMA {name}").fetchone()[0])
-            for name in ("page_count", "freelist_count", "page_size")
-        )
-        return (pages - free) * page_bytes
+        pages = self._pragma("page_count") - self._pragma("freelist_count")
+        return pages * self._pragma("page_size")
 
-    def truncate_wal(self) -> None:
-        """Empties the write-ahead log, which still holds what has been deleted."""
+    def erase_deleted(self) -> bool:
+        """Overwrites what was deleted, in the file and in its log. False while a reader needs it.
+
+        It never waits for that reader, since it would hold the write lock all the while.
+        """
         with self.transaction():
-            self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # This kind takes no write lock, so it does the bulk of the copying.
+            busy, frames, copied = self.db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            if busy or copied < frames:
+                return False
+            self.db.execute("PRAGMA busy_timeout = 0")
+            try:
+                return not self._pragma("wal_checkpoint(TRUNCATE)")
+            finally:
+                self.db.execute(f"PRAGMA busy_timeout = {self._timeout_ms}")
 
     def is_on(self, switch: str) -> bool:
         query = "SELECT 1 FROM switches WHERE name = ?"
@@ -149,11 +203,11 @@ class Store:
         run: Run,
         token: str,
         queued: Queued,
+        cause: Caller,
         *,
         shareable: bool,
         request: str | None = None,
         priority: bool = False,
-        student_id: int | None = None,
     ) -> None:
         with self.transaction():
             self.db.execute(
@@ -161,35 +215,34 @@ class Store:
                 " VALUES (?, ?, ?, ?, ?, ?)",
                 (run.id, run.status, shareable, run.model_dump_json(), request, priority),
             )
-            self._add_caller(run.id, token, student_id)
+            self._add_caller(run.id, token, cause, caused=True)
             self._append(run.id, "queued", queued)
 
-    def join(self, run: Run, token: str, student_id: int | None, *, shares: bool) -> None:
-        """Adds a caller. `shares` says that this one has just made the run shared."""
+    def join(self, run: Run, token: str, caller: Caller, events: Events) -> None:
+        """Adds a caller. The run has changed only if there are events."""
         with self.transaction():
-            self._add_caller(run.id, token, student_id)
-            if shares:
-                self._save(run)
-                self._append(run.id, "shared", Shared())
+            self._add_caller(run.id, token, caller, caused=False)
+            if events:
+                self._save(run, events)
 
-    def prioritise(self, run_id: str) -> None:
+    def rank(self, run_id: str, *, priority: bool, moved: int) -> None:
         with self.transaction():
-            self.db.execute("UPDATE runs SET priority = 1 WHERE id = ?", (run_id,))
+            query = "UPDATE runs SET priority = ?, moved = ? WHERE id = ?"
+            self.db.execute(query, (priority, moved, run_id))
 
-    def withdraw(self, run_id: str, token: str) -> bool:
-        """False if the token was never given out for this run."""
+    def withdraw(self, run_id: str, person: Person, token: str | None = None) -> bool:
+        """Withdraws the person's requests, and the token's. False if there are none."""
         with self.transaction():
             cursor = self.db.execute(
-                "UPDATE callers SET withdrawn = 1 WHERE run_id = ? AND token_hash = ?",
-                (run_id, hash_token(token)),
+                "UPDATE callers SET withdrawn = 1"
+                " WHERE run_id = ? AND (student_id = ? OR reader_hash = ? OR token_hash = ?)",
+                (run_id, person.student_id, person.reader, token and hash_token(token)),
             )
-        return cursor.rowcount == 1
+        return cursor.rowcount > 0
 
     def save(self, run: Run, events: Events) -> None:
         with self.transaction():
-            self._save(run)
-            for name, data in events.items():
-                self._append(run.id, name, data)
+            self._save(run, events)
 
     def append(self, name: EventName, data_by_run: Mapping[str, BaseModel]) -> None:
         with self.transaction():
@@ -197,10 +250,11 @@ class Store:
                 self._append(run_id, name, data)
 
     def keep_room_for_end(self) -> None:
+        self.require_usable()
         try:
             self._reserve.refill()
         except OSError as error:
-            raise StoreError(error.strerror) from error
+            raise cannot_write(error.strerror) from error
 
     def end(self, run: Run, events: Events) -> None:
         """Stores the result and the final events together, on a full disk too."""
@@ -216,21 +270,33 @@ class Store:
         try:
             with self.db:
                 yield
-        except sqlite3.OperationalError as error:
-            raise StoreError(error, no_room=error.sqlite_errorcode in NO_ROOM) from error
+        except DatabaseError as error:
+            raise self.explain(error) from error
 
-    def _save(self, run: Run) -> None:
+    def _pragma(self, name: str) -> int:
+        return int(self.db.execute(f"PRAGMA {name}").fetchone()[0])
+
+    def _identify_files(self) -> list[int] | None:
+        try:
+            return [os.stat(f"{self.path}{suffix}").st_ino for suffix in ("", "-wal")]
+        except OSError:
+            return None
+
+    def _save(self, run: Run, events: Events) -> None:
         self.db.execute(
             "UPDATE runs SET status = ?, document = ? WHERE id = ?",
             (run.status, run.model_dump_json(), run.id),
         )
+        for name, data in events.items():
+            self._append(run.id, name, data)
 
-    def _add_caller(self, run_id: str, token: str, student_id: int | None) -> None:
+    def _add_caller(self, run_id: str, token: str, caller: Caller, *, caused: bool) -> None:
+        who = (caller.role, caller.student_id, caller.reader)
         # `ringside forget` may have deleted the student a moment ago.
         self.db.execute(
-            "INSERT INTO callers (run_id, token_hash, student_id, asked_at)"
-            " VALUES (?, ?, (SELECT id FROM students WHERE id = ?), ?)",
-            (run_id, hash_token(token), student_id, now().isoformat()),
+            "INSERT INTO callers (run_id, token_hash, role, student_id, reader_hash, caused,"
+            " asked_at) VALUES (?, ?, ?, (SELECT id FROM students WHERE id = ?), ?, ?, ?)",
+            (run_id, hash_token(token), *who, caused, now().isoformat()),
         )
 
     def _append(self, run_id: str, name: EventName, data: BaseModel) -> None:

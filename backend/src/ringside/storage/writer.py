@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from ringside.catalogue.manifest import Params
 from ringside.output.lines import Sample
 from ringside.runs import Fact, Outcome, Run, RunWarning, now
-from ringside.storage.events import End, EventName, Started, StoredLinks, Waiting
+from ringside.storage.callers import Caller
+from ringside.storage.events import Alone, End, EventName, Shared, Started, StoredLinks, Waiting
 from ringside.storage.journal import Journal
 from ringside.storage.store import Events
 
@@ -27,12 +28,22 @@ class RunWriter:
         """After a restart, with the defaults of any parameters that the lab has gained."""
         self.run = self._with(params=params)
 
-    def joined(self, token: str, student_id: int | None, *, shares: bool) -> None:
-        run = self._with(shared=True) if shares else self.run
-        self.journal.store.join(run, token, student_id, shares=shares)
+    def joined(self, token: str, caller: Caller, *, another_person: bool) -> None:
+        events: dict[EventName, BaseModel] = {}
+        if another_person and not self.run.shared:
+            events["shared"] = Shared()
+        elif another_person and self.run.alone:
+            events["alone"] = Alone(alone=False)
+        run = self._with(shared=True, alone=False) if events else self.run
+        self.journal.store.join(run, token, caller, events)
         self.run = run
-        if shares:
+        if events:
             self.journal.wake(run.id)
+
+    def left_alone(self) -> None:
+        if self.run.shared and not self.run.alone:
+            self.run = self._with(alone=True)
+            self._save({"alone": Alone(alone=True)})
 
     def started(self, estimate_s: float, environment: dict[str, Fact], *, exported: bool) -> None:
         self.run = self._with(environment=environment, exported=exported)
@@ -65,7 +76,8 @@ class RunWriter:
             events["links"] = StoredLinks(live=False)
         events["end"] = End(status=outcome.status, error=outcome.error)
         results = dict(events["end"]) | dict(outcome.summary or {})
-        run = self._with(**results, trace_id=outcome.trace_id, ended_at=at or now())
+        results |= {"trace_id": outcome.trace_id, "cancelled_by": outcome.cancelled_by}
+        run = self._with(**results, ended_at=at or now())
         journal.store.end(run, events)
         self.run = run
         journal.wake(run.id)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ringside.logs import background
 from ringside.output.lines import SIGNALS, Signal
 from ringside.runs import RunWarning
 from ringside.telemetry.batches import Batch
@@ -94,7 +95,7 @@ class Forwarder:
         self._bytes += len(batch.body)
         delivery.added()
         if batch.signal not in self._senders:
-            self._senders[batch.signal] = asyncio.create_task(self._drain(batch.signal))
+            self._senders[batch.signal] = background(self._drain(batch.signal), "sending telemetry")
 
     async def settle(self, delivery: Delivery) -> None:
         """Gives a run's last batches a moment, unless the collector is already known to lag."""

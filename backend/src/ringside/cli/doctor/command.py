@@ -1,16 +1,13 @@
 """`ringside doctor`: the checks that `start` makes, and those of hosting, one to a line."""
 
-import os
-import shutil
 from collections.abc import AsyncIterator, Iterable
 from datetime import timedelta
-from pathlib import Path
 
 from ringside.api.connections import LARGE_CLASS_CONNECTIONS, connection_limit
 from ringside.catalogue.allowlists import BPF_SWITCHED_OFF
 from ringside.catalogue.loading import Catalogue, load_catalogue
-from ringside.catalogue.manifest import MIB
 from ringside.classroom.offer import offered
+from ringside.cli.doctor.data import check_data, check_disk
 from ringside.cli.doctor.finding import Finding
 from ringside.cli.doctor.grafana import check_grafana
 from ringside.cli.doctor.public_url import check_public_url
@@ -29,9 +26,6 @@ from ringside.runner.slots import CPUS_PER_SLOT
 from ringside.scheduling.readiness import obstacle
 from ringside.storage.latest_run import latest_linked_run
 from ringside.telemetry.collector import Collector, ExportFailed
-
-# Below this, SQLite may have no room for its write-ahead log.
-LEAST_FREE_MIB = 64
 
 
 async def doctor(settings: Settings, *, as_json: bool) -> ExitCode:
@@ -67,7 +61,7 @@ def _check_class(report: Report, settings: Settings, catalogue: Catalogue) -> Ca
 async def _check_host(report: Report, settings: Settings, catalogue: Catalogue) -> ExitCode:
     if connection_limit() >= LARGE_CLASS_CONNECTIONS:
         report.say("ok", "Files", f"room for {connection_limit()} connections")
-    data_is_usable = _check_data_folder(report, settings)
+    data_is_usable = await _check_storage(report, settings)
     if (settings.site_dir / "index.html").exists():
         report.say("ok", "Site", str(settings.site_dir))
     else:
@@ -211,29 +205,9 @@ async def _check_grafana(report: Report, settings: Settings) -> bool:
     return await _relay(report, "Grafana", check_grafana(settings.grafana_url, run))
 
 
-def _check_data_folder(report: Report, settings: Settings) -> bool:
-    folder = settings.data_dir
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
-    usable = os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)
-    if usable:
-        report.say("ok", "Data", str(folder))
-    else:
-        report.say("FAIL", "Data", f"{folder} cannot be written: set RINGSIDE_DATA_DIR.")
-    return usable and _check_disk(report, settings, nearest)
-
-
-def _check_disk(report: Report, settings: Settings, folder: Path) -> bool:
-    free_mib = shutil.disk_usage(folder).free // MIB
-    database = Installation(settings.data_dir).database
-    used_mib = database.stat().st_size // MIB if database.exists() else 0
-    most_mib = settings.course.retention.max_database_mib
-    state = f"{free_mib} MiB free, and the database has {used_mib} of its {most_mib} MiB"
-    if free_mib < LEAST_FREE_MIB:
-        report.say("FAIL", "Disk", f"{state}: free some space, or set RINGSIDE_DATA_DIR.")
-    elif free_mib < most_mib - used_mib:
-        report.say(
-            "warn", "Disk", f"{state}: free some space, or lower the course's max_database_mib."
-        )
-    else:
-        report.say("ok", "Disk", state)
-    return free_mib >= LEAST_FREE_MIB
+async def _check_storage(report: Report, settings: Settings) -> bool:
+    if not await _relay(report, "Data", check_data(settings)):
+        return False
+    disk = check_disk(settings)
+    report.say(disk.verdict, "Disk", disk.text)
+    return disk.verdict != "FAIL"

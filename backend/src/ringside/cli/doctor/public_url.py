@@ -74,6 +74,13 @@ async def _listen(client: httpx.AsyncClient, url: str) -> list[Finding]:
             "add that address to RINGSIDE_TRUSTED_PROXIES."
         )
         findings.append(Finding("warn", text))
+    # Ringside speaks no TLS, so behind https there is a proxy, trusted or not.
+    elif not arrival.forwarded and (arrival.trusted or url.startswith("https:")):
+        text = (
+            "The proxy sends no X-Forwarded-For, so all its visitors count as one: in nginx, add "
+            "`proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;`."
+        )
+        findings.append(Finding("warn", text))
     return findings
 
 

@@ -18,7 +18,7 @@ from ringside.runs import JsonObject
 PUBLIC_SETTINGS = {
     *("runner", "port", "base_path", "allow_host_network", "enable_bpf", "max_queued"),
     *("deadline_grace_s", "keepalive_s", "log_format", "kubernetes_slots", "kubernetes_cpus"),
-    *("data_dir", "cache_dir", "engine_socket"),
+    *("data_dir", "cache_dir", "engine_socket", "engine_wait_s"),
 }
 URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 

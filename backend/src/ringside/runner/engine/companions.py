@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ringside.catalogue.manifest import Companion, Network
+from ringside.catalogue.manifest import Companion, Manifest, Network
 from ringside.errors import clip
 from ringside.output.lines import LabLine, Ready
 from ringside.output.reader import LabOutput
@@ -37,6 +37,11 @@ def why_no(network: Network, sandbox: Sandbox) -> str | None:
     if network != "host" and (problem := sandbox.network_problem()):
         return f"Here {problem}."
     return None if network == "bridge" or sandbox.allow_host_network else SWITCHED_OFF
+
+
+def absent_rows(sandbox: Sandbox, lab: Manifest) -> dict[str, str]:
+    """By the network's name, which is that of the row that measures it."""
+    return {each.network: why for each in lab.companions if (why := why_no(each.network, sandbox))}
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,7 @@ class CompanionGroup:
     async def _start(self, job: Job, companion: Companion, stop: asyncio.Event) -> None:
         own = Job(
             *(job.run_id, ["lend"], job.limits, job.slot, job.deadline_s, companion.name),
+            retry=job.retry,
             network=companion.network,
             shares_pids_with=self._first,
         )

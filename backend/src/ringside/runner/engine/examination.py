@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from ringside.catalogue.allowlists import BPF_SWITCHED_OFF
 from ringside.catalogue.manifest import Manifest
 from ringside.config.settings import Settings
 from ringside.errors import clip
 from ringside.runner.base import EngineFailure, Host, RunnerFault
+from ringside.runner.engine.companions import absent_rows
 from ringside.runner.engine.facts import EngineFacts
 from ringside.runner.engine.hardening import Sandbox, why_no_bpf
 from ringside.runner.engine.runner import ContainerRunner
@@ -48,6 +50,8 @@ async def examine_sandbox(
         bpf_problem=bpf_problem,
         kernel_lacks=answer.lacks,
         lab_probes=lab_probes,
+        absent_rows=partial(absent_rows, runner.sandbox),
+        ping=partial(sandbox.engine.call, "image", "inspect", sandbox.image_id),
     )
 
 

@@ -54,11 +54,11 @@ class Sandbox:
 
 
 def container_name(job: Job) -> str:
-    return f"ringside-{job.run_id}" + (f"-{job.container}" if job.container else "")
+    return bridge_name(job) + (f"-{job.container}" if job.container else "")
 
 
 def bridge_name(job: Job) -> str:
-    return f"ringside-{job.run_id}"
+    return f"ringside-{job.run_id}" + (f".{job.retry}" if job.retry else "")
 
 
 def bridge_arguments(sandbox: Sandbox, job: Job) -> list[str]:

@@ -125,6 +125,8 @@ class ContainerRunner:
         if client_code == 0:
             return Exit(0)
         fault = EngineError(self._engine, complaint_in(stderr_tail, client_code))
+        if client_code < 0:
+            raise EngineError(self._engine, f"its client was killed by signal {-client_code}")
         if client_code in ENGINE_EXIT_CODES:
             raise fault
         try:

@@ -1,6 +1,7 @@
 """Examines a cluster by running a Job on it."""
 
 import logging
+from functools import partial
 
 from ringside.config.settings import Settings
 from ringside.errors import HostProblem
@@ -60,7 +61,13 @@ async def examine_cluster(
         passed_over=[],
         kernel_lacks=answer_in(lines).lacks,
         rules_out=why_not,
+        ping=partial(_version, namespace),
     )
+
+
+async def _version(namespace: str) -> str:
+    async with connect(namespace) as api:
+        return await api.version()
 
 
 def denies_all(policies: list[JsonObject]) -> bool:
