@@ -44,6 +44,7 @@ export default defineConfig({
         '@fontsource-variable/jetbrains-mono',
         './src/styles/theme.css',
         './src/styles/typography.css',
+        './src/styles/run-bar.css',
         './src/styles/print.css',
       ],
       expressiveCode: {
@@ -62,6 +63,7 @@ export default defineConfig({
         { label: '§8 I/O latency', items: [{ autogenerate: { directory: '08-io-latency' } }] },
         { label: '§9 Networking', items: [{ autogenerate: { directory: '09-networking' } }] },
         { label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] },
+        { label: 'My runs', link: '/run/' },
         { label: 'Reference', items: ['glossary', 'further-reading'] },
       ],
     }),

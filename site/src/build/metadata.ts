@@ -7,7 +7,7 @@ export const SOCIAL_IMAGE = {
 
 /** Whether a page, named by its path with no slash at either end, is kept from search engines. */
 export function isUnlisted(page: string): boolean {
-  // The run page is empty without a run's id, and that id is all that guards the run.
+  // The run page differs for each reader, and a run's id is all that guards the run.
   // The class page is empty without the instructor's secret.
   return ['404', 'run', 'class'].includes(page);
 }

@@ -1,72 +1,63 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Connection } from '../client/connection';
 import { loadCredential } from '../client/credentials';
-import { ApiError } from '../client/http';
-import { describeFailure } from '../lab/failure';
+import type { Vote } from '../client/types';
+import type { UnsentVote } from '../client/unsent-votes';
 import { JoinForm } from '../widget/JoinForm';
 import { useSessionState } from './use-session';
 
-export interface BallotProps {
+interface Props {
   connection: Connection;
   question: string;
-  /** The last choice made before the answer was seen, if there was one. */
-  choice: number | null;
-  /** The reader has chosen since seeing the answer. */
-  late: boolean;
+  /** What the backend holds. Null until it has said. */
+  stored: Vote | null;
+  unsent: UnsentVote;
+  failure: string | null;
+  retry(): void;
 }
 
-/** Sends a student's prediction to the class, and says what became of it. */
-export function Ballot({ connection, question, choice, late }: BallotProps) {
-  const { http, session } = connection;
-  const { info } = useSessionState(session);
-  const student = info?.you?.role === 'student';
+const TOO_LATE = 'Not counted for the class: you have seen the answer.';
+
+function wordsForStudent({ stored, unsent, failure }: Props): string {
+  if (unsent.choice !== undefined) {
+    if (!failure) return 'Sending your prediction…';
+    return `Not counted yet. ${failure} Your prediction is kept, and will be sent again.`;
+  }
+  if (!stored) return '';
+  const seen = stored.seen || unsent.seen;
+  if (stored.choice === null) return seen ? TOO_LATE : '';
+  if (seen) return 'The choice that you made before seeing the answer is the one counted.';
+  return 'Counted for the class. You can change it until you look at the answer.';
+}
+
+/** Says what became of a reader's prediction, and lets a stranger join so that it counts. */
+export function Ballot(props: Props) {
+  const { connection, question, stored, unsent, failure, retry } = props;
+  const { info } = useSessionState(connection.session);
+  // While the backend is out of reach, the token is all there is to go by.
+  const student = info ? info.you?.role === 'student' : loadCredential('student') !== null;
   const [joining, setJoining] = useState(false);
-  const [attempt, setAttempt] = useState(0);
-  const [sent, setSent] = useState<{ choice: number; failure?: string }>();
-  const lastSend = useRef(Promise.resolve());
   const status = useRef<HTMLParagraphElement>(null);
+  const hasChosen = unsent.choice !== undefined;
 
   function closeForm() {
     setJoining(false);
     status.current?.focus();
   }
-
-  async function send(choice: number) {
-    try {
-      const body = { question, choice };
-      await http.call('/class/predictions', { body, bearer: loadCredential('student') });
-      setSent({ choice });
-    } catch (error) {
-      setSent({ choice, failure: describeFailure(error) });
-      // If this fails too, the failure above is what the reader sees.
-      if (error instanceof ApiError) await session.refresh().catch(() => undefined);
-    }
-  }
-
-  useEffect(() => {
-    if (!student || choice === null) return;
-    if (joining) closeForm();
-    setSent(undefined);
-    // One at a time, since the last to arrive is the one that stands.
-    lastSend.current = lastSend.current.then(() => send(choice));
-  }, [student, choice, attempt]);
+  useEffect(() => void (student && joining && closeForm()), [student]);
 
   function words() {
+    if (student) return wordsForStudent(props);
+    if (!hasChosen && !unsent.seen) return '';
     if (info?.you?.role === 'instructor') return 'You are the instructor, so this is not counted.';
-    if (choice === null) return 'Not counted for the class: you have seen the answer.';
-    if (!student) {
-      if (info?.mode === 'proxy') return 'Not counted for the class: you are not signed in.';
-      return 'Not counted for the class yet.';
-    }
-    if (sent?.choice !== choice) return 'Sending your prediction…';
-    if (sent.failure) return `Your prediction was not counted. ${sent.failure}`;
-    if (late) return 'The choice that you made before seeing the answer is the one counted.';
-    return 'Counted for the class. You can change it until you look at the answer.';
+    if (!hasChosen) return TOO_LATE;
+    if (info?.mode === 'proxy') return 'Not counted for the class: you are not signed in.';
+    return 'Not counted for the class yet.';
   }
 
-  if (!info || info.mode === 'open') return null;
-  const counted = student && sent?.choice === choice && !sent.failure;
-  const mayJoin = info.mode === 'code' && !info.you && choice !== null;
+  if (info?.mode === 'open') return null;
+  const counted = student && !hasChosen && typeof stored?.choice === 'number';
+  const mayJoin = info?.mode === 'code' && !info.you && hasChosen;
   return (
     <div class="rs-section">
       <div class="rs-muted rs-member">
@@ -78,12 +69,12 @@ export function Ballot({ connection, question, choice, late }: BallotProps) {
             Join the class
           </button>
         )}
-        {student && sent?.failure && (
+        {student && hasChosen && failure && (
           <button
             type="button"
             class="rs-text-button"
             onClick={() => {
-              setAttempt(attempt + 1);
+              retry();
               status.current?.focus();
             }}
           >

@@ -4,6 +4,7 @@ import type { Connection } from '../client/connection';
 import type { Manifest } from '../client/types';
 import { classPath } from '../client/urls';
 import { presetParams } from '../lab/offer';
+import { ignoreSecondClick } from '../widget/dom';
 import { Notice } from '../widget/Notice';
 import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
@@ -11,6 +12,7 @@ import { Measured } from './Measured';
 import { ErrorMessage, InlineCode, pluralize } from './parts';
 import type { Question } from './question';
 import { tally } from './tally';
+import { useAction } from './use-action';
 import { useDemo } from './use-demo';
 
 const PERIOD_MS = 1500;
@@ -54,6 +56,12 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
   const { value, failure: stale } = usePolled(instructor.predictions, PERIOD_MS);
   const [revealed, setRevealed] = useState(false);
   const demo = useDemo(connection.api);
+  const { act, failure } = useAction();
+  function toggleAnswer() {
+    // From here on the votes are final.
+    if (!revealed) void act(() => instructor.reveal(question.id));
+    setRevealed(!revealed);
+  }
   const counts = value?.[question.id] ?? [];
   // The instructor may also run a lab that the course leaves out.
   const [built, manifest = built] = [props.built, props.offered].map((all) =>
@@ -76,12 +84,8 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
       <div class="rs-slide-body">
         <div class="rs-slide-votes">
           <Bars {...{ question, counts, votes, revealed }} />
-          <div class="rs-actions">
-            <button
-              type="button"
-              class="rs-button rs-primary"
-              onClick={() => setRevealed(!revealed)}
-            >
+          <div class="rs-actions" onClickCapture={ignoreSecondClick}>
+            <button type="button" class="rs-button rs-primary" onClick={toggleAnswer}>
               {revealed ? 'Hide the answer' : 'Reveal the answer'}
             </button>
             {manifest && params && (
@@ -97,7 +101,7 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
             {!manifest && <p class="rs-muted">No lab measures this question.</p>}
           </div>
           <ErrorMessage>
-            {demo.failure ?? (stale && `${stale} The counts may be out of date.`)}
+            {demo.failure ?? failure ?? (stale && `${stale} The counts may be out of date.`)}
           </ErrorMessage>
         </div>
         {measured && (

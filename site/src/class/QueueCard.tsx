@@ -1,7 +1,7 @@
 import type { Manifest, Queue, QueuedRun } from '../client/types';
 import { runPath } from '../client/urls';
 import { STATUS_WORDS, formatDuration, formatNumber } from '../lab/format';
-import { describeValue, draftOf, effectiveParams, matchingPreset } from '../lab/params';
+import { describeParams } from '../lab/params';
 import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
 import { Card, ErrorMessage, focusCard, pluralize } from './parts';
@@ -9,20 +9,15 @@ import { useAction } from './use-action';
 
 const PERIOD_MS = 1500;
 
-/** The preset's title, or else what differs from the defaults. */
-function describeParams({ params }: QueuedRun, manifest: Manifest | undefined): string {
-  const preset = manifest && matchingPreset(manifest, draftOf(manifest, params));
-  if (preset) return preset.title;
-  const changed = Object.entries(effectiveParams(manifest, params)).flatMap(([name, value]) => {
-    const param = manifest?.params[name];
-    return value === param?.default ? [] : `${param?.label ?? name} ${describeValue(param, value)}`;
-  });
-  return changed.join(', ') || 'Defaults';
-}
-
 function summarize({ runs, slots }: Queue): string {
   const running = runs.filter(({ status }) => status === 'running').length;
   return `${running} running on ${pluralize(slots, 'slot')}, ${formatNumber(runs.length - running)} waiting.`;
+}
+
+function whose({ names, callers }: QueuedRun): string {
+  if (names.length === 0) return pluralize(callers, 'caller');
+  const others = callers - names.length;
+  return names.join(', ') + (others > 0 ? ` and ${formatNumber(others)} more` : '');
 }
 
 function Callers({ run: { names, callers } }: { run: QueuedRun }) {
@@ -45,27 +40,37 @@ export function QueueCard(props: { instructor: InstructorApi; manifests: Manifes
   const { value: queue, failure: stale, refresh } = usePolled(instructor.queue, PERIOD_MS);
   const { act, failure } = useAction(refresh);
 
+  // Only a run that was moved there is sure to stay at the front.
+  const front = queue?.runs.find(({ status, moved }) => status === 'queued' && moved);
+
   function entry(run: QueuedRun) {
-    const { id, status, position, estimate_s: waitS, priority } = run;
-    const asked = describeParams(
-      run,
-      manifests.find(({ id }) => id === run.lab),
-    );
+    const { id, status, position, estimate_s: waitS, priority, moved } = run;
+    const manifest = manifests.find(({ id }) => id === run.lab);
+    const asked = describeParams(manifest, run.params);
     const which = (
       <span class="sr-only">
         : {run.title}, {asked}
       </span>
     );
-    const prioritise = ({ currentTarget }: { currentTarget: Element }) => {
-      focusCard(currentTarget);
-      void act(() => instructor.prioritise(id));
-    };
+    const move = (front: boolean, words: string) => (
+      <button
+        type="button"
+        class="rs-button rs-small"
+        onClick={({ currentTarget }) => {
+          focusCard(currentTarget);
+          void act(() => instructor.move(id, front));
+        }}
+      >
+        {words}
+        {which}
+      </button>
+    );
     const cancel = ({ currentTarget }: { currentTarget: Element }) => {
-      if (!confirm(`End this run of “${run.title}” for ${pluralize(run.callers, 'caller')}?`))
-        return;
+      if (!confirm(`End this run of “${run.title}” (${asked}) for ${whose(run)}?`)) return;
       focusCard(currentTarget);
       void act(() => instructor.cancel(id));
     };
+    const canMove = status === 'queued' && !priority;
     const waits = status === 'queued' && (priority || !queue?.paused) && Boolean(waitS);
     return (
       <li key={id} data-queued-run={id}>
@@ -79,18 +84,16 @@ export function QueueCard(props: { instructor: InstructorApi; manifests: Manifes
           <p>
             <a href={runPath(id)}>{run.title}</a> <span class="rs-muted">{asked}</span>{' '}
             {priority && <span class="rs-tag">priority</span>}{' '}
-            {run.shared && <span class="rs-tag">shared</span>}
+            {moved && canMove && <span class="rs-tag">moved up</span>}{' '}
+            {run.callers > 1 && <span class="rs-tag">shared</span>}
           </p>
           <p class="rs-muted">
             <Callers run={run} />
           </p>
         </div>
         <div class="rs-actions">
-          {status === 'queued' && !priority && (
-            <button type="button" class="rs-button rs-small" onClick={prioritise}>
-              Move to front{which}
-            </button>
-          )}
+          {canMove && id !== front?.id && move(true, 'Move to front')}
+          {canMove && moved && move(false, 'Move back')}
           <button type="button" class="rs-button rs-small" onClick={cancel}>
             Cancel{which}
           </button>

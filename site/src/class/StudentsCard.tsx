@@ -1,41 +1,41 @@
 import { useState } from 'preact/hooks';
 import type { Student } from '../client/types';
-import { formatNumber } from '../lab/format';
+import { formatMoment, formatNumber } from '../lab/format';
 import { saveFile } from '../widget/dom';
 import { Table } from '../widget/parts';
 import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
+import { nameMatches } from './names';
 import { Card, ErrorMessage, focusCard, pluralize } from './parts';
 import { useAction } from './use-action';
 
 const PERIOD_MS = 5000;
 const MAX_ROWS = 250;
 
-const REMOVAL = 'This deletes their predictions, and the ended runs that nobody else asked for.';
-
-const formatJoined = (iso: string) =>
-  new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+const REMOVAL =
+  'This withdraws them from live runs, and deletes their predictions and the ended runs that nobody else asked for.';
 
 export function StudentsCard({ instructor }: { instructor: InstructorApi }) {
   const { value: students, failure: stale, refresh } = usePolled(instructor.students, PERIOD_MS);
   const { act, failure } = useAction(refresh);
+  const [remains, setRemains] = useState<string | null>();
   const [query, setQuery] = useState('');
   const found = (students ?? [])
-    .filter(({ name }) => name.toLowerCase().includes(query.trim().toLowerCase()))
+    .filter(({ name }) => nameMatches(name, query))
     .sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
 
   function row({ id, name, joined_at: joinedAt, runs }: Student) {
     const remove = ({ currentTarget }: { currentTarget: Element }) => {
       if (!confirm(`Remove “${name}”? ${REMOVAL}`)) return;
       focusCard(currentTarget);
-      void act(() => instructor.remove(id));
+      void act(async () => setRemains((await instructor.remove(id)).remains));
     };
     return (
       <tr key={id}>
         <th scope="row">
           <bdi>{name}</bdi>
         </th>
-        <td class="rs-muted">{formatJoined(joinedAt)}</td>
+        <td class="rs-muted">{formatMoment(joinedAt)}</td>
         <td class="rs-number">{formatNumber(runs)}</td>
         <td class="rs-number">
           <button type="button" class="rs-text-button" onClick={remove}>
@@ -61,6 +61,11 @@ export function StudentsCard({ instructor }: { instructor: InstructorApi }) {
   return (
     <Card title="Students" lead={lead} action={download}>
       <ErrorMessage>{failure ?? stale}</ErrorMessage>
+      {remains && (
+        <p class="rs-notice rs-warning" role="status">
+          The student was removed. {remains}
+        </p>
+      )}
       {students?.length === 0 && <p class="rs-empty">Nobody has joined yet.</p>}
       {students && students.length > 0 && (
         <div class="rs-input rs-search">

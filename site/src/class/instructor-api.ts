@@ -2,7 +2,7 @@
 import type { Connection } from '../client/connection';
 import { loadCredential } from '../client/credentials';
 import { ApiError } from '../client/http';
-import type { ClassInfo, Queue, Students, Tally } from '../client/types';
+import type { ClassInfo, Queue, Removed, Students, Tally } from '../client/types';
 
 export type InstructorApi = ReturnType<typeof instructorApi>;
 
@@ -35,12 +35,14 @@ export function instructorApi({ http, session }: Connection) {
     queue: () => get<Queue>('/class/queue'),
     pause: (paused: boolean) => call('/class/pause', { paused }),
     cancel: (id: string) => call(`/runs/${id}/cancel`, {}),
-    prioritise: (id: string) => call(`/class/runs/${id}/prioritise`, {}),
+    move: (id: string, front: boolean) => call(`/class/runs/${id}/move`, { front }),
     students: async () => (await get<Students>('/class/students')).students,
-    remove: (id: number) => call('/class/students/remove', { ids: [id] }),
+    remove: async (id: number) =>
+      (await (await call('/class/students/remove', { ids: [id] })).json()) as Removed,
     /** For each question's id, the count of each choice up to the highest that was made. */
     predictions: async () => (await get<Tally>('/class/predictions')).questions,
     resetPredictions: (question: string) => call('/class/predictions/reset', { question }),
+    reveal: (question: string) => call('/class/predictions/reveal', { question }),
     exportCsv: async () => (await call('/class/export.csv')).blob(),
   };
 }

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { formatNumber } from '../lab/format';
+import { ignoreSecondClick } from '../widget/dom';
 
 export function pluralize(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
@@ -29,7 +30,12 @@ interface CardProps {
 
 export function Card({ title, lead, action, children }: CardProps) {
   return (
-    <section class="rs-panel rs-card" aria-label={title} tabIndex={-1}>
+    <section
+      class="rs-panel rs-card"
+      aria-label={title}
+      tabIndex={-1}
+      onClickCapture={ignoreSecondClick}
+    >
       <div class="rs-card-head">
         <div>
           <h2>{title}</h2>

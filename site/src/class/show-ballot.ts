@@ -1,27 +1,65 @@
 import { h, render } from 'preact';
-import { connect } from '../client/connection';
-import { currentRole } from '../client/credentials';
-import { ApiError, UnreachableError } from '../client/http';
-import { Ballot, type BallotProps } from './Ballot';
+import type { Connection } from '../client/connection';
+import { unsentVote } from '../client/unsent-votes';
+import { Ballot } from './Ballot';
+import { NO_VOTE, Votes } from './votes';
 
-/** Renders a ballot if there is a class. `choices` is read only once that is known. */
-export async function showBallot(
-  root: HTMLElement,
-  backend: string | undefined,
-  choices: () => Omit<BallotProps, 'connection'>,
-): Promise<void> {
-  // A backend on another origin does not hear of a stranger's prediction.
-  if (backend && !currentRole()) return;
-  const connection = connect(backend);
-  try {
-    // A static host answers the first question, and would log an error at the second.
-    await connection.api.labs();
-    await connection.session.load();
-    render(h(Ballot, { connection, ...choices() }), root);
-  } catch (error) {
-    if (!(error instanceof UnreachableError || error instanceof ApiError)) throw error;
-    if (currentRole() !== 'student') return;
-    const words = 'Not counted for the class: the backend is not answering.';
-    render(h('p', { class: 'rs-muted', role: 'status' }, words), root);
+/** How soon a box that is in view learns of a Clear, or tries an unsent vote again. */
+const PERIOD_MS = 10_000;
+
+/** The parts of a Predict box that the stored vote decides. */
+export interface Box {
+  question: string;
+  /** Ticks this option, or none. */
+  choose(choice: number | null): void;
+  hideAnswer(): void;
+}
+
+let votes: Votes | undefined;
+
+function votesOfPage(connection: Connection): Votes {
+  if (votes) return votes;
+  const created = new Votes(connection);
+  const sync = () => document.hidden || void created.sync();
+  const hasVotes = () => created.failure !== null || Object.keys(created.stored ?? {}).length > 0;
+  setInterval(() => hasVotes() && sync(), PERIOD_MS);
+  document.addEventListener('visibilitychange', sync);
+  for (const type of ['online', 'focus']) addEventListener(type, sync);
+  let role = connection.session.state.info?.you?.role;
+  connection.session.subscribe(({ info }) => {
+    if (info?.you?.role !== role) void created.sync();
+    role = info?.you?.role;
+  });
+  return (votes = created);
+}
+
+/** Shows a box's vote from now on. Returns the function to call when the reader has acted. */
+export function showBallot(root: HTMLElement, connection: Connection, box: Box): () => void {
+  const votes = votesOfPage(connection);
+  const { question } = box;
+  let before = NO_VOTE;
+
+  function show() {
+    const stored = votes.stored && (votes.stored[question] ?? NO_VOTE);
+    const [unsent, { failure }] = [unsentVote(question), votes];
+    const retry = () => void votes.sync();
+    render(h(Ballot, { connection, question, stored, unsent, failure, retry }), root);
+    return { stored, unsent };
   }
+
+  votes.watch(question, () => {
+    const { stored, unsent } = show();
+    const choice = unsent.choice ?? stored?.choice ?? null;
+    if (choice !== null) box.choose(choice);
+    else if (stored === NO_VOTE && before !== NO_VOTE) {
+      // The instructor has cleared the question, so it is asked afresh.
+      box.choose(null);
+      box.hideAnswer();
+    }
+    before = stored ?? NO_VOTE;
+  });
+  return () => {
+    show();
+    void votes.sync();
+  };
 }

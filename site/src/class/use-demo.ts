@@ -2,7 +2,8 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Api } from '../client/api';
 import type { Params, Run } from '../client/types';
 import { isLive } from '../lab/run-state';
-import { INITIAL_WATCH, Watcher } from '../lab/watcher';
+import { INITIAL_WATCH } from '../lab/watcher';
+import { watchRun } from '../lab/watching';
 import { useAction } from './use-action';
 
 /** Starts a run of the instructor's, which has priority, and follows it. */
@@ -11,12 +12,7 @@ export function useDemo(api: Api) {
   const [watch, setWatch] = useState(INITIAL_WATCH);
   const { act, busy, failure } = useAction();
 
-  useEffect(() => {
-    if (!started) return undefined;
-    const watcher = new Watcher(api, started.id, setWatch);
-    void watcher.follow(started);
-    return () => watcher.stop();
-  }, [started]);
+  useEffect(() => started && watchRun(api, started.id, setWatch, started), [started]);
 
   const run = watch.lost === null ? watch.state?.run : undefined;
   const inProgress = busy || (run !== undefined && isLive(run));

@@ -1,13 +1,24 @@
 // The backend's routes for labs and runs.
-import { bearer, currentRole } from './credentials';
+import { bearer, currentRole, loadCredential, readerKey } from './credentials';
 import { createEvents } from './events';
 import { UnreachableError, type Http } from './http';
 import { awaitStartup } from './startup';
-import type { AcceptedRun, Lab, Labs, Params, Progress, Run, RunEvent } from './types';
+import { tell } from './tabs';
+import type {
+  AcceptedRun,
+  CancelledRun,
+  Lab,
+  Labs,
+  Params,
+  Progress,
+  Run,
+  RunEvent,
+  RunList,
+} from './types';
 
 /** A lab with the course's presets and bounds, and whether this host can run it. */
 export type OfferedLab = Pick<Lab, 'id' | 'available' | 'reason'> &
-  Partial<Pick<Lab, 'params' | 'presets'>>;
+  Partial<Pick<Lab, 'params' | 'presets' | 'absent_presets' | 'absent_rows'>>;
 
 export interface Api {
   /** The labs on offer. The answer is cached, and fetched again when start-up ends. */
@@ -17,11 +28,24 @@ export interface Api {
   /** A `fresh` run is not joined to an identical one. The instructor's runs have priority. */
   start(lab: string, params: Params, fresh?: boolean): Promise<{ run: Run; cancelToken: string }>;
   run(id: string): Promise<Run>;
-  cancel(id: string, cancelToken: string): Promise<Run>;
+  /** The reader's own runs, newest first. */
+  mine(page?: { limit?: number; before?: string }): Promise<RunList>;
+  /** Withdraws the reader, from whichever tabs they asked. Resolves to whether the run is ending. */
+  cancel(id: string, cancelToken?: string): Promise<boolean>;
   /** Yields the events after `afterId` in batches. An empty one shows that the stream is open. */
-  events(id: string, afterId: number, signal: AbortSignal): AsyncIterable<RunEvent[]>;
+  events(
+    id: string,
+    afterId: number,
+    signal: AbortSignal,
+    live?: boolean,
+  ): AsyncIterable<RunEvent[]>;
   /** Whether `events` has found that streams do not get through. */
   isPolling(): boolean;
+}
+
+/** Never the instructor's secret, with which a cancel would end the run for everyone. */
+function asReader() {
+  return { bearer: loadCredential('student'), reader: loadCredential('reader') };
 }
 
 export function createApi(http: Http): Api {
@@ -63,16 +87,31 @@ export function createApi(http: Http): Api {
     async start(lab, params, fresh = false) {
       const priority = currentRole() === 'instructor';
       const body = { lab, params, ...(fresh && { fresh }), ...(priority && { priority }) };
+      const call = { body, bearer: bearer(), reader: readerKey() };
       // The token is split off here, so that nothing which shows or exports a run can hold it.
-      const { cancel_token: cancelToken, ...run } = await http.json<AcceptedRun>('/runs', {
-        body,
-        bearer: bearer(),
-      });
+      const { cancel_token: cancelToken, ...run } = await http
+        .json<AcceptedRun>('/runs', call)
+        .catch((error: unknown) => {
+          if (error instanceof UnreachableError) tell('asked', null);
+          throw error;
+        });
+      // After the caller has begun to watch it, which saves the others a request.
+      setTimeout(() => tell('asked', run.id));
       return { run, cancelToken };
     },
     run: (id) => http.json(`/runs/${id}`),
-    // With no bearer, so that even the instructor withdraws only themselves.
-    cancel: (id, token) => http.json(`/runs/${id}/cancel`, { body: { cancel_token: token } }),
+    mine(page = {}) {
+      const query = Object.entries(page).map(([name, value]) => [name, String(value)]);
+      return http.json(`/runs?${new URLSearchParams(query)}`, asReader());
+    },
+    async cancel(id, cancelToken) {
+      const call = cancelToken
+        ? { body: { cancel_token: cancelToken } }
+        : { body: {}, ...asReader() };
+      const { ending } = await http.json<CancelledRun>(`/runs/${id}/cancel`, call);
+      if (!ending) tell('withdrew', id);
+      return ending;
+    },
     ...createEvents(http),
   };
 }

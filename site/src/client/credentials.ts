@@ -1,13 +1,17 @@
-// A student's token and the instructor's secret, kept for every tab of this browser.
+// A student's token, the instructor's secret and the reader's key, kept for every tab of this browser.
 import type { Role } from './types';
 import { storageKey } from './urls';
 
+type Kind = Role | 'reader';
+
+const KEY_BYTES = 24;
+
 /** A fallback for this page, where the browser refuses storage. */
-const unsaved = new Map<Role, string | null>();
+const unsaved = new Map<Kind, string | null>();
 
 const PREFIX = storageKey('credentials/');
 
-export function loadCredential(role: Role): string | null {
+export function loadCredential(role: Kind): string | null {
   try {
     return unsaved.get(role) ?? localStorage.getItem(PREFIX + role);
   } catch {
@@ -15,7 +19,7 @@ export function loadCredential(role: Role): string | null {
   }
 }
 
-export function saveCredential(role: Role, value: string | null): void {
+export function saveCredential(role: Kind, value: string | null): void {
   try {
     if (value === null) localStorage.removeItem(PREFIX + role);
     else localStorage.setItem(PREFIX + role, value);
@@ -33,6 +37,22 @@ export function currentRole(): Role | undefined {
 export function bearer(): string | null {
   const role = currentRole();
   return role ? loadCredential(role) : null;
+}
+
+/** What makes this browser's runs its own. It is made for the first run, and not for reading. */
+export function readerKey(): string {
+  let key = loadCredential('reader');
+  if (!key) {
+    const bytes = [...crypto.getRandomValues(new Uint8Array(KEY_BYTES))];
+    key = bytes.map((byte) => byte.toString(16).padStart(2, '0')).join('');
+    saveCredential('reader', key);
+  }
+  return key;
+}
+
+/** Whether this browser may have runs. */
+export function hasBeenHere(): boolean {
+  return Boolean(loadCredential('reader') ?? loadCredential('student'));
 }
 
 export function onCredentialsOfOtherTabs(listener: () => void): void {

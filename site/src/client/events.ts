@@ -1,6 +1,7 @@
 // A run's events: from its stream, or by polling where a proxy or the backend allows none.
 import { createParser } from 'eventsource-parser';
 import { ApiError, UnreachableError, type Http } from './http';
+import { hear, tell } from './tabs';
 import type { Polled, RunEvent } from './types';
 
 /** Every stream opens with a comment at once, so a longer wait means that something buffers it. */
@@ -8,6 +9,7 @@ const FIRST_BYTE_MS = 5000;
 /** Keep-alives arrive well within this, so a longer silence is a dead connection. */
 const STREAM_SILENCE_MS = 45_000;
 const POLL_PERIOD_MS = 1000;
+const HIDDEN_POLL_PERIOD_MS = 15_000;
 /** The most that one poll gives. After a full answer, more are waiting. */
 const FULL_POLL = 256;
 
@@ -56,22 +58,59 @@ async function* stream(http: Http, id: string, afterId: number, signal: AbortSig
   }
 }
 
+/** A hidden tab asks seldom, and at once when it is shown again. */
+function untilNextPoll(): Promise<unknown> {
+  return new Promise((resolve) => {
+    const hidden = globalThis.document?.hidden;
+    if (hidden) document.addEventListener('visibilitychange', resolve, { once: true });
+    setTimeout(resolve, hidden ? HIDDEN_POLL_PERIOD_MS : POLL_PERIOD_MS);
+  });
+}
+
+/**
+ * Over HTTP/1.1 a browser has six connections to a host, for all its tabs. So only its newest stream
+ * stays open: this one ends early, and returns its last event's id, once another has opened.
+ */
+async function* streamUntilReplaced(http: Http, id: string, afterId: number, signal: AbortSignal) {
+  const replaced = new AbortController();
+  tell('streaming', String(Math.random()));
+  const stopHearing = hear('streaming', () => replaced.abort());
+  try {
+    const either = AbortSignal.any([signal, replaced.signal]);
+    for await (const batch of stream(http, id, afterId, either)) {
+      afterId = batch.at(-1)?.id ?? afterId;
+      yield batch;
+    }
+  } catch (error) {
+    if (!replaced.signal.aborted) throw error;
+  } finally {
+    stopHearing();
+  }
+  return replaced.signal.aborted ? afterId : null;
+}
+
 async function* poll(http: Http, id: string, afterId: number, signal: AbortSignal) {
   for (let first = true; !signal.aborted; first = false) {
     const { events: batch } = await http.json<Polled>(`/runs/${id}/poll?after=${afterId}`);
     afterId = batch.at(-1)?.id ?? afterId;
     if (first || batch.length > 0) yield batch;
     if (batch.at(-1)?.event === 'end') return;
-    if (batch.length < FULL_POLL) await new Promise((done) => setTimeout(done, POLL_PERIOD_MS));
+    if (batch.length < FULL_POLL) await untilNextPoll();
   }
 }
 
 export function createEvents(http: Http) {
   let polling = false;
 
-  async function* events(id: string, afterId: number, signal: AbortSignal) {
+  /** The stream of a run that is not `live` closes at once, so it need not replace another. */
+  async function* events(id: string, afterId: number, signal: AbortSignal, live = true) {
     try {
-      if (!polling) return yield* stream(http, id, afterId, signal);
+      if (!polling && !live) return yield* stream(http, id, afterId, signal);
+      if (!polling) {
+        const lastId = yield* streamUntilReplaced(http, id, afterId, signal);
+        if (lastId !== null) yield* poll(http, id, lastId, signal);
+        return;
+      }
     } catch (error) {
       const full = error instanceof ApiError && error.code === 'too_many_streams';
       if (!(error instanceof BufferedStreamError || full)) throw error;

@@ -18,6 +18,7 @@ export class ApiError extends Error {
     readonly field: string | null = null,
     readonly retryAfterS: number | null = null,
     readonly code: string | null = null,
+    readonly runId: string | null = null,
   ) {
     super(message);
   }
@@ -27,6 +28,7 @@ export interface Call {
   /** Makes the request a POST. */
   body?: object | undefined;
   bearer?: string | null;
+  reader?: string | null;
 }
 
 export interface Http {
@@ -38,14 +40,14 @@ export interface Http {
 
 async function failureOf(response: Response): Promise<Error> {
   const body = (await response.json().catch(() => null)) as {
-    error?: { code?: string; message?: unknown; field?: string | null };
+    error?: { code?: string; message?: unknown; field?: string | null; run_id?: string };
   } | null;
   if (typeof body?.error?.message !== 'string') {
     return new UnreachableError(`The server answered with status ${response.status}.`);
   }
-  const { message, field, code } = body.error;
+  const { message, field, code, run_id: runId } = body.error;
   const retryAfterS = Number(response.headers.get('Retry-After')) || null;
-  return new ApiError(message, response.status, field, retryAfterS, code);
+  return new ApiError(message, response.status, field, retryAfterS, code, runId);
 }
 
 /**
@@ -78,12 +80,13 @@ export function createHttp(backend?: string): Http {
     return response;
   }
 
-  function call(path: string, { body, bearer }: Call = {}): Promise<Response> {
+  function call(path: string, { body, bearer, reader }: Call = {}): Promise<Response> {
     return send(path, {
       signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
       headers: {
         ...(body && { 'Content-Type': 'application/json' }),
         ...(bearer && { Authorization: `Bearer ${bearer}` }),
+        ...(reader && { 'Ringside-Reader': reader }),
       },
       ...(body && { method: 'POST', body: JSON.stringify(body) }),
     });

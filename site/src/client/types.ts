@@ -14,7 +14,10 @@ export type {
 
 export type Param = api.IntParam | api.ChoiceParam;
 export type Condition = api.Value | api.Range;
-export type Manifest = Omit<api.Lab, 'available' | 'reason' | 'requires' | 'limits'>;
+export type Manifest = Omit<
+  api.Lab,
+  'available' | 'reason' | 'absent_presets' | 'absent_rows' | 'requires' | 'limits'
+>;
 export type Point = api.Series['points'][number];
 export type Role = api.Identity['role'];
 

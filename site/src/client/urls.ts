@@ -32,6 +32,10 @@ export function storageKey(name: string): string {
   return `ringside:${base}/${name}`;
 }
 
+export function myRunsPath(): string {
+  return `${base}/run/`;
+}
+
 export function runPath(id: string, vs?: string): string {
   return `${base}/run/?${new URLSearchParams(vs ? { id, vs } : { id })}`;
 }

@@ -2,9 +2,12 @@ import { h, hydrate } from 'preact';
 import { connect } from '../client/connection';
 import type { Manifest } from '../client/types';
 import { storageKey } from '../client/urls';
-import { LabController, initialLabState, type LabState } from '../lab/controller';
+import { LabController } from '../lab/controller';
 import { setCurrentRun } from '../lab/current-run';
+import { initialLabState, type LabState } from '../lab/lab-state';
 import { recordedPreset } from '../lab/offer';
+import type { Draft } from '../lab/params';
+import { withDraft } from '../lab/query';
 import { isLive } from '../lab/run-state';
 import { savedRunStore } from '../lab/saved-run';
 import { saveVerdicts } from '../lab/verdicts';
@@ -21,14 +24,17 @@ function followWithRecording(slot: RecordingSlot, manifest: Manifest, state: Lab
   if (preset && !replaced) void slot.show(preset.id);
 }
 
-/** Takes `?preset=ID` and `?NAME=VALUE` from the page's address. */
-function fillFromAddress(controller: LabController, manifest: Manifest): void {
-  const query = new URLSearchParams(location.search);
-  const preset = query.get('preset');
-  if (preset) controller.choosePreset(preset);
-  for (const [name, value] of query) {
-    if (Object.hasOwn(manifest.params, name)) controller.edit(name, value);
-  }
+/** So that a reload, a bookmark or a copied link gives the form as it stands. */
+function writeAddress({ manifest, draft }: LabState): void {
+  const url = new URL(location.href);
+  url.search = withDraft(url.searchParams, manifest, draft).toString();
+  if (url.href !== location.href) history.replaceState(history.state, '', url);
+}
+
+/** What was typed into the static HTML, before this script came. */
+function typedInto(root: HTMLElement, initial: Draft): [string, string][] {
+  const fields = root.querySelectorAll<HTMLInputElement | HTMLSelectElement>('form [name]');
+  return [...fields].flatMap(({ name, value }) => (value === initial[name] ? [] : [[name, value]]));
 }
 
 /** `<lab-runner>`: hydrates a lab's static HTML, and renders each state of its controller. */
@@ -47,6 +53,9 @@ export class LabRunner extends HTMLElement {
       manifest,
       compact,
     ));
+    const initial = initialLabState(manifest, preset);
+    const typed = this.#controller ? [] : typedInto(live, initial.draft);
+    let [last, ownsAddress] = [initial, false];
     const view = (state: LabState) =>
       h(LabWidget, { ...props, state, connection, actions: controller });
     const controller: LabController = new LabController(
@@ -56,6 +65,14 @@ export class LabRunner extends HTMLElement {
       savedRunStore(storageKey(`runs${location.pathname}#${id}`)),
       (state) => {
         renderKeepingFocus(view(state), live);
+        // A new manifest refills the form, which is no act of the reader's.
+        const isEdit = state.draft !== last.draft && state.manifest === last.manifest;
+        if (ownsAddress && isEdit) writeAddress(state);
+        if (state.fieldErrors !== last.fieldErrors) {
+          live.querySelectorAll('[aria-invalid=true]').forEach(openAncestors);
+        }
+        last = state;
+        this.toggleAttribute('data-has-backend', state.sessionState.info !== null);
         followWithRecording(recording, manifest, state);
         if (state.problem?.kind === 'no_backend') recording.unfold();
         if (!state.watch.state) return;
@@ -64,10 +81,12 @@ export class LabRunner extends HTMLElement {
       },
       preset,
     );
-    if (!this.#controller) hydrate(view(initialLabState(manifest, preset)), live);
+    if (!this.#controller) hydrate(view(initial), live);
     this.#controller = controller;
     controller.open();
-    if (!compact) fillFromAddress(controller, manifest);
+    if (!compact) controller.fill(new URLSearchParams(location.search));
+    ownsAddress = !compact;
+    for (const [name, text] of typed) controller.edit(name, text);
     // A backend on another origin gets no request until the reader clicks.
     if (!backend) void controller.checkAvailability();
   }
@@ -76,15 +95,13 @@ export class LabRunner extends HTMLElement {
     this.#controller?.close();
   }
 
-  /** Brings the reader here and starts the preset, unless a run of theirs is under way. */
+  /** Brings the reader here and starts the preset, or says why it cannot. */
   run(preset: string): void {
     const button = partOf(this, 'live').querySelector<HTMLButtonElement>('[type=submit]');
     openAncestors(this);
     this.parentElement?.scrollIntoView();
     button?.focus({ preventScroll: true });
-    if (button?.ariaDisabled === 'true') return;
-    this.#controller?.choosePreset(preset);
-    button?.click();
+    if (this.#controller?.prepare(preset)) button?.click();
   }
 }
 

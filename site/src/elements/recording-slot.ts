@@ -1,7 +1,6 @@
 import { h, render } from 'preact';
 import type { Manifest, Recording } from '../client/types';
 import { recordingPath } from '../client/urls';
-import { RecordedRun } from '../widget/RecordedRun';
 
 /** The recording under a lab's form. The page comes with one, and the others are fetched. */
 export class RecordingSlot {
@@ -27,17 +26,20 @@ export class RecordingSlot {
   async show(preset: string): Promise<void> {
     if (preset === this.#wanted) return;
     this.#wanted = preset;
-    const recording = await fetch(recordingPath(this.manifest.id, preset, '.json'))
-      .then((response) => (response.ok ? (response.json() as Promise<Recording>) : null))
-      .catch(() => null);
+    const [recording, view] = await Promise.all([
+      fetch(recordingPath(this.manifest.id, preset, '.json')).then((response) =>
+        response.ok ? (response.json() as Promise<Recording>) : null,
+      ),
+      import('../widget/RecordedRun'),
+    ]).catch(() => [null, null] as const);
     if (preset !== this.#wanted) return;
     const open = this.#details()?.open ?? true;
     if (!this.#rendered) this.root.replaceChildren();
     this.#rendered = true;
     const { manifest, compact } = this;
     render(
-      recording
-        ? h(RecordedRun, { key: preset, manifest, recording, compact, open })
+      recording && view
+        ? h(view.RecordedRun, { key: preset, manifest, recording, compact, open })
         : h(
             'p',
             { class: 'rs-body rs-field-error' },

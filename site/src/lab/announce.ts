@@ -1,8 +1,10 @@
 // What a screen reader hears. The words depend on the run's status and never on its samples, so the
 // live region changes a handful of times per run.
 import type { Row, Run } from '../client/types';
-import type { LabState, Problem } from './controller';
-import { ERROR_TITLES, columnFor, describeVerdicts, formatCell, withRetry } from './format';
+import { columnFor, describeVerdicts, errorTitle, formatCell, withRetry } from './format';
+import type { LabState } from './lab-state';
+import type { Problem } from './problem';
+import { PAUSED, whoCancelled } from './progress';
 import { rowName } from './rows';
 import type { WatchState } from './watcher';
 
@@ -12,6 +14,8 @@ export const PROBLEM_TITLES: Record<Problem['kind'], string> = {
   not_offered: 'This lab is not part of the course',
   sign_in: 'Sign in to run labs',
   refused: 'The run was refused',
+  busy: 'A run is under way here',
+  bad_link: 'Part of this link was not used',
   cancel_failed: 'The run was not cancelled',
   lost: 'Your last run cannot be shown',
   no_storage: 'A refresh will not resume this run',
@@ -22,8 +26,6 @@ export const WITHDRAWN =
 
 export const NOT_READY = 'The labs are not ready yet';
 export const WILL_START = 'Your run will start as soon as they are.';
-
-export const PAUSED = 'The instructor has paused the queue.';
 
 function describeRows(run: Run): string {
   const nameOf = (row: Row) => rowName(row, run.columns);
@@ -54,6 +56,7 @@ export function announceWatch({ state, reconnecting, lost }: WatchState): string
   const { run, queue } = state;
   switch (run.status) {
     case 'queued':
+      if (state.waiting) return state.waiting;
       if (!queue) return 'Starting the run.';
       return `Queued at position ${queue.position}.${queue.paused ? ` ${PAUSED}` : ''}`;
     case 'running':
@@ -61,9 +64,9 @@ export function announceWatch({ state, reconnecting, lost }: WatchState): string
     case 'succeeded':
       return describeResult(run);
     case 'cancelled':
-      return 'Run cancelled.';
+      return whoCancelled(run) ?? 'Run cancelled.';
     case 'failed':
-      return run.error ? `${ERROR_TITLES[run.error.kind]}. ${run.error.message}` : 'Run failed.';
+      return run.error ? `${errorTitle(run.error)}. ${run.error.message}` : 'Run failed.';
   }
 }
 

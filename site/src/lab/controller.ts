@@ -1,99 +1,33 @@
-// The state of one lab's widget, and the controller that changes it. No DOM here.
+// The controller of one lab's widget. No DOM here.
 import type { Api } from '../client/api';
-import { ApiError, UnreachableError } from '../client/http';
-import { UNKNOWN_SESSION, type Session, type SessionState } from '../client/session';
-import type { Manifest, Params, Progress, Run } from '../client/types';
+import { ApiError } from '../client/http';
+import type { Session } from '../client/session';
+import { hear } from '../client/tabs';
+import type { Manifest, Params, Run } from '../client/types';
+import { initialLabState, isBusy, isRuledOut, type LabState } from './lab-state';
 import { NOT_OFFERED, asOffered, presetParams, rebase } from './offer';
-import {
-  applies,
-  draftOf,
-  effectiveParams,
-  parseDraft,
-  type Draft,
-  type FieldErrors,
-} from './params';
+import { applies, draftOf, effectiveParams, inFormWords, parseDraft } from './params';
+import { problemOf, type Problem } from './problem';
+import { unusedIn, valuesIn } from './query';
 import { isLive } from './run-state';
 import type { SavedRun, SavedRunStore } from './saved-run';
-import { INITIAL_WATCH, Watcher, type WatchState } from './watcher';
+import { INITIAL_WATCH, type WatchState } from './watcher';
+import { watchRun } from './watching';
 
-/** Why a run cannot be started, cancelled or resumed. The widget shows it as a notice. */
-export interface Problem {
-  kind:
-    | 'no_backend'
-    | 'unavailable'
-    | 'not_offered'
-    | 'sign_in'
-    | 'refused'
-    | 'cancel_failed'
-    | 'lost'
-    | 'no_storage';
-  message: string;
-  retryAfterS?: number | null;
-  advice?: string | null;
-}
-
-export interface LabState {
-  /** False in the static HTML, where nothing would answer a click. */
-  ready: boolean;
-  /** No backend answered when the page loaded. Until a reader asks for a run, that is no problem. */
-  noBackend: boolean;
-  /** What the backend is doing, until it can accept runs. A start that is pending waits for it. */
-  startup: Progress | null;
-  /** The manifest built into the page, and then the course's once the backend has answered. */
-  manifest: Manifest;
-  sessionState: SessionState;
-  /** The run that starts once the reader has joined the class. */
-  joining: { own: boolean } | null;
-  draft: Draft;
-  fieldErrors: FieldErrors;
-  pending: 'start' | 'cancel' | null;
-  problem: Problem | null;
-  saved: SavedRun | null;
-  watch: WatchState;
-}
-
-export function initialLabState(manifest: Manifest, preset: string): LabState {
-  return {
-    ready: false,
-    noBackend: false,
-    startup: null,
-    manifest,
-    sessionState: UNKNOWN_SESSION,
-    joining: null,
-    draft: draftOf(manifest, presetParams(manifest, manifest, preset)),
-    fieldErrors: {},
-    pending: null,
-    problem: null,
-    saved: null,
-    watch: INITIAL_WATCH,
-  };
-}
-
-export function isBusy({ pending, saved }: LabState): boolean {
-  return pending !== null || Boolean(saved?.cancelToken);
-}
+const BUSY = 'Wait for it to end, or cancel it. Then click “Test it” again.';
 
 export type LabActions = Pick<
   LabController,
   | 'edit'
   | 'choosePreset'
   | 'start'
+  | 'startAnyway'
   | 'startWith'
   | 'startOwn'
   | 'cancel'
   | 'stopJoining'
   | 'stopWaiting'
 >;
-
-function problemOf(error: unknown): Problem {
-  if (error instanceof UnreachableError) {
-    return { kind: 'no_backend', message: error.message, advice: error.advice };
-  }
-  if (!(error instanceof ApiError)) throw error;
-  const { code, message, retryAfterS } = error;
-  if (code === 'unknown_lab') return { kind: 'not_offered', message: NOT_OFFERED };
-  return { kind: code === 'sign_in_first' ? 'sign_in' : 'refused', message, retryAfterS };
-}
 
 /**
  * The run controller: it keeps one lab's form, and starts, watches, resumes and cancels the
@@ -104,7 +38,9 @@ function problemOf(error: unknown): Problem {
  */
 export class LabController {
   #state: LabState;
-  #watcher: Watcher | null = null;
+  #stopWatching: (() => void) | undefined;
+  /** The query that filled the form, until the reader uses the form. */
+  #link: URLSearchParams | null = null;
   /** Whether the reader has used the form, after which a resumed run must not overwrite it. */
   #touched = false;
   /** What the form was last filled from. Null once it shows a resumed run. */
@@ -112,7 +48,7 @@ export class LabController {
   #offered = false;
   /** Goes up at each click and `stopWaiting`, so that a waiting click knows it is out of date. */
   #clicks = 0;
-  #unsubscribe: (() => void) | undefined;
+  readonly #unsubscribe: (() => void)[] = [];
 
   constructor(
     private readonly built: Manifest,
@@ -130,12 +66,26 @@ export class LabController {
   open(): void {
     const saved = this.store.load();
     this.#set({ ready: true, saved, sessionState: this.session.state });
-    this.#unsubscribe = this.session.subscribe((sessionState) => {
+    const stopSession = this.session.subscribe((sessionState) => {
       const { joining } = this.#state;
       this.#set({ sessionState });
       if (joining && sessionState.info?.you) void (joining.own ? this.startOwn() : this.start());
     });
+    this.#unsubscribe.push(
+      stopSession,
+      hear('withdrew', (id) => this.#onWithdrawal(id)),
+    );
     if (saved) this.#follow(saved.runId);
+    if (saved?.cancelToken) this.#askIfWithdrawn(saved).catch(problemOf);
+  }
+
+  /** Fills the form from the page's address. */
+  fill(query: URLSearchParams): void {
+    const preset = query.get('preset');
+    if (preset) this.choosePreset(preset);
+    for (const [name, text] of Object.entries(valuesIn(query, this.built))) this.edit(name, text);
+    this.#link = query.size > 0 ? query : null;
+    this.#checkLink();
   }
 
   /** Asks the backend whether the lab can run, and who the reader is. */
@@ -144,17 +94,18 @@ export class LabController {
     const problem = await this.#loadOffer();
     // If the reader has clicked since, the answer to that click is newer than this one.
     const stale = this.#state.pending !== null || this.#state.saved?.runId !== saved?.runId;
-    if (!problem || stale) return;
-    this.#set(problem.kind === 'no_backend' ? { noBackend: true } : { problem });
+    if (stale) return;
+    if (problem) this.#set(problem.kind === 'no_backend' ? { noBackend: true } : { problem });
+    this.#checkLink();
   }
 
   close(): void {
-    this.#watcher?.stop();
-    this.#unsubscribe?.();
+    this.#stopWatching?.();
+    for (const stop of this.#unsubscribe) stop();
   }
 
   edit(name: string, text: string): void {
-    this.#touched = true;
+    this.#touch();
     const draft = { ...this.#state.draft, [name]: text };
     // An error stays until it is fixed, but a half-typed number raises no new one.
     const { errors } = parseDraft(this.#state.manifest, draft);
@@ -165,7 +116,7 @@ export class LabController {
   }
 
   choosePreset(preset: string): void {
-    this.#touched = true;
+    this.#touch();
     this.#preset = preset;
     const { manifest } = this.#state;
     const draft = draftOf(manifest, presetParams(this.built, manifest, preset));
@@ -174,8 +125,8 @@ export class LabController {
 
   /** Validates the form and starts a run. Resolves to the first invalid field, if there is one. */
   async start(): Promise<string | undefined> {
-    if (isBusy(this.#state)) return undefined;
-    this.#touched = true;
+    if (isBusy(this.#state) || isRuledOut(this.#state)) return undefined;
+    this.#touch();
     this.#set({ pending: 'start', joining: null, problem: null, fieldErrors: {} });
     // The course's values may differ from the page's. Any problem recurs in the request below.
     const click = ++this.#clicks;
@@ -185,6 +136,20 @@ export class LabController {
     if (Object.keys(errors).length > 0) this.#set({ pending: null, fieldErrors: errors });
     else await this.#submit(params, false);
     return Object.keys(this.#state.fieldErrors)[0];
+  }
+
+  /** The host may have been mended, or may refuse only the lab's default values. */
+  async startAnyway(): Promise<void> {
+    this.#set({ problem: null });
+    await this.start();
+  }
+
+  /** Readies the form for a "Test it". If a run is in the way, it says so and returns false. */
+  prepare(preset: string): boolean {
+    const busy = isBusy(this.#state);
+    if (busy) this.#set({ problem: { kind: 'busy', message: BUSY } });
+    else this.choosePreset(preset);
+    return !busy;
   }
 
   /** Puts these values in the form, and starts a run. */
@@ -221,18 +186,45 @@ export class LabController {
     const { saved, pending } = this.#state;
     if (!saved?.cancelToken || pending) return;
     this.#set({ pending: 'cancel', problem: null });
-    const stillWaiting = () => this.#state.saved?.cancelToken === saved.cancelToken;
     try {
-      const run = await this.api.cancel(saved.runId, saved.cancelToken);
-      if (!stillWaiting()) return;
-      // A run of one's own is now ending, and its stream will say when.
-      if (!isLive(run) || !run.shared) return;
-      this.#watcher?.applySnapshot(run);
-      this.#save({ ...saved, cancelToken: null, withdrawn: true }, { pending: null });
+      // Its stream says when it has ended. If it goes on for others, every tab hears of that.
+      await this.api.cancel(saved.runId, saved.cancelToken);
     } catch (error) {
       const { message } = problemOf(error);
-      if (stillWaiting()) this.#set({ pending: null, problem: { kind: 'cancel_failed', message } });
+      if (this.#state.saved?.cancelToken !== saved.cancelToken) return;
+      this.#set({ pending: null, problem: { kind: 'cancel_failed', message } });
     }
+  }
+
+  #onWithdrawal(runId: string): void {
+    const { saved, pending } = this.#state;
+    if (saved?.runId !== runId || !saved.cancelToken) return;
+    const change = { pending: pending === 'start' ? pending : null };
+    this.#save({ ...saved, cancelToken: null, withdrawn: true }, change);
+  }
+
+  /** The reader may have withdrawn on another page, while this one was closed. */
+  async #askIfWithdrawn({ runId, cancelToken }: SavedRun): Promise<void> {
+    const run = (await this.api.mine()).runs.find(({ id }) => id === runId);
+    const isCurrent = this.#state.saved?.cancelToken === cancelToken;
+    if (run?.withdrawn && isLive(run) && isCurrent) this.#onWithdrawal(runId);
+  }
+
+  /** Says what is wrong with the link's values, by the bounds and presets known so far. */
+  #checkLink(): void {
+    const [query, { manifest, draft, problem }] = [this.#link, this.#state];
+    if (!query) return;
+    const unused = unusedIn(query, manifest, draft);
+    const preset = query.get('preset');
+    const isKnown = [...manifest.presets, ...this.built.presets].some(({ id }) => id === preset);
+    // A course may have presets of its own.
+    const isSettled = this.#offered || this.#state.noBackend;
+    if (preset && !isKnown && isSettled) unused.push(`This lab has no preset “${preset}”.`);
+    const bad: Problem = { kind: 'bad_link', message: unused.join(' ') };
+    this.#set({
+      fieldErrors: parseDraft(manifest, draft).errors,
+      problem: unused.length > 0 && (problem?.kind ?? bad.kind) === bad.kind ? bad : problem,
+    });
   }
 
   /** Loads the lab as the course offers it. Resolves to what keeps it from running, if anything. */
@@ -282,14 +274,17 @@ export class LabController {
       const param = field === null ? undefined : this.#state.manifest.params[field];
       if (code === 'join_first') this.#set({ pending: null, joining: { own } });
       else if (field !== null && param && !own && applies(param, this.#state.draft)) {
-        this.#set({ pending: null, fieldErrors: { [field]: problem.message } });
+        this.#set({
+          pending: null,
+          fieldErrors: { [field]: inFormWords(this.built, problem.message) },
+        });
       } else this.#set({ pending: null, problem });
       return false;
     }
   }
 
   #watchNewRun(run: Run, cancelToken: string): void {
-    this.#watcher?.stop();
+    this.#stopWatching?.();
     const last = this.#state.watch.state?.run;
     const previousId = last?.status === 'succeeded' ? last.id : this.#state.saved?.previousId;
     this.#save(
@@ -300,8 +295,12 @@ export class LabController {
   }
 
   #follow(id: string, known?: Run): void {
-    this.#watcher = new Watcher(this.api, id, (watch) => this.#onWatchChange(watch));
-    void this.#watcher.follow(known);
+    this.#stopWatching = watchRun(this.api, id, (watch) => this.#onWatchChange(watch), known);
+  }
+
+  #touch(): void {
+    this.#touched = true;
+    this.#link = null;
   }
 
   #onWatchChange(watch: WatchState): void {
@@ -321,7 +320,7 @@ export class LabController {
       change.draft = draftOf(this.built, run.params);
     }
     if (run && !isLive(run) && saved?.cancelToken) {
-      if (problem?.kind === 'cancel_failed') change.problem = null;
+      if (problem?.kind === 'cancel_failed' || problem?.kind === 'busy') change.problem = null;
       this.#save({ ...saved, cancelToken: null }, { ...change, pending });
     } else {
       this.#set(change);

@@ -114,6 +114,10 @@ export function formatTime(iso: string): string {
   return new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'long' });
 }
 
+export function formatMoment(iso: string): string {
+  return new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+}
+
 /** In UTC, so that the build and every browser agree on the day. */
 export function formatDay(iso: string): string {
   return new Date(iso).toLocaleDateString('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
@@ -166,9 +170,14 @@ export function describeVerdicts(claims: readonly Claim[]): string {
     .join(', ');
 }
 
-export const ERROR_TITLES: Record<RunError['kind'], string> = {
+const ERROR_TITLES: Record<RunError['kind'], string> = {
   unsupported_host: 'This host cannot run the lab',
   lab_failed: 'The lab failed',
   timeout: 'The run passed its deadline',
   internal: 'A fault in Ringside ended the run',
 };
+
+export function errorTitle({ kind, code }: RunError): string {
+  if (code === 'interrupted') return 'Ringside was stopped during the run';
+  return code === 'engine' ? 'The container engine failed' : ERROR_TITLES[kind];
+}

@@ -148,3 +148,23 @@ export function unmetConditions(manifest: Manifest, claim: DeclaredClaim, params
       return `${label}: ${bounds.filter(Boolean).join(' and ')}`;
     });
 }
+
+/** The preset's title, or else what differs from the defaults. */
+export function describeParams(manifest: Manifest | undefined, params: Params): string {
+  const preset = manifest && matchingPreset(manifest, draftOf(manifest, params));
+  if (preset) return preset.title;
+  const changed = Object.entries(effectiveParams(manifest, params)).flatMap(([name, value]) => {
+    const param = manifest?.params[name];
+    return value === param?.default ? [] : `${param?.label ?? name} ${describeValue(param, value)}`;
+  });
+  return changed.join(', ') || 'Defaults';
+}
+
+/** The backend names parameters as a program does: first in a message, and after "Lower". */
+export function inFormWords(manifest: Manifest, message: string): string {
+  const label = (name: string) =>
+    Object.hasOwn(manifest.params, name) ? (manifest.params[name]?.label ?? name) : name;
+  return message
+    .replace(/^\w+(?= must be )/, label)
+    .replace(/(?<= Lower ).+$/, (names) => names.replace(/\w+/g, label));
+}

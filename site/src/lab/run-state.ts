@@ -7,7 +7,7 @@ export interface RunState {
   lastEventId: number;
   queue: QueuePosition | null;
   estimateS: number | null;
-  /** Why a run that has its slot is not measuring yet. */
+  /** What holds the run up, other than the runs ahead of it. */
   waiting: string | null;
   samples: Sample[];
 }
@@ -20,8 +20,13 @@ const STATUS_ORDER: Record<Status, number> = {
   cancelled: 2,
 };
 
-export function isLive(run: Run): boolean {
+export function isLive(run: Pick<Run, 'status'>): boolean {
   return run.status === 'queued' || run.status === 'running';
+}
+
+/** Whether others want the run too, or did until its end. */
+export function isShared(run: Run): boolean {
+  return run.shared && !run.alone;
 }
 
 export function initialState(run: Run): RunState {
@@ -49,12 +54,16 @@ export function withEvents(state: RunState, events: readonly RunEvent[]): RunSta
     switch (event.event) {
       case 'queued':
         next.queue = event.data;
+        next.waiting = null;
         break;
       case 'shared':
         next.run.shared = true;
         break;
+      case 'alone':
+        next.run.alone = event.data.alone;
+        break;
       case 'started':
-        next.queue = null;
+        next.queue = next.waiting = null;
         next.estimateS = event.data.estimate_s;
         if (next.run.status === 'queued') next.run.status = 'running';
         break;

@@ -30,7 +30,8 @@ export function ownVerdict(lab: string, claim: Pick<Claim, 'id' | 'text'>): OwnV
   return own?.text === claim.text ? own : null;
 }
 
-export function saveVerdicts({ id: runId, lab, status, ended_at: endedAt, claims }: Run): void {
+export function saveVerdicts(run: Pick<Run, 'id' | 'lab' | 'status' | 'ended_at' | 'claims'>) {
+  const { id: runId, lab, status, ended_at: endedAt, claims } = run;
   if (status !== 'succeeded' || !endedAt) return;
   for (const claim of claims) {
     const key = keyOf(lab, claim.id);

@@ -17,6 +17,8 @@ export interface WatchState {
   polling?: boolean;
   /** While reconnecting to a backend on another origin, what may be wrong. */
   advice?: string | null;
+  /** When a queued run is expected to start, by this browser's clock. */
+  startsAtMs?: number;
   /** Why watching stopped for good, such as an unknown id. */
   lost: string | null;
 }
@@ -68,19 +70,21 @@ export class Watcher {
     this.#stop.abort();
   }
 
-  /** Takes in a snapshot that came from elsewhere, such as the answer to a cancel. */
-  applySnapshot(run: Run): void {
-    this.#publish({ state: this.#merged(run) });
-  }
-
   async #connect(snapshot: Run): Promise<void> {
     // An ended run is shown once, whole, rather than replayed before the reader's eyes.
     const live = isLive(snapshot);
     let state = this.#merged(snapshot);
     this.#watch = { ...this.#watch, state };
+    // The first events may be old, so the snapshot knows the wait better than they do.
+    let knowsWait = snapshot.wait_s !== null;
+    this.#expectStart(snapshot.wait_s ?? 0);
     if (live) this.#publish({});
 
-    for await (const events of this.api.events(this.id, state.lastEventId, this.#stop.signal)) {
+    const { signal } = this.#stop;
+    for await (const events of this.api.events(this.id, state.lastEventId, signal, live)) {
+      const place = events.findLast((each) => each.event === 'queued');
+      if (place && !knowsWait) this.#expectStart(place.data.estimate_s);
+      knowsWait &&= events.length === 0;
       if (events.length > 0) this.#retryMs = FIRST_RETRY_MS;
       const ended = events.some(({ event }) => event === 'end');
       // No event carries the environment. If this request fails, `end` stays unseen and comes again.
@@ -94,6 +98,10 @@ export class Watcher {
       if (ended) return;
     }
     throw new UnreachableError('The stream closed before the run ended.');
+  }
+
+  #expectStart(waitS: number): void {
+    this.#watch = { ...this.#watch, startsAtMs: Date.now() + 1000 * waitS };
   }
 
   #merged(run: Run): RunState {

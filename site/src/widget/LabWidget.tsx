@@ -3,14 +3,14 @@ import type { SessionState } from '../client/session';
 import type { Manifest, Params, QueuePosition } from '../client/types';
 import { recordingPath, runPath } from '../client/urls';
 import { WITHDRAWN, announceLab } from '../lab/announce';
-import type { LabActions, LabState } from '../lab/controller';
+import type { LabActions } from '../lab/controller';
+import type { LabState } from '../lab/lab-state';
 import { recordedPreset } from '../lab/offer';
 import { draftOf } from '../lab/params';
 import { isLive } from '../lab/run-state';
 import { NoBackend, Notice, ProblemNotice, StartupNotice } from './Notice';
 import { onDemand } from './on-demand';
 import { ParamForm } from './ParamForm';
-import { RunView } from './RunView';
 
 export interface LabWidgetProps {
   id: string;
@@ -26,6 +26,7 @@ interface Live {
   connection?: Connection;
 }
 
+const RunView = onDemand(async () => (await import('./RunView')).RunView);
 const SessionStatus = onDemand(async () => (await import('./SessionStatus')).SessionStatus);
 const JoinForm = onDemand(async () => (await import('./JoinForm')).JoinForm);
 const EarlierResult = onDemand(async () => (await import('./EarlierResult')).EarlierResult);
@@ -48,10 +49,19 @@ export function LabWidget(props: LabWidgetProps & Live) {
   const recorded =
     finished && recordedPreset(props.manifest, manifest, draftOf(manifest, run.params));
 
-  function startWith(params: Params) {
-    // The button that was clicked goes away with the old run.
+  /** For a button that goes away once it is clicked. */
+  function focusRunButton() {
     document.querySelector<HTMLElement>(`#${id} [data-focus-home]`)?.focus({ preventScroll: true });
+  }
+
+  function startWith(params: Params) {
+    focusRunButton();
     void actions?.startWith(params);
+  }
+
+  function startAnyway() {
+    focusRunButton();
+    void actions?.startAnyway();
   }
 
   return (
@@ -76,7 +86,17 @@ export function LabWidget(props: LabWidgetProps & Live) {
         {state.startup && (
           <StartupNotice startup={state.startup} clicked={state.pending === 'start'} />
         )}
-        {problem && <ProblemNotice problem={problem} />}
+        {problem && (
+          <ProblemNotice problem={problem}>
+            {problem.kind === 'unavailable' && (
+              <p class="print:hidden">
+                <button type="button" class="rs-text-button" onClick={startAnyway}>
+                  Try anyway
+                </button>
+              </p>
+            )}
+          </ProblemNotice>
+        )}
         {saved?.withdrawn && run && isLive(run) && (
           <Notice tone="info" title="Withdrawn">
             <p>{WITHDRAWN}</p>
@@ -95,6 +115,7 @@ export function LabWidget(props: LabWidgetProps & Live) {
             compact={compact}
             reconnecting={watch.reconnecting}
             polling={watch.polling}
+            startsAtMs={watch.startsAtMs}
             whileQueued={
               connection &&
               mustWait(watch.state.queue) && (

@@ -1,8 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import type { Progress, RunError, Warning } from '../client/types';
+import { runPath } from '../client/urls';
 import { NOT_READY, PROBLEM_TITLES, WILL_START } from '../lab/announce';
-import type { Problem } from '../lab/controller';
-import { ERROR_TITLES, withRetry } from '../lab/format';
+import { errorTitle, withRetry } from '../lab/format';
+import type { Problem } from '../lab/problem';
 
 interface NoticeProps {
   tone: 'info' | 'warning' | 'error';
@@ -21,7 +22,7 @@ export function Notice({ tone, title, children }: NoticeProps) {
 
 export function HowToStart() {
   return (
-    <p>
+    <p class="rs-how-to-start">
       Runs need the Ringside backend. On a Linux machine, run <code>npm start</code> in a clone of
       the repository and open the address that it prints.
     </p>
@@ -41,14 +42,26 @@ export function NoBackend(props: {
   );
 }
 
-export function ProblemNotice({ problem }: { problem: Problem }) {
-  const { kind, message, retryAfterS, advice } = problem;
+export function ProblemNotice({
+  problem,
+  children,
+}: {
+  problem: Problem;
+  children?: ComponentChildren;
+}) {
+  const { kind, message, retryAfterS, advice, runId } = problem;
   if (kind === 'no_backend') return <NoBackend advice={advice} />;
   const tone = kind === 'refused' || kind === 'cancel_failed' ? 'error' : 'warning';
   return (
     <Notice tone={tone} title={PROBLEM_TITLES[kind]}>
       <p>{withRetry(message, retryAfterS)}</p>
       {kind === 'cancel_failed' && <p>It may still be going. Try again.</p>}
+      {runId && (
+        <p>
+          <a href={runPath(runId)}>See the run that is in the way</a>
+        </p>
+      )}
+      {children}
     </Notice>
   );
 }
@@ -81,9 +94,9 @@ const ADVICE: Record<RunError['kind'], ComponentChildren> = {
 export function Failure({ error }: { error: RunError }) {
   const diagnostics = error.diagnostics.join('\n');
   return (
-    <Notice tone="error" title={ERROR_TITLES[error.kind]}>
+    <Notice tone="error" title={errorTitle(error)}>
       <p>{error.message}</p>
-      <p>{ADVICE[error.kind]}</p>
+      {error.code !== 'interrupted' && <p>{ADVICE[error.kind]}</p>}
       {diagnostics && (
         <details>
           <summary>The lab’s last output</summary>

@@ -1,10 +1,12 @@
 import type { ComponentChildren } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { Manifest, Param } from '../client/types';
-import { isBusy, type LabActions, type LabState } from '../lab/controller';
+import type { LabActions } from '../lab/controller';
 import { formatDuration } from '../lab/format';
+import { isBusy, isRuledOut, type LabState } from '../lab/lab-state';
 import { applies, describeRange, estimateSeconds, matchingPreset, parseDraft } from '../lab/params';
-import { openAncestors } from './dom';
+import { isShared } from '../lab/run-state';
+import { ignoreSecondClick, openAncestors } from './dom';
 
 const OWN_PARAMETERS = 'Your own parameters.';
 
@@ -204,17 +206,17 @@ export function ParamForm(props: FormProps & { children?: ComponentChildren }) {
   return (
     <form ref={form} class="rs-form print:hidden" autocomplete="off" noValidate onSubmit={submit}>
       {compact ? <FoldedParameters {...props} /> : <Parameters {...props} />}
-      <div class="rs-actions">
+      <div class="rs-actions" onClickCapture={ignoreSecondClick}>
         <button
           type="submit"
           class="rs-button rs-primary"
           data-focus-home
           disabled={!state.ready}
-          aria-disabled={isBusy(state)}
+          aria-disabled={isBusy(state) || isRuledOut(state)}
         >
           Run lab
         </button>
-        {state.watch.state?.run.shared && (
+        {state.watch.state && isShared(state.watch.state.run) && (
           <button
             type="button"
             class="rs-button"

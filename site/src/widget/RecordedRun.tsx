@@ -19,7 +19,7 @@ function RunItLive({ recording }: Pick<Props, 'recording'>) {
   return (
     <Fold title="Run it live" class="print:hidden">
       <HowToStart />
-      <p>Or run it in a terminal:</p>
+      <p>Click Run lab, or run it in a terminal:</p>
       <Command command={repeatCommand(recording)} />
     </Fold>
   );

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from 'preact';
 import type { Manifest, Params, Result, Run } from '../client/types';
 import { isWebUrl, runPath } from '../client/urls';
-import { PAUSED } from '../lab/announce';
-import { STATUS_WORDS, formatDuration, formatTime } from '../lab/format';
+import { STATUS_WORDS, formatTime } from '../lab/format';
 import { describeValue, effectiveParams } from '../lab/params';
-import { PHASE_WORDS } from '../lab/plots';
-import { isLive, type RunState } from '../lab/run-state';
+import { describeProgress } from '../lab/progress';
+import { isLive, isShared, type RunState } from '../lab/run-state';
+import { useCountdown } from './use-countdown';
 
 export interface RunProps {
   state: RunState;
@@ -13,6 +13,7 @@ export interface RunProps {
   manifest: Manifest | undefined;
   reconnecting: boolean;
   polling?: boolean | undefined;
+  startsAtMs?: number | undefined;
   cancelling?: boolean;
   /** Shown below the run's position, for as long as it is queued. */
   whileQueued?: ComponentChildren;
@@ -22,21 +23,6 @@ export interface RunProps {
   startWith?: (params: Params) => void;
   /** Links to put beside the permanent one. */
   children?: ComponentChildren;
-}
-
-function detail({ run, queue, samples, estimateS, waiting }: RunState): string {
-  if (run.status === 'queued') {
-    if (!queue) return 'Asking for a slot';
-    if (queue.paused) return `Position ${queue.position}. ${PAUSED}`;
-    const wait = queue.estimate_s > 0 ? `, about ${formatDuration(queue.estimate_s)} to wait` : '';
-    return `Position ${queue.position} in the queue${wait}`;
-  }
-  if (run.status !== 'running') return run.ended_at ? formatTime(run.ended_at) : '';
-  if (waiting) return waiting;
-  const last = samples.at(-1);
-  if (!last) return run.chart ? 'Starting the container' : '';
-  const left = estimateS ? ` · about ${formatDuration(estimateS * (1 - last.progress))} left` : '';
-  return `${Math.round(last.progress * 100)}% · ${PHASE_WORDS[last.phase]}${left}`;
 }
 
 export function RunParams({ run, manifest }: { run: Result; manifest: Manifest | undefined }) {
@@ -78,7 +64,8 @@ export function RunHeader(props: RunProps) {
   const { state, manifest, reconnecting, polling, cancelling, children } = props;
   const { run, samples } = state;
   const live = isLive(run);
-  let words = detail(state);
+  const waitS = useCountdown(run.status === 'queued' ? props.startsAtMs : null);
+  let words = live ? describeProgress(state, waitS) : run.ended_at && formatTime(run.ended_at);
   if (live && cancelling) words = 'Cancelling…';
   if (reconnecting) words = 'Connection lost. Reconnecting…';
   return (
@@ -87,7 +74,7 @@ export function RunHeader(props: RunProps) {
         <span class="rs-status" data-status={run.status}>
           {STATUS_WORDS[run.status]}
         </span>
-        {run.shared && <span class="rs-tag">shared</span>}
+        {isShared(run) && <span class="rs-tag">shared</span>}
         <span class="rs-status-detail">{words}</span>
         <span class="rs-run-links print:hidden">
           {children}
@@ -96,7 +83,7 @@ export function RunHeader(props: RunProps) {
       </div>
       {live && <progress aria-label="Progress" max={1} value={samples.at(-1)?.progress ?? 0} />}
       <RunParams run={run} manifest={manifest} />
-      {run.shared && live && (
+      {isShared(run) && live && (
         <p class="rs-muted">
           Others asked for the same parameters, so one run serves you all. Cancelling withdraws only
           the reader who cancels.

@@ -1,15 +1,24 @@
 import { useState } from 'preact/hooks';
+import type { Api } from '../client/api';
 import type { Manifest } from '../client/types';
-import { labPath, runIdFrom, runPath } from '../client/urls';
+import { paramsPath, runIdFrom, runPath } from '../client/urls';
 import { announceWatch } from '../lab/announce';
+import { effectiveParams } from '../lab/params';
 import { rowNames } from '../lab/run-state';
 import type { WatchState } from '../lab/watcher';
+import { MyRuns } from './MyRuns';
 import { NoBackend, Notice } from './Notice';
 import { RunView } from './RunView';
 import { SideBySide } from './SideBySide';
 
 export interface Watched extends WatchState {
   id: string;
+}
+
+interface Props {
+  watches: Watched[];
+  manifests: Manifest[];
+  list: Api['mine'];
 }
 
 function RunIdForm(props: { label: string; action: string; pathTo: (id: string) => string }) {
@@ -64,7 +73,7 @@ function Absent({ watch }: { watch: Watched }) {
   );
 }
 
-function Content({ watches, manifests }: { watches: Watched[]; manifests: Manifest[] }) {
+function Content({ watches, manifests, list }: Props) {
   const [first, second] = watches;
   const openAnother = <RunIdForm label="Open a run" action="Open" pathTo={(id) => runPath(id)} />;
   const absent = watches.find(({ state, lost }) => !state || lost !== null);
@@ -74,7 +83,7 @@ function Content({ watches, manifests }: { watches: Watched[]; manifests: Manife
     return (
       <>
         <Absent watch={absent} />
-        {others.length > 0 && <Content watches={others} manifests={manifests} />}
+        {others.length > 0 && <Content watches={others} {...{ manifests, list }} />}
         {absent.lost !== null && others.length === 0 && openAnother}
       </>
     );
@@ -82,16 +91,7 @@ function Content({ watches, manifests }: { watches: Watched[]; manifests: Manife
   if (!first?.state) {
     return (
       <>
-        <Notice tone="info" title="This link names no run">
-          <p>Run a lab and follow its permanent link, which ends in the run’s id.</p>
-          <ul>
-            {manifests.map(({ id, title }) => (
-              <li>
-                <a href={labPath(id)}>{title}</a>
-              </li>
-            ))}
-          </ul>
-        </Notice>
+        <MyRuns {...{ list, manifests }} />
         {openAnother}
       </>
     );
@@ -118,8 +118,13 @@ function Content({ watches, manifests }: { watches: Watched[]; manifests: Manife
         manifest={manifest}
         reconnecting={first.reconnecting}
         polling={first.polling}
+        startsAtMs={first.startsAtMs}
       >
-        {manifest && <a href={labPath(run.lab)}>Open the lab</a>}
+        {manifest && (
+          <a href={paramsPath(run.lab, effectiveParams(manifest, run.params))}>
+            Run again with these
+          </a>
+        )}
       </RunView>
       <RunIdForm
         label="Compare with another run"
@@ -130,8 +135,8 @@ function Content({ watches, manifests }: { watches: Watched[]; manifests: Manife
   );
 }
 
-/** The page of a permanent link: one run, or two side by side. */
-export function RunPage(props: { watches: Watched[]; manifests: Manifest[] }) {
+/** The reader's list of runs, or what a permanent link names: one run, or two side by side. */
+export function RunPage(props: Props) {
   return (
     <div class="rs-body" tabIndex={-1} data-focus-home>
       <p class="sr-only" role="status">

@@ -1,4 +1,5 @@
 import { phaseBands, timeline } from '../lab/plots';
+import { whoCancelled } from '../lab/progress';
 import { isLive, rowNames, type RunState } from '../lab/run-state';
 import { Chart } from './Chart';
 import { LiveNumbers } from './LiveNumbers';
@@ -53,7 +54,7 @@ function Unfinished({ state, whileQueued }: RunProps) {
       {run.status === 'failed' && run.error && <Failure error={run.error} />}
       {run.status === 'cancelled' && (
         <Notice tone="info" title="The run was cancelled">
-          <p>It ended early, so it has no table.</p>
+          <p>{whoCancelled(run)} It ended early, so it has no table.</p>
         </Notice>
       )}
       {run.status === 'running' && <LiveNumbers state={state} />}

@@ -8,6 +8,9 @@ const INVITATIONS = {
   proxy: 'Runs here are for the class, and you are not signed in.',
 };
 
+const LEAVING =
+  'Leave the class? If you join again, you are a new student, without your runs and predictions.';
+
 /** Who the reader is to the class, under a lab's button. */
 export function SessionStatus(props: { sessionState: SessionState; session: Session }) {
   const { info, expired } = props.sessionState;
@@ -18,6 +21,7 @@ export function SessionStatus(props: { sessionState: SessionState; session: Sess
       type="button"
       class="rs-text-button"
       onClick={({ currentTarget }) => {
+        if (role === 'student' && !confirm(LEAVING)) return;
         currentTarget.form?.querySelector<HTMLElement>('[data-focus-home]')?.focus();
         props.session.signOut(role);
       }}

@@ -15,3 +15,13 @@ export function openAncestors(element: Element): void {
     if (around instanceof HTMLDetailsElement) around.open = true;
   }
 }
+
+/**
+ * For the capture phase. The second click of a double one would undo a toggle, or land on the button
+ * that has slid under the pointer.
+ */
+export function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest('button')) return;
+  event.preventDefault();
+  event.stopPropagation();
+}

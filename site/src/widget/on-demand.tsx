@@ -1,13 +1,14 @@
 import type { ComponentType } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 
-/** A component whose code is fetched when it is first shown, since most readers never see it. */
+/** A component whose code is fetched when it is first shown, so that reading does not pay for it. */
 export function onDemand<Props extends object>(load: () => Promise<ComponentType<Props>>) {
+  let fetched: { Part: ComponentType<Props> | null } | undefined;
   return function OnDemand(props: Props) {
-    const [loaded, setLoaded] = useState<{ Part: ComponentType<Props> | null }>();
+    const [loaded, setLoaded] = useState(fetched);
     useEffect(() => {
       load().then(
-        (Part) => setLoaded({ Part }),
+        (Part) => setLoaded((fetched ??= { Part })),
         () => setLoaded({ Part: null }),
       );
     }, []);

@@ -35,7 +35,7 @@ export function usePolled<T>(ask: () => Promise<T>, periodMs: number, key = ''):
       stop.abort();
       clearTimeout(timer);
     };
-  }, [key, round]);
+  }, [key, round, periodMs]);
 
   const current = known.key === key ? known : undefined;
   return { value: current?.value, failure: current?.failure ?? null, refresh };

@@ -44,6 +44,10 @@ test('a student joins, shares a run, runs their own, and is asked again once rem
   await lab.open('reuseport');
   await lab.runButton.click();
   await expect(lab.notice('The run was refused')).toContainText(/try again/i);
+  await expect(page.getByRole('link', { name: 'the run that is in the way' })).toHaveAttribute(
+    'href',
+    new RegExp(`${(await classroom.runs()).find(({ id }) => id !== shared.id)?.id}$`),
+  );
 
   await classroom.removeStudents();
   await lab.runButton.click();
@@ -94,11 +98,7 @@ test('predictions reach the projector, and its result those who wait', async ({
   await expect.poll(() => classroom.votes(question)).toEqual([0, 1]);
   await expect(box.getByRole('status')).toContainText('Counted for the class');
   await box.getByText('Check my prediction').click();
-  await box.getByRole('radio').nth(2).check();
   await expect(box.getByRole('status')).toContainText('before seeing the answer');
-  await page.reload();
-  await box.getByRole('radio').nth(2).check();
-  await expect(box.getByRole('status')).toContainText('you have seen the answer');
   // The last of these choices is none of the question's.
   for (const choice of [1, 1, 2, 9])
     await (await classroom.enrol(MARKUP)).predict(question, choice);
@@ -169,8 +169,6 @@ test('the instructor signs in, and manages the queue and the students', async ({
   await runs.first().getByRole('button', { name: 'Cancel' }).click();
   await expect(runs).toHaveCount(1);
   expect((await backend.run(first.id)).status).toBe('cancelled');
-  await runs.getByRole('button', { name: 'Move to front' }).click();
-  await expect(runs).toContainText(/Running.*priority/);
   await page.getByRole('button', { name: 'Resume the queue' }).click();
   await expect(page.getByRole('button', { name: 'Pause the queue' })).toBeVisible();
 

@@ -44,6 +44,10 @@ export class Classroom {
     return answer.questions[question];
   }
 
+  async line(): Promise<string[]> {
+    return (await this.runs()).map(({ id }) => id);
+  }
+
   async removeStudents(): Promise<void> {
     const { students } = await this.call<{ students: Student[] }>('/class/students');
     await this.call('/class/students/remove', { ids: students.map(({ id }) => id) });

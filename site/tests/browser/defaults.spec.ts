@@ -46,7 +46,7 @@ const PARTICULARS: Record<string, (lab: LabPage, run: Run) => Promise<void> | vo
 };
 
 test(`${NEEDS_BPF} is off by default, and shows its recording and the reason`, async ({ lab }) => {
-  await lab.open(NEEDS_BPF);
+  await lab.page.goto(`labs/${NEEDS_BPF}/`);
   await expect(lab.notice('This lab cannot run here')).toContainText('RINGSIDE_ENABLE_BPF=1');
   await expect(lab.recording).toBeVisible();
 });

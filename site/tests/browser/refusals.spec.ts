@@ -34,11 +34,13 @@ test('the backend’s refusal of a combination appears beside the field that it 
   await lab.field('Payload').fill('65536');
   const answer = page.waitForResponse('**/api/v1/runs');
   await lab.runButton.click();
-  const { error } = (await (await answer).json()) as { error: { field: string; message: string } };
+  const { error } = (await (await answer).json()) as { error: { field: string } };
 
   const field = page.locator(`input[name=${error.field}]`);
   await expect(field).toBeFocused();
-  await expect(page.locator('.rs-field', { has: field })).toContainText(error.message);
+  await expect(page.locator('.rs-field', { has: field })).toContainText(
+    /MiB\. Lower .*Connections/,
+  );
   await expect(lab.run).toBeHidden();
 });
 
@@ -77,6 +79,9 @@ test('an unavailable lab gives the backend’s reason before any click', async (
   const reason = 'io_uring is turned off on this host.';
   const labs = [{ id: 'three-servers', available: false, reason }];
   await page.route('**/api/v1/labs', (route) => route.fulfill({ json: { labs } }));
-  await lab.open();
+  await page.goto('labs/three-servers/');
   await expect(lab.notice('This lab cannot run here')).toContainText(reason);
+  await expect(lab.runButton).toBeDisabled();
+  await page.getByRole('button', { name: 'Try anyway' }).click();
+  await expect(lab.run).toBeVisible();
 });

@@ -89,11 +89,12 @@ test('a waiting run shows its place, and outlives a restart of the backend', asy
   await lab.open();
   const id = await lab.start(30);
   await expect(lab.run).toContainText(/Position 2 in the queue, about \d+ (s|min) to wait/);
+  const place = lab.run.locator('.rs-status-detail');
   await backend.cancel(ahead);
   await expect(lab.announcement).toHaveText('Queued at position 1.');
 
   await backend.stop();
-  await expect(lab.announcement).toContainText('Reconnecting');
+  await expect(place).toContainText('Reconnecting');
   await backend.start();
   await expect(lab.announcement).toHaveText('Running.');
   await expect(lab.run).toHaveAttribute('data-run-id', id);
@@ -110,7 +111,9 @@ test('a run that dies with the backend ends as a failure', async ({ lab, backend
   await backend.start();
 
   const { error } = await backend.run(id);
-  await expect(lab.notice('A fault in Ringside ended the run')).toContainText(`${error?.message}`);
+  await expect(lab.notice('Ringside was stopped during the run')).toContainText(
+    `${error?.message}`,
+  );
   expect(await lab.sampleCount()).toBe((await backend.samples(id)).length);
   await expect(lab.runButton).toBeEnabled();
 });

@@ -24,7 +24,7 @@ test('a missing, unknown or malformed id is explained', async ({ page, lab, stor
   await expect(lab.notice('This run cannot be shown')).toContainText('../<b>x</b>');
 
   await page.goto('run/');
-  await expect(lab.notice('This link names no run')).toBeVisible();
+  await expect(page.getByText('You have no runs yet')).toBeVisible();
   await page.getByLabel('Open a run').fill(stored.id);
   await page.keyboard.press('Enter');
   await expect(lab.results).toBeVisible();

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { loadCredential, saveCredential } from '../../src/client/credentials';
 import { WITHDRAWN } from '../../src/lab/announce';
-import { isBusy } from '../../src/lab/controller';
+import { isBusy } from '../../src/lab/lab-state';
 import { FakeBackend, refusal } from './fake-backend';
 import { SUMMARY } from './runs';
 import { CONNS, Tab, aStorage, settle } from './tab';
@@ -16,6 +16,7 @@ beforeEach(() => {
   vi.stubGlobal('sessionStorage', aStorage());
 });
 afterEach(() => {
+  Tab.closeAll();
   vi.useRealTimers();
   vi.unstubAllGlobals();
 });
@@ -121,7 +122,6 @@ describe('a click', () => {
 describe('a refusal', () => {
   test.for([
     [429, 'queue_full', 'refused'],
-    [404, 'unknown_lab', 'not_offered'],
     [401, 'sign_in_first', 'sign_in'],
   ] as const)('%i %s is the problem %s, which the next click clears', async (refused) => {
     const [status, code, kind] = refused;

@@ -25,6 +25,8 @@ export class FakeBackend {
   startup: Progress | null = null;
   classInfo: ClassInfo = { mode: 'open', title: null, paused: false, you: null };
   readonly runs = new Map<string, Run>();
+  /** The shared runs that the reader has left. */
+  readonly withdrawn = new Set<string>();
   readonly posts: Post[] = [];
   /** The `Last-Event-ID` of each stream that was opened. */
   readonly resumedAfter: number[] = [];
@@ -92,9 +94,18 @@ export class FakeBackend {
     if (path === '/startup') return Response.json({ startup: this.startup });
     if (path === '/class') return Response.json(this.classInfo);
     if (path === '/runs') return this.#create(body.params as Params);
-    const [, , id = '', action] = path.split('/');
+    if (path.startsWith('/runs?')) {
+      const runs = [...this.runs.values()].reverse();
+      const listed = runs.map((run) => ({ ...run, withdrawn: this.withdrawn.has(run.id) }));
+      return Response.json({ runs: listed, next: null });
+    }
+    const [, , id = '', action, after] = path.split(/\/|\?after=/);
     const run = this.runs.get(id);
     if (!run) return refusal(404, 'unknown_run');
+    if (action === 'cancel' && run.shared) this.withdrawn.add(id);
+    if (action === 'cancel') return Response.json({ ...run, ending: !run.shared });
+    if (action === 'poll')
+      return Response.json({ events: this.#events.get(id)?.slice(Number(after)) });
     if (action !== 'events') return Response.json(run);
     return this.#stream(id, Number(headers.get('Last-Event-ID')), init.signal);
   };

@@ -11,6 +11,9 @@ export function aRun(change: Partial<Run> = {}): Run {
     params: { conns: 8 },
     status: 'queued',
     shared: false,
+    alone: false,
+    wait_s: null,
+    cancelled_by: null,
     created_at: '2026-01-01T00:00:00Z',
     started_at: null,
     ended_at: null,
@@ -74,7 +77,13 @@ export function anApi(calls: Partial<Api>): Api {
   const unexpected = () => {
     throw new Error('The test did not expect this call.');
   };
-  const api = { labs: unexpected, start: unexpected, run: unexpected, cancel: unexpected };
+  const api = {
+    labs: unexpected,
+    start: unexpected,
+    run: unexpected,
+    mine: unexpected,
+    cancel: unexpected,
+  };
   return { ...api, started: unexpected, events: unexpected, isPolling: () => false, ...calls };
 }
 

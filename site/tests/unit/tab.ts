@@ -5,7 +5,8 @@ import { createHttp } from '../../src/client/http';
 import { Session } from '../../src/client/session';
 import type { Manifest } from '../../src/client/types';
 import { announceLab } from '../../src/lab/announce';
-import { LabController, initialLabState } from '../../src/lab/controller';
+import { LabController } from '../../src/lab/controller';
+import { initialLabState } from '../../src/lab/lab-state';
 import { savedRunStore } from '../../src/lab/saved-run';
 import { aRun } from './runs';
 
@@ -44,12 +45,14 @@ export function aStorage(): Pick<Storage, 'getItem' | 'setItem' | 'removeItem'> 
 export const settle = () => vi.advanceTimersByTimeAsync(5000);
 
 export class Tab {
+  static #open: Tab[] = [];
   state = initialLabState(MANIFEST, 'default');
   readonly #http = createHttp();
+  readonly api = createApi(this.#http);
   readonly session = new Session(this.#http);
   readonly controller = new LabController(
     MANIFEST,
-    createApi(this.#http),
+    this.api,
     this.session,
     savedRunStore('a-lab'),
     (state) => (this.state = state),
@@ -57,12 +60,18 @@ export class Tab {
   );
 
   /** Loads the page as `<lab-runner>` does. */
-  static async open(): Promise<Tab> {
+  static async open(query = ''): Promise<Tab> {
     const tab = new Tab();
+    Tab.#open.push(tab);
     tab.controller.open();
+    tab.controller.fill(new URLSearchParams(query));
     void tab.controller.checkAvailability();
     await settle();
     return tab;
+  }
+
+  static closeAll(): void {
+    for (const tab of Tab.#open.splice(0)) tab.controller.close();
   }
 
   get run() {
