@@ -1,7 +1,7 @@
 """Runs in a store with no scheduler around it, and the store's files."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -43,7 +43,12 @@ def store_run(store, *, days_old, name=None, padding=0, ended=True) -> str:
 
 
 def bytes_of(instance) -> bytes:
-    return b"".join(path.read_bytes() for path in instance.installation.data_dir.iterdir())
+    found = b""
+    for path in instance.installation.data_dir.iterdir():
+        # A write-ahead log goes when its database is closed.
+        with suppress(FileNotFoundError):
+            found += path.read_bytes()
+    return found
 
 
 def zero_root_page(database: Path, name: str) -> None:
