@@ -66,7 +66,8 @@ def test_without_the_io_uring_calls_in_our_profile_it_fails_and_names_seccomp(in
     async def scenario(store):
         host = await examine_host(blocked.settings, blocked.installation.id, slot, sweep=True)
         execution = Execution(stored_writer(store, run), lab)
-        return host, await execution.perform(host.runner, slot, 30, None)
+        willing = mock.Mock(runner_for=mock.AsyncMock(return_value=host.runner), outages=0)
+        return host, await execution.perform(willing, slot, 30, lambda: None)
 
     with (
         mock.patch.dict(os.environ, blocked.environment, clear=True),
