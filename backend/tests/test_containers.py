@@ -10,6 +10,7 @@ import pytest
 
 from rig import trial
 from rig.backend import Backend
+from rig.people import Person
 from rig.stored import stored_writer
 from ringside.catalogue.manifest import Manifest
 from ringside.output.lines import BadLine, Summary
@@ -171,3 +172,13 @@ def test_a_port_range_follows_its_parameter_in_the_containers_that_apply(several
     assert [row["name"] for row in several.finish("optional", extra=0)["rows"]] == ["plain"]
     facts = several.finish("optional", extra=1)["environment"]
     assert facts["last_port (ranged)"] == 40100 != facts["last_port"]
+
+
+def test_each_value_of_a_varied_run_has_every_container_with_its_own_sysctls(several):
+    asked = Person(several).post("/runs", lab="pair", vary={"param": "extra", "values": [0, 1]})
+    run = several.wait_for(asked.json(), "end")
+    low, high = run["vary"]["points"]
+    assert [row["name"] for row in low["rows"] + high["rows"]] == ["first", "actor"] * 2
+    assert (run["environment"]["last_port"], low["environment"]) == (40099, {})
+    assert high["environment"]["last_port (actor)"] == 40100
+    assert several.instance.containers() == []

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from ringside.catalogue.manifest import Chart, Manifest, Params
+from ringside.catalogue.vary import Variation
 
 type Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 type ErrorKind = Literal["unsupported_host", "lab_failed", "timeout", "internal"]
@@ -180,11 +181,32 @@ class Longer(ApiModel):
     enough: bool
 
 
+class VaryPoint(ApiModel):
+    """What was measured at one value of a varied parameter, or why nothing was."""
+
+    value: int
+    headline: str | None = None
+    rows: list[Row] = []
+    comparisons: list[Comparison] = []
+    claims: list[Claim] = []
+    plots: list[Plot] = []
+    # The facts that differ from the run's.
+    environment: dict[str, Fact] = {}
+    error: RunError | None = None
+
+
+class Vary(ApiModel, Variation):
+    """A run over several values of one parameter. It has a point for each once it has succeeded."""
+
+    points: list[VaryPoint] = []
+
+
 class RunSummary(ApiModel):
     """What a run that succeeded has measured. A row holds a value for each column's key."""
 
     headline: str | None = None
     longer: Longer | None = None
+    vary: Vary | None = None
     rows: list[Row]
     comparisons: list[Comparison]
     claims: list[Claim]
@@ -200,6 +222,7 @@ class Run(ApiModel):
     id: str
     lab: str
     params: Params
+    vary: Vary | None = None
     status: Status = "queued"
     shared: bool = False
     # It was shared, and all but one person have withdrawn.
@@ -228,11 +251,12 @@ class Run(ApiModel):
     cancelled_by: CancelledBy | None = None
 
     @classmethod
-    def new(cls, lab: Manifest, params: Params) -> Self:
+    def new(cls, lab: Manifest, params: Params, vary: Variation | None = None) -> Self:
         return cls(
             id=secrets.token_hex(16),
             lab=lab.id,
             params=params,
+            vary=Vary(**dict(vary)) if vary else None,
             created_at=now(),
             title=lab.title,
             columns=[
@@ -262,9 +286,12 @@ class Outcome:
     cancelled_by: CancelledBy | None = None
 
 
-def request_key(lab: Manifest, params: Params) -> str:
+def request_key(lab: Manifest, params: Params, vary: Variation | None = None) -> str:
     """Equal for identical requests. It is stored, so its form must not change."""
-    return json.dumps([lab.id, lab.effective(params)], sort_keys=True, separators=(",", ":"))
+    varied = [vary.param, vary.values] if vary else []
+    return json.dumps(
+        [lab.id, lab.effective(params), *varied], sort_keys=True, separators=(",", ":")
+    )
 
 
 def failure(kind: ErrorKind, code: str, message: str) -> Outcome:

@@ -7,6 +7,7 @@ export interface components {
             id: string;
             lab: string;
             params: components["schemas"]["Params"];
+            vary: components["schemas"]["Vary"] | null;
             status: components["schemas"]["Status"];
             shared: boolean;
             alone: boolean;
@@ -63,6 +64,7 @@ export interface components {
             id: string;
             lab: string;
             params: components["schemas"]["Params"];
+            vary: components["schemas"]["Vary"] | null;
             status: components["schemas"]["Status"];
             shared: boolean;
             alone: boolean;
@@ -323,6 +325,7 @@ export interface components {
             lab: string;
             title: string;
             params: components["schemas"]["Params"];
+            vary: components["schemas"]["Variation"] | null;
             status: components["schemas"]["Status"];
             shared: boolean;
             created_at: string;
@@ -447,6 +450,7 @@ export interface components {
             lab: string;
             title: string;
             params: components["schemas"]["Params"];
+            vary: components["schemas"]["Variation"] | null;
             status: components["schemas"]["Status"];
             position: number | null;
             estimate_s: number | null;
@@ -493,6 +497,7 @@ export interface components {
             id: string;
             lab: string;
             params: components["schemas"]["Params"];
+            vary: components["schemas"]["Vary"] | null;
             status: components["schemas"]["Status"];
             shared: boolean;
             alone: boolean;
@@ -556,12 +561,14 @@ export interface components {
             params?: {
                 [key: string]: unknown;
             };
+            vary?: components["schemas"]["VaryRequest"] | null;
             fresh?: boolean;
             priority?: boolean;
         };
         RunSummary: {
             headline: string | null;
             longer: components["schemas"]["Longer"] | null;
+            vary: components["schemas"]["Vary"] | null;
             rows: components["schemas"]["Row"][];
             comparisons: components["schemas"]["Comparison"][];
             claims: components["schemas"]["Claim"][];
@@ -637,6 +644,31 @@ export interface components {
             spans: components["schemas"]["Span"][];
         };
         Value: number | string;
+        Variation: {
+            param: string;
+            values: number[];
+        };
+        Vary: {
+            param: string;
+            values: number[];
+            points: components["schemas"]["VaryPoint"][];
+        };
+        VaryPoint: {
+            value: number;
+            headline: string | null;
+            rows: components["schemas"]["Row"][];
+            comparisons: components["schemas"]["Comparison"][];
+            claims: components["schemas"]["Claim"][];
+            plots: components["schemas"]["Plot"][];
+            environment: {
+                [key: string]: components["schemas"]["Fact"];
+            };
+            error: components["schemas"]["RunError"] | null;
+        };
+        VaryRequest: {
+            param: string;
+            values: unknown[];
+        };
         Vote: {
             choice: number | null;
             seen: boolean;
@@ -752,6 +784,10 @@ export type Tally = components['schemas']['Tally'];
 export type TextRule = components['schemas']['TextRule'];
 export type Trace = components['schemas']['Trace'];
 export type Value = components['schemas']['Value'];
+export type Variation = components['schemas']['Variation'];
+export type Vary = components['schemas']['Vary'];
+export type VaryPoint = components['schemas']['VaryPoint'];
+export type VaryRequest = components['schemas']['VaryRequest'];
 export type Vote = components['schemas']['Vote'];
 export type Votes = components['schemas']['Votes'];
 export type Waiting = components['schemas']['Waiting'];

@@ -23,9 +23,17 @@ class Body(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
+class VaryRequest(Body):
+    param: str
+    values: list[Any]
+
+
 class RunRequest(Body):
     lab: str
     params: dict[str, Any] = {}
+    vary: VaryRequest | None = Field(
+        default=None, description='an object such as {"param": "conns", "values": [1, 8, 64]}'
+    )
     fresh: bool = False
     priority: bool = False
 
@@ -122,11 +130,13 @@ def body_refusal(scope: Scope, fault: ErrorDetails) -> Refusal:
         return refused or Refusal(422, "wrong_type", "The body must be a JSON object.")
     field = clip(str(fault["loc"][1]))
     fields = scope["route"].body_field.field_info.annotation.model_fields
-    if fault["type"] == "missing":
+    is_inner = len(fault["loc"]) > 2
+    if fault["type"] == "missing" and not is_inner:
         return Refusal(422, "missing_field", f"The body needs {field}.", field=field)
-    if fault["type"] == "extra_forbidden":
+    if fault["type"] == "extra_forbidden" and not is_inner:
         message = f'The body has no field "{field}". It takes {", ".join(fields)}.'
         return Refusal(422, "unknown_field", message, field=field)
     expected = fields[field].description or EXPECTED.get(fault["type"], "another type")
-    code = "wrong_type" if fault["type"].endswith("_type") else "out_of_range"
+    is_misshapen = fault["type"].endswith(("_type", "missing", "extra_forbidden"))
+    code = "wrong_type" if is_misshapen else "out_of_range"
     return Refusal(422, code, f"{field} must be {expected}.", field=field)

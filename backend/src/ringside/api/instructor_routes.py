@@ -12,6 +12,7 @@ from ringside.api.bodies import MoveRequest, PauseRequest, QuestionRequest, Remo
 from ringside.api.credentials import SCHEME, credentials_of
 from ringside.api.routers import ServiceDep, new_router
 from ringside.catalogue.manifest import Params
+from ringside.catalogue.vary import Variation
 from ringside.classroom.export import export_csv
 from ringside.runs import Status
 from ringside.service import Service
@@ -33,6 +34,7 @@ class QueuedRun(BaseModel):
     lab: str
     title: str
     params: Params
+    vary: Variation | None
     status: Status
     position: int | None
     estimate_s: float | None
@@ -161,6 +163,7 @@ def _queue(service: Service) -> Queue:
             lab=live.run.lab,
             title=live.run.title,
             params=live.run.params,
+            vary=live.run.vary,
             status="queued" if place else "running",
             position=place.position if place else None,
             estimate_s=place.estimate_s if place else None,

@@ -113,8 +113,9 @@ async def create_run(service: ServiceDep, request: Request, body: RunRequest) ->
     if body.priority:
         service.access.require_instructor(given)
     caller = service.access.caller(given)
+    vary = (body.vary.param, body.vary.values) if body.vary else None
     return service.scheduler.submit(
-        body.lab, body.params, fresh=body.fresh, caller=caller, priority=body.priority
+        body.lab, body.params, fresh=body.fresh, caller=caller, priority=body.priority, vary=vary
     )
 
 

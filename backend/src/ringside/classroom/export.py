@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 
+from ringside.catalogue.vary import as_assignments
 from ringside.storage.roster import Roster
 
 HEADER = (
@@ -36,7 +37,7 @@ def export_csv(roster: Roster, site_url: str) -> Iterator[str]:
                 student_id,
                 f"{request.asked_at:%Y-%m-%d %H:%M:%S}",
                 request.lab,
-                " ".join(f"{key}={value}" for key, value in request.params.items()),
+                as_assignments(request.params, request.vary),
                 request.status,
                 "yes" if request.shared else "no",
                 "yes" if request.withdrew else "no",

@@ -49,6 +49,14 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="NAME=VALUE",
         help="set a parameter; may be repeated",
     )
+    run.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        type=_values,
+        metavar="NAME=V1,V2",
+        help="measure at 2 to 8 values of one number, and say where the winner changes",
+    )
     run.add_argument("--json", action="store_true", help="print the run as JSON")
     runs = commands.add_parser("runs", help="list your runs, newest first")
     runs.add_argument("--limit", type=_count, default=20, metavar="N", help="how many (default 20)")
@@ -102,6 +110,14 @@ def _assignment(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     return name, value
+
+
+def _values(text: str) -> tuple[str, list[str]]:
+    name, values = _assignment(text)
+    words = values.replace(",", " ").split()
+    if any(re.fullmatch(r"0[0-9]{2}", word) for word in words):
+        raise argparse.ArgumentTypeError("commas separate the values, so write 1,000 as 1000")
+    return name, words
 
 
 def _count(text: str) -> int:

@@ -5,13 +5,15 @@ import json
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Protocol
 
 import httpx
 from httpx_sse import EventSource
 
 from ringside.catalogue.loading import Catalogue
-from ringside.catalogue.manifest import Params
+from ringside.catalogue.manifest import Manifest, Params
+from ringside.catalogue.vary import Variation
 from ringside.config.settings import Settings
 from ringside.errors import Refusal, StartError
 from ringside.installation import Installation
@@ -26,12 +28,19 @@ REQUEST_TIMEOUT_S = 30
 FLUSH_S = 10
 
 
+@dataclass(frozen=True)
+class Request:
+    lab: Manifest
+    params: Params
+    vary: Variation | None
+
+
 class Backend(Protocol):
     """What `ringside run` needs in order to submit, follow and cancel a run."""
 
     async def ready(self) -> None: ...
 
-    async def submit(self, lab_id: str, params: Params) -> AcceptedRun: ...
+    async def submit(self, request: Request) -> AcceptedRun: ...
 
     def events(self, run_id: str) -> AsyncIterator[tuple[str, JsonObject]]: ...
 
@@ -51,8 +60,11 @@ class OwnBackend:
     async def ready(self) -> None:
         await self._service.readiness.settled()
 
-    async def submit(self, lab_id: str, params: Params) -> AcceptedRun:
-        return self._service.scheduler.submit(lab_id, params, fresh=False, caller=INSTRUCTOR)
+    async def submit(self, request: Request) -> AcceptedRun:
+        vary = (request.vary.param, request.vary.values) if request.vary else None
+        return self._service.scheduler.submit(
+            request.lab.id, request.params, fresh=False, caller=INSTRUCTOR, vary=vary
+        )
 
     async def events(self, run_id: str) -> AsyncIterator[tuple[str, JsonObject]]:
         async for event in self._service.journal.follow(run_id):
@@ -79,8 +91,10 @@ class LiveBackend:
         while (await self._client.get("/health")).json().get("error", {}).get("code") == "starting":  # noqa: ASYNC110
             await asyncio.sleep(RETRY_S)
 
-    async def submit(self, lab_id: str, params: Params) -> AcceptedRun:
-        response = await self._client.post("/runs", json={"lab": lab_id, "params": params})
+    async def submit(self, request: Request) -> AcceptedRun:
+        vary = {"vary": request.vary.model_dump()} if request.vary else {}
+        body = {"lab": request.lab.id, "params": request.params, **vary}
+        response = await self._client.post("/runs", json=body)
         return AcceptedRun.model_validate_json(_accepted(response))
 
     async def events(self, run_id: str) -> AsyncIterator[tuple[str, JsonObject]]:

@@ -2,6 +2,7 @@
 
 import sys
 
+from ringside.catalogue.vary import as_assignments
 from ringside.cli.data import open_store
 from ringside.cli.exit_codes import ExitCode
 from ringside.cli.terminal import open_console, plain
@@ -36,5 +37,5 @@ def list_runs(settings: Settings, limit: int, before: int | None, *, as_json: bo
 
 
 def _details(run: ListedRun) -> list[str | None]:
-    params = " ".join(f"{name}={value}" for name, value in run.params.items())
+    params = as_assignments(run.params, run.vary)
     return [params, run.error.message if run.error else run.headline]

@@ -79,7 +79,8 @@ def _dispatch(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
         return _change_data(settings, arguments)
     from ringside.cli.run import run
 
-    return asyncio.run(run(settings, arguments.lab, dict(arguments.set), as_json=arguments.json))
+    lab, assignments = arguments.lab, dict(arguments.set)
+    return asyncio.run(run(settings, lab, assignments, arguments.vary, as_json=arguments.json))
 
 
 def _change_data(settings: Settings, arguments: argparse.Namespace) -> ExitCode:

@@ -59,6 +59,8 @@ class RunProgress:
 
     def _show_sample(self, sample: JsonObject) -> None:
         text = f"{sample['phase']} {plain(sample['name'])}"
+        if "vary_value" in sample:
+            text += f" at {plain(sample['vary_value'])}"
         chart = self._lab.chart
         if chart and isinstance(value := sample.get(chart.key), int | float):
             text += f": {value:,.0f} ({chart.label})"

@@ -1,6 +1,6 @@
 """A finished run, for a terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from rich.console import Console
 from rich.measure import Measurement
@@ -8,10 +8,11 @@ from rich.padding import Padding
 from rich.table import Table
 
 from ringside.catalogue.manifest import Column
+from ringside.catalogue.vary import as_assignments
 from ringside.cli.drawings import bars, waterfall
 from ringside.cli.terminal import UNBOUNDED_WIDTH, new_table, open_console, plain
 from ringside.output.headline import format_ratio
-from ringside.runs import Comparison, JsonObject, Run
+from ringside.runs import Comparison, JsonObject, Run, Vary
 
 NO_VALUE = "n/a"
 # A column with longer text is listed under the table, where its sentences can wrap.
@@ -24,15 +25,17 @@ def print_report(run: Run) -> None:
     name, *columns = [Column.model_validate(column) for column in run.columns]
     console.print(plain(run.title), style="bold")
     if run.params:
-        console.print(plain(" ".join(f"{key}={value}" for key, value in run.params.items())))
+        console.print(plain(as_assignments(run.params, run.vary)))
     if run.headline:
         console.print()
         console.print(plain(run.headline), style="bold", soft_wrap=True)
 
+    if run.vary:
+        _print_points(console, run.vary, name, columns)
     _print_rows(console, [row for row in run.rows if "unavailable" not in row], name, columns)
     _print_list(console, "Notes", _notes(run.rows, name, columns))
     if run.comparisons:
-        _print_table(console, _comparisons_table(run.comparisons, name, columns))
+        _print_table(console, _comparisons_table([([], c) for c in run.comparisons], name, columns))
     if longer := run.longer:
         setting = f"--set {longer.param}={longer.value}"
         doubt = "" if longer.enough else " That is the most allowed, and may not be enough."
@@ -57,6 +60,28 @@ def print_failure(run: Run) -> None:
     _print_list(console, "Last output", run.error.diagnostics)
     _print_list(console, "Warnings", (warning.message for warning in run.warnings))
     _print_links(console, run)
+
+
+def _print_points(console: Console, vary: Vary, name: Column, columns: list[Column]) -> None:
+    """The rows of every value in one table, and then each ratio along the values."""
+    brief = [column for column in columns if not column.detail]
+    left_out = {column.key for column in columns if column.detail}
+    rows, notes = [], []
+    for point in vary.points:
+        at = f"{vary.param}={point.value}"
+        measured = (row for row in point.rows if "unavailable" not in row)
+        rows += [row | {name.key: f"{at} {row[name.key]}"} for row in measured]
+        notes += [f"{at}: {note}" for note in _notes(point.rows, name, brief, left_out)]
+        notes += [f"{at}: {point.error.message}"] if point.error else []
+    _print_rows(console, rows, name, brief)
+    _print_list(console, "Notes", notes)
+    curves: dict[tuple[str, str, str], list[tuple[list[str], Comparison]]] = {}
+    for point in vary.points:
+        for each in point.comparisons:
+            key = (each.row, each.baseline, each.metric)
+            curves.setdefault(key, []).append(([f"{point.value:,}"], each))
+    if lines := [line for curve in curves.values() for line in curve]:
+        _print_table(console, _comparisons_table(lines, name, columns, vary.param))
 
 
 def _print_rows(
@@ -104,29 +129,36 @@ def _cell(value: object, column: Column) -> str:
     return NO_VALUE if value is None else plain(column.format(value))
 
 
-def _notes(rows: list[JsonObject], name: Column, columns: list[Column]) -> Iterable[str]:
+def _notes(
+    rows: list[JsonObject], name: Column, columns: list[Column], left_out: Collection[str] = ()
+) -> Iterable[str]:
     labels = {column.key: column.label for column in columns}
     for row in rows:
         if "unavailable" in row:
             yield f"{row['name']} did not run: {row['unavailable']}"
             continue
         for key, note in row.get("notes", {}).items():
-            yield f"{row[name.key]}, {labels.get(key, key)}: {note}"
+            if key not in left_out:
+                yield f"{row[name.key]}, {labels.get(key, key)}: {note}"
 
 
-def _comparisons_table(comparisons: list[Comparison], name: Column, columns: list[Column]) -> Table:
+def _comparisons_table(
+    lines: list[tuple[list[str], Comparison]], name: Column, columns: list[Column], *more: str
+) -> Table:
+    """Each line has a cell for each of the `more` headings."""
     labels = {column.key: column.label for column in columns}
     table = new_table()
     for heading in (plain(name.label), "Against", "Metric"):
         table.add_column(heading)
-    table.add_column("Ratio", justify="right")
-    table.add_column("95% interval", justify="right")
+    for heading in (*more, "Ratio", "95% interval"):
+        table.add_column(heading, justify="right")
     table.add_column("Finding")
-    for item in comparisons:
+    for cells, item in lines:
         table.add_row(
             plain(item.row),
             plain(item.baseline),
             plain(labels.get(item.metric, item.metric)),
+            *cells,
             f"{format_ratio(item.ratio)}x",
             f"{format_ratio(item.low)} to {format_ratio(item.high)}",
             item.finding + (", limited by the generator" if item.generator_bound else ""),

@@ -4,9 +4,9 @@ import asyncio
 import sys
 
 from ringside.catalogue.loading import Catalogue, load_catalogue
-from ringside.catalogue.manifest import Manifest, Params
-from ringside.catalogue.params import check_params
-from ringside.cli.backends import Backend, find_api, open_backend
+from ringside.catalogue.manifest import Manifest
+from ringside.catalogue.vary import check_request
+from ringside.cli.backends import Backend, Request, find_api, open_backend
 from ringside.cli.exit_codes import ExitCode
 from ringside.cli.progress import RunProgress
 from ringside.cli.report import print_failure, print_report
@@ -25,13 +25,22 @@ EXIT_CODES = {
 
 
 async def run(
-    settings: Settings, lab_id: str, assignments: dict[str, str], *, as_json: bool
+    settings: Settings,
+    lab_id: str,
+    assignments: dict[str, str],
+    varied: list[tuple[str, list[str]]],
+    *,
+    as_json: bool,
 ) -> ExitCode:
     catalogue = load_catalogue(settings.labs_dir)
     try:
         lab = catalogue.find(lab_id)
         typed = {name: lab.typed(name, text) for name, text in assignments.items()}
-        return await _run_and_print(settings, catalogue, lab, check_params(lab, typed), as_json)
+        if len(varied) > 1:
+            raise Refusal(422, "cannot_vary", "A run varies one parameter: give --vary once.")
+        asked = [(name, [lab.typed(name, text) for text in texts]) for name, texts in varied]
+        params, vary = check_request(lab, typed, next(iter(asked), None))
+        return await _run_and_print(settings, catalogue, Request(lab, params, vary), as_json)
     except Refusal as refusal:
         print(refusal.message, file=sys.stderr)
         if refusal.code == "unsupported_host":
@@ -40,7 +49,7 @@ async def run(
 
 
 async def _run_and_print(
-    settings: Settings, catalogue: Catalogue, lab: Manifest, params: Params, as_json: bool
+    settings: Settings, catalogue: Catalogue, request: Request, as_json: bool
 ) -> ExitCode:
     stop = stop_on_signals()
     installation = Installation(settings.data_dir)
@@ -48,7 +57,7 @@ async def _run_and_print(
     if not await finishes_first(finding, stop):
         return ExitCode.CANCELLED
     async with open_backend(settings, catalogue, installation, finding.result()) as backend:
-        result = await _obtain(backend, lab, params, stop)
+        result = await _obtain(backend, request, stop)
         if result is None:
             return ExitCode.CANCELLED
         code = _print_result(result, as_json)
@@ -61,17 +70,15 @@ async def _run_and_print(
         return code
 
 
-async def _obtain(
-    backend: Backend, lab: Manifest, params: Params, stop: asyncio.Event
-) -> Run | None:
+async def _obtain(backend: Backend, request: Request, stop: asyncio.Event) -> Run | None:
     """The run as it stands when it ends or is cancelled. None if stopped before there was one."""
     preparing = asyncio.create_task(backend.ready())
     if not await finishes_first(preparing, stop):
         preparing.cancel()
         return None
     preparing.result()
-    accepted = await backend.submit(lab.id, params)
-    watching = asyncio.create_task(_watch(backend, lab, accepted.id))
+    accepted = await backend.submit(request)
+    watching = asyncio.create_task(_watch(backend, request.lab, accepted.id))
     if await finishes_first(watching, stop):
         watching.result()
         return await backend.get(accepted.id)

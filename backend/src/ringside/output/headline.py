@@ -68,14 +68,14 @@ def _compare(
     for beside, (first, *rest) in differing.items():
         ratios = [f"{first.row} has {format_ratio(first.ratio)}"]
         ratios += [f"{c.row} {format_ratio(c.ratio)}" for c in rest]
-        clauses.append(f"{_listed(ratios)} times {baseline}'s {noun}{beside}")
+        clauses.append(f"{listed(ratios)} times {baseline}'s {noun}{beside}")
     if equal := [c.row for c in ordered if c.finding == "equivalent"]:
         verb = "is" if len(equal) == 1 else "are"
-        clauses.append(f"{_listed(equal)} {verb} {WITHIN} of {baseline}'s {noun}")
+        clauses.append(f"{listed(equal)} {verb} {WITHIN} of {baseline}'s {noun}")
     if open_ := [c for c in ordered if c.finding == "unresolved"]:
         spans = [f"{c.row} ({format_ratio(c.low)} to {format_ratio(c.high)} times)" for c in open_]
         subject = "the run" if clauses else "The run"
-        clauses.append(f"{subject} leaves {_listed(spans)} unresolved against {baseline}'s {noun}")
+        clauses.append(f"{subject} leaves {listed(spans)} unresolved against {baseline}'s {noun}")
     return "; ".join(clauses) + "."
 
 
@@ -93,8 +93,8 @@ def _beside(comparison: Comparison | None, columns: dict[str, Column]) -> str:
 
 def _limit(names: Sequence[str]) -> str:
     ending = "its rate is a lower bound" if len(names) == 1 else "their rates are lower bounds"
-    return f"The load generator was as busy as {_listed(names)}, so {ending}."
+    return f"The load generator was as busy as {listed(names)}, so {ending}."
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

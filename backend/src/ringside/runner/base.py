@@ -63,8 +63,8 @@ class Job:
     companions: list[Companion] = field(default_factory=list)
     allows: ExtraPermissions = field(default_factory=ExtraPermissions)
     start_listener: StartListener = field(default_factory=StartListener)
-    # An earlier try may have left containers, which are being removed by their names.
-    retry: int = 0
+    # An earlier try or value may have left containers, which are being removed by their names.
+    serial: int = 0
     # A runner sets these two as it starts companions. Only a companion has a network.
     network: Network | None = None
     shares_pids_with: str | None = None

@@ -17,8 +17,9 @@ class ContainerStep:
     """The progress of one of a run's containers. `container` is None if the lab declares none."""
 
     container: Container | None = None
-    index: int = 0
-    count: int = 1
+    # Its part of the whole run's progress.
+    starts_at: float = 0
+    share: float = 1
     starts_at_s: float = 0
     has_output: bool = False
     has_summary: bool = False
@@ -27,7 +28,7 @@ class ContainerStep:
     def place(self, sample: Sample) -> Sample:
         """The sample, with its time and progress counted over the whole run."""
         t_s = round(self.starts_at_s + sample.t_s, 6)
-        progress = (self.index + sample.progress) / self.count
+        progress = min(1.0, round(self.starts_at + self.share * sample.progress, 9))
         return sample.model_copy(update={"t_s": t_s, "progress": progress})
 
     def name_facts(self, facts: dict[str, Fact], earlier: dict[str, Fact]) -> dict[str, Fact]:
@@ -67,3 +68,9 @@ class ContainerStep:
 
 def fact_name(key: str, container: Container | None) -> str:
     return f"{key} ({container.name})" if container else key
+
+
+def container_fact(container: Container, sysctls: dict[str, str]) -> dict[str, Fact]:
+    chosen = {"seccomp": container.seccomp, **sysctls}
+    text = ", ".join(f"{name}={value}" for name, value in chosen.items())
+    return {fact_name("container", container): text}

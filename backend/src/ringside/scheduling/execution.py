@@ -3,45 +3,27 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
 from ringside import checkout
 from ringside.catalogue.manifest import Container, Manifest
-from ringside.output.controls import check_controls
-from ringside.output.headline import write_headline
-from ringside.output.lines import (
-    BadLine,
-    Environment,
-    LabError,
-    LabLine,
-    LabWarning,
-    Otlp,
-    Sample,
-    Summary,
-    check_summary,
-)
-from ringside.output.longer import longer_run
-from ringside.output.merge import join_summaries, row_names
-from ringside.output.reader import LabOutput, OutputLimit
+from ringside.output.reader import OutputLimit
 from ringside.runner.base import Job, Runner, RunnerFault, StartListener, SysctlMissing
 from ringside.runner.slots import Slot
-from ringside.runs import Fact, Outcome, Run, RunSummary, RunWarning, Trace, failure
+from ringside.runs import Fact, Outcome, Run, failure
 from ringside.scheduling.clock import now_s
-from ringside.scheduling.container_step import ContainerStep, fact_name
+from ringside.scheduling.container_step import container_fact
 from ringside.scheduling.deadline import Deadline
 from ringside.scheduling.readiness import Readiness
+from ringside.scheduling.recorder import Recorder
 from ringside.storage.faults import StoreError
 from ringside.storage.writer import RunWriter
 from ringside.telemetry.forwarder import Forwarder
-from ringside.telemetry.intake import Intake
 
 log = logging.getLogger(__name__)
 
 # A run may take this many times its estimate, plus the grace in the settings.
 DEADLINE_FACTOR = 2
-MAX_WARNINGS = 50
-MAX_FACTS = 100
 MAX_RETRIES = 3
 
 BUG = failure("internal", "bug", "Ringside failed on this run. Its log has the details.")
@@ -52,14 +34,8 @@ def deadline_for(estimate_s: float, grace_s: float) -> float:
     return DEADLINE_FACTOR * estimate_s + grace_s
 
 
-def _container_fact(container: Container, sysctls: dict[str, str]) -> dict[str, Fact]:
-    chosen = {"seccomp": container.seccomp, **sysctls}
-    text = ", ".join(f"{name}={value}" for name, value in chosen.items())
-    return {fact_name("container", container): text}
-
-
 class Execution(StartListener):
-    """Runs a lab's containers in turn, and turns their output into events and an outcome."""
+    """Runs a lab's containers in turn, within the deadline and through the engine's outages."""
 
     _deadline: Deadline
     _allowed_s: float
@@ -67,22 +43,13 @@ class Execution(StartListener):
     _runner: Runner
 
     def __init__(self, writer: RunWriter, lab: Manifest) -> None:
-        run = writer.run
         self.writer = writer
         self.lab = lab
-        self.estimate_s = lab.seconds(run.params)
-        self._columns = lab.columns_at(run.params)
-        self._containers = lab.containers_at(run.params)
-        self._output = LabOutput(self._take)
-        self._telemetry = Intake(run.id, self._warn_of_telemetry)
-        self._step = ContainerStep()
-        self._summary: Summary | None = None
-        self._latest_t_s = 0.0
-        self._own_facts: frozenset[str] = frozenset()
-        self._earlier_facts: dict[str, Fact] = {}
+        self._recorder = Recorder(writer, lab)
+        self.estimate_s = sum(lab.seconds(each.params) for each in self._recorder.measurements)
         # The time that its containers have had, if any has had some.
         self.used_s: float | None = None
-        self._retries = 0
+        self._retries = self._serial = 0
         self._stopped = asyncio.Event()
         # Ends the present container, which may then be tried again.
         self._interrupt = asyncio.Event()
@@ -98,7 +65,7 @@ class Execution(StartListener):
 
     @property
     def is_measuring(self) -> bool:
-        return self._step.has_output
+        return self._recorder.step.has_output
 
     def stop(self, outcome: Outcome) -> None:
         """Ends the run early. The first reason given is the one that the reader sees."""
@@ -118,27 +85,24 @@ class Execution(StartListener):
         if not await self._wait_for_runner():
             assert self._stopped_as
             return self._stopped_as
-        self._telemetry.forwarder = forwarder()
+        self._recorder.telemetry.forwarder = forwarder()
         self._allowed_s = deadline_for(self.estimate_s, grace_s)
         self._deadline = Deadline(self._allowed_s, self._expire)
         self._begin(self._runner, self._job(None, slot))
         self._deadline.resume()
         try:
-            cut_short = await self._run_containers(slot)
+            cut_short = await self._measure_each(slot)
         finally:
             self._deadline.pause()
-            await self._telemetry.close()
-        rows = row_names(self._summary, self._columns) if self._summary else []
-        traces, trace_id = self._telemetry.traces(rows)
-        outcome = self._with_diagnostics(cut_short) if cut_short else self._success(traces)
-        return replace(outcome, trace_id=trace_id)
+            await self._recorder.telemetry.close()
+        return self._recorder.conclude(cut_short)
 
     def stdout(self, chunk: bytes) -> None:
-        self._step.has_output = True
-        self._guarded(lambda: self._output.stdout(chunk))
+        self._recorder.step.has_output = True
+        self._guarded(lambda: self._recorder.output.stdout(chunk))
 
     def stderr(self, chunk: bytes) -> None:
-        self._guarded(lambda: self._output.stderr(chunk))
+        self._guarded(lambda: self._recorder.output.stderr(chunk))
 
     def starting(self) -> None:
         self._deadline.pause()
@@ -148,9 +112,7 @@ class Execution(StartListener):
 
     def started(self, facts: dict[str, Fact]) -> None:
         self._deadline.resume()
-        named = self._step.name_facts(facts, self._earlier_facts)
-        self._own_facts |= frozenset(named)
-        self._guarded(lambda: self.writer.described(named))
+        self._guarded(lambda: self._recorder.describe_container(facts))
 
     async def _wait_for_runner(self) -> bool:
         """Waits out an outage. False if the run is stopped first."""
@@ -183,13 +145,28 @@ class Execution(StartListener):
         )
         return failure("timeout", "deadline", message)
 
-    async def _run_containers(self, slot: Slot) -> Outcome | None:
-        """Runs them in turn. Returns None if all succeed, or else what ended the run."""
-        containers: list[Container | None] = [*self._containers] or [None]
+    async def _measure_each(self, slot: Slot) -> Outcome | None:
+        """Returns what ended the run early. A lab that fails at one value goes on to the next."""
+        done, measurements = 0.0, self._recorder.measurements
+        for measurement in measurements:
+            self._recorder.begin_measurement(measurement)
+            seconds = self.lab.seconds(measurement.params)
+            share = seconds / self.estimate_s if self.estimate_s else 1 / len(measurements)
+            outcome = self._recorder.with_diagnostics(await self._run_containers(slot, done, share))
+            error = outcome.error if outcome else None
+            if outcome and (self.stopping or not error or error.kind in ("internal", "timeout")):
+                return outcome
+            self._recorder.end_measurement(error)
+            done, self._serial = done + share, self._serial + 1
+        errors = [each.error for each in measurements]
+        return Outcome("failed", error=errors[0]) if all(errors) else None
+
+    async def _run_containers(self, slot: Slot, done: float, share: float) -> Outcome | None:
+        """Runs them in turn. Returns None if all succeed, or else what ended them."""
+        containers: list[Container | None] = [*self._recorder.present.containers] or [None]
+        share /= len(containers)
         for index, container in enumerate(containers):
-            starts_at_s = max(self.used_s or 0, self._latest_t_s)
-            self._step = ContainerStep(container, index, len(containers), starts_at_s)
-            self._earlier_facts = dict(self.run.environment)
+            self._recorder.begin_container(container, done + index * share, share, self.used_s or 0)
             if outcome := await self._run_through_outages(slot):
                 return outcome
         return None
@@ -198,7 +175,9 @@ class Execution(StartListener):
         """Tries again if the engine fails before the lab has written a line, as nothing is lost."""
         while True:
             began_s, left_s, outages = now_s(), self._deadline.left_s, self._readiness.outages
-            outcome = await self._run_container(self._runner, self._job(self._step.container, slot))
+            outcome = await self._run_container(
+                self._runner, self._job(self._recorder.step.container, slot)
+            )
             spent_s = now_s() - began_s
             hung = self._interrupt.is_set() and not self.stopping
             failed = outcome is not None and outcome.error and outcome.error.code == "engine"
@@ -217,39 +196,41 @@ class Execution(StartListener):
             # An outage may have been over before it could be seen, so one retry needs none.
             if self._retries >= (MAX_RETRIES if was_away else 1):
                 return ENGINE_HANGS if hung else outcome
-            self._retries += 1
+            self._retries, self._serial = self._retries + 1, self._serial + 1
             self._interrupt = asyncio.Event()
             self._deadline = Deadline(left_s, self._expire)
             self._deadline.resume()
-            self.writer.described(self._runner.conditions(self._job(None, slot)).facts)
+            self._recorder.describe(self._runner.conditions(self._job(None, slot)).facts)
 
     async def _run_container(self, runner: Runner, job: Job) -> Outcome | None:
         try:
             ending = await runner.run(job, self, self._interrupt)
         except SysctlMissing as missing:
-            self._guarded(self._output.finish)
+            self._guarded(self._recorder.output.finish)
             return self._stopped_as or await self._run_without(missing, runner, job)
         except RunnerFault as fault:
-            self._guarded(self._output.finish)
+            self._guarded(self._recorder.output.finish)
             return self._stopped_as or failure("internal", fault.code, str(fault))
-        self._guarded(self._output.finish)
-        last_fault = next(reversed(self._output.faults), None)
-        return self._stopped_as or self._step.failure(ending, job.limits.memory_mib, last_fault)
+        self._guarded(self._recorder.output.finish)
+        last_fault = next(reversed(self._recorder.output.faults), None)
+        return self._stopped_as or self._recorder.step.failure(
+            ending, job.limits.memory_mib, last_fault
+        )
 
     async def _run_without(
         self, missing: SysctlMissing, runner: Runner, job: Job
     ) -> Outcome | None:
-        container = self._step.container
+        container = self._recorder.step.container
         if container is None or missing.name not in container.optional_sysctls:
             return failure("unsupported_host", missing.code, str(missing))
         sysctls = {name: value for name, value in job.sysctls.items() if name != missing.name}
-        self.writer.described(_container_fact(container, sysctls))
+        self._recorder.describe(container_fact(container, sysctls))
         arguments = [*job.arguments, "--absent", missing.name, str(missing)]
         return await self._run_container(runner, replace(job, arguments=arguments, sysctls=sysctls))
 
     def _job(self, container: Container | None, slot: Slot) -> Job:
         arguments = ["run", self.lab.id]
-        for name, value in self.run.params.items():
+        for name, value in self._recorder.present.params.items():
             arguments += ["--set", f"{name}={value}"]
         arguments += ["--run-id", self.run.id]
         if slot.cpus:  # Otherwise it runs on another machine, with no pipe to this process.
@@ -263,7 +244,7 @@ class Execution(StartListener):
             companions=self.lab.companions,
             allows=self.lab.allows,
             start_listener=self,
-            retry=self._retries,
+            serial=self._serial,
         )
         if container is None:
             return job
@@ -272,18 +253,15 @@ class Execution(StartListener):
             arguments=[*arguments, "--container", container.name],
             container=container.name,
             seccomp=container.seccomp,
-            sysctls=container.sysctls_at(self.run.params),
+            sysctls=container.sysctls_at(self._recorder.present.params),
         )
 
     def _begin(self, runner: Runner, job: Job) -> None:
         conditions = runner.conditions(job)
         facts: dict[str, Fact] = {"version": checkout.version(), **conditions.facts}
-        for container in self._containers:
-            facts |= _container_fact(container, container.sysctls_at(self.run.params))
         if granted := [*job.allows.capabilities, *job.allows.syscalls]:
             facts["also_allowed"] = ", ".join(granted)
-        self._own_facts = frozenset(facts)
-        self.writer.started(self.estimate_s, facts, exported=self._telemetry.forwarder is not None)
+        self._recorder.begin_run(self.estimate_s, facts)
         for warning in conditions.warnings:
             self.writer.warned(warning)
 
@@ -302,72 +280,3 @@ class Execution(StartListener):
         except Exception:
             log.exception("Could not take the output of a run of %s", self.lab.id)
             self.stop(BUG)
-
-    def _take(self, line: LabLine) -> None:
-        match line:
-            case Sample():
-                sample = self._step.place(line)
-                self._latest_t_s = max(self._latest_t_s, sample.t_s)
-                self.writer.sampled(sample)
-            case Otlp():
-                self._telemetry.take(line)
-            case Environment():
-                self._take_facts(line.values)
-            case LabWarning():
-                self._take_warning(RunWarning(code=line.code, message=line.message))
-            case LabError():
-                self._step.lab_error = self._step.lab_error or line
-            case Summary():
-                self._take_summary(line)
-
-    def _take_facts(self, given: dict[str, Fact]) -> None:
-        free = {k: v for k, v in given.items() if k not in self._own_facts}
-        named = self._step.name_facts(free, self._earlier_facts)
-        facts = {k: v for k, v in named.items() if k not in self._own_facts}
-        if len(self.run.environment | facts) > MAX_FACTS:
-            raise BadLine(f"environment: more than {MAX_FACTS} facts")
-        self.writer.described(facts)
-
-    def _take_warning(self, warning: RunWarning) -> None:
-        if warning in self.run.warnings:
-            return  # Each container finds the same things wrong with the host.
-        if len(self.run.warnings) >= MAX_WARNINGS:
-            raise BadLine(f"warning: more than {MAX_WARNINGS} warnings")
-        self.writer.warned(warning)
-
-    def _take_summary(self, summary: Summary) -> None:
-        if self._step.has_summary:
-            raise BadLine("summary: a container writes only one")
-        check_summary(summary, self._columns)
-        if self._summary:
-            summary = join_summaries(self._summary, summary, self._columns)
-        self._summary, self._step.has_summary = summary, True
-
-    def _warn_of_telemetry(self, warning: RunWarning) -> None:
-        # If the disk is full, the run still holds the warning, and stores it with its end.
-        with suppress(StoreError):
-            self.writer.warned(warning)
-
-    def _with_diagnostics(self, outcome: Outcome) -> Outcome:
-        if outcome.error is None:
-            return outcome
-        diagnostics = list(self._output.diagnostics)
-        return Outcome(
-            "failed", error=outcome.error.model_copy(update={"diagnostics": diagnostics})
-        )
-
-    def _success(self, traces: list[Trace]) -> Outcome:
-        assert self._summary
-        if faults := self._output.faults:
-            message = f"Some of the lab's output was malformed, and was left out ({faults[-1]})."
-            self.writer.warned(RunWarning(code="bad_output", message=message))
-        claims, warnings = check_controls(self.lab, self._summary.claims)
-        for warning in warnings:
-            self.writer.warned(warning)
-        parts = dict(self._summary) | {
-            "headline": write_headline(self.lab, self.run.params, self._summary),
-            "longer": longer_run(self.lab, self.run.params, self._summary.comparisons),
-            "claims": claims,
-            "traces": traces,
-        }
-        return Outcome("succeeded", RunSummary(**parts))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from ringside.catalogue.loading import Catalogue
-from ringside.catalogue.params import check_params
+from ringside.catalogue.vary import check_request
 from ringside.errors import Refusal
 from ringside.runs import Outcome, Run, failure, now, request_key
 from ringside.scheduling.execution import Execution, deadline_for
@@ -30,12 +30,14 @@ def recover(journal: Journal, catalogue: Catalogue, grace_s: float) -> Iterator[
             continue
         try:
             lab = catalogue.find(run.lab)
-            writer.resumed(params := check_params(lab, run.params))
+            asked = (run.vary.param, run.vary.values) if run.vary else None
+            params, vary = check_request(lab, run.params, asked)
+            writer.resumed(params)
         except Refusal as refusal:
             message = f"The lab changed while this run waited. {refusal.message}"
             writer.ended(failure("internal", "lab_changed", message))
             continue
-        execution, request = Execution(writer, lab), request_key(lab, params)
+        execution, request = Execution(writer, lab), request_key(lab, params, vary)
         live = LiveRun(execution, request, left.cause, left.shareable, left.priority, left.moved)
         for token_hash, caller in left.callers.items():
             live.admit(token_hash, caller)

@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
 
-from ringside.catalogue.params import check_params
+from ringside.catalogue.vary import check_request, params_at_each
 from ringside.classroom.offer import Offers
 from ringside.classroom.quotas import HOUR_S
 from ringside.config.settings import Settings
@@ -116,19 +116,21 @@ class Scheduler:
         fresh: bool,
         caller: Caller = LOCAL,
         priority: bool = False,
+        vary: tuple[str, Sequence[object]] | None = None,
     ) -> AcceptedRun:
         """Queues a run, or joins the caller to an identical live one unless `fresh` is set."""
         lab = self._offers.to(caller.role).find(lab_id)
-        params = check_params(lab, given)
+        params, variation = check_request(lab, given, vary)
         self.require_open()
         self._store.require_usable()
-        self._readiness.require(lab, params=params)
-        token, request = secrets.token_urlsafe(32), request_key(lab, params)
+        for each in params_at_each(params, variation):
+            self._readiness.require(lab, params=each)
+        token, request = secrets.token_urlsafe(32), request_key(lab, params, variation)
         live = next((each for each in self._live.values() if each.can_be_joined_by(request)), None)
         if live and not fresh:
             self._join(live, token, caller, priority)
         else:
-            execution = Execution(RunWriter(self._journal, Run.new(lab, params)), lab)
+            execution = Execution(RunWriter(self._journal, Run.new(lab, params, variation)), lab)
             live = LiveRun(execution, request, caller, shareable=not fresh, priority=priority)
             self._create(live, token)
         return AcceptedRun(**dict(self.get(live.run.id)), cancel_token=token)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ringside.catalogue.manifest import Params
+from ringside.catalogue.vary import Variation
 from ringside.runs import ApiModel, Claim, RunError, Status
 from ringside.storage.callers import Caller, Person
 from ringside.storage.store import Store
@@ -38,6 +39,7 @@ class ListedRun(ApiModel):
     lab: str
     title: str
     params: Params
+    vary: Variation | None = None
     status: Status
     shared: bool
     created_at: datetime

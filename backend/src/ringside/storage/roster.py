@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, Json
 
 from ringside.catalogue.manifest import Params
+from ringside.catalogue.vary import Variation
 from ringside.errors import Refusal
 from ringside.runs import Status, now
 from ringside.storage.copies import in_each_copy
@@ -35,6 +36,7 @@ class StudentRequest(BaseModel):
     asked_at: datetime
     lab: str
     params: Json[Params]
+    vary: Json[Variation | None]
     status: Status
     shared: bool
     withdrew: bool
@@ -65,7 +67,8 @@ class Roster:
     def requests_of(self, student_id: int) -> list[StudentRequest]:
         """Oldest first. A student with a run open in two tabs asked for it once."""
         rows = self._db.execute(
-            "SELECT id, min(asked_at), document ->> 'lab', document -> 'params', status,"
+            "SELECT id, min(asked_at), document ->> 'lab', document -> 'params',"
+            " coalesce(document -> 'vary', 'null'), status,"
             " document ->> 'shared', min(withdrawn) FROM callers JOIN runs ON id = run_id"
             " WHERE student_id = ? GROUP BY id ORDER BY 2",
             (student_id,),

@@ -102,7 +102,7 @@ class CompanionGroup:
     async def _start(self, job: Job, companion: Companion, stop: asyncio.Event) -> None:
         own = Job(
             *(job.run_id, ["lend"], job.limits, job.slot, job.deadline_s, companion.name),
-            retry=job.retry,
+            serial=job.serial,
             network=companion.network,
             shares_pids_with=self._first,
         )

@@ -58,7 +58,7 @@ def container_name(job: Job) -> str:
 
 
 def bridge_name(job: Job) -> str:
-    return f"ringside-{job.run_id}" + (f".{job.retry}" if job.retry else "")
+    return f"ringside-{job.run_id}" + (f".{job.serial}" if job.serial else "")
 
 
 def bridge_arguments(sandbox: Sandbox, job: Job) -> list[str]:
