@@ -1,7 +1,7 @@
 import type { Manifest, Queue, QueuedRun } from '../client/types';
 import { runPath } from '../client/urls';
 import { STATUS_WORDS, formatDuration, formatNumber } from '../lab/format';
-import { describeParams } from '../lab/params';
+import { describeAsked } from '../lab/vary';
 import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
 import { Card, ErrorMessage, focusCard, pluralize } from './parts';
@@ -46,7 +46,7 @@ export function QueueCard(props: { instructor: InstructorApi; manifests: Manifes
   function entry(run: QueuedRun) {
     const { id, status, position, estimate_s: waitS, priority, moved } = run;
     const manifest = manifests.find(({ id }) => id === run.lab);
-    const asked = describeParams(manifest, run.params);
+    const asked = describeAsked(manifest, run);
     const which = (
       <span class="sr-only">
         : {run.title}, {asked}

@@ -14,6 +14,7 @@ import type {
   Run,
   RunEvent,
   RunList,
+  Variation,
 } from './types';
 
 /** A lab with the course's presets and bounds, and whether this host can run it. */
@@ -26,7 +27,11 @@ export interface Api {
   /** After `labs`: resolves once the backend has started, and until then reports its progress. */
   started(report: (startup: Progress) => void): Promise<void>;
   /** A `fresh` run is not joined to an identical one. The instructor's runs have priority. */
-  start(lab: string, params: Params, fresh?: boolean): Promise<{ run: Run; cancelToken: string }>;
+  start(
+    lab: string,
+    params: Params,
+    options?: { fresh?: boolean; vary?: Variation | null },
+  ): Promise<{ run: Run; cancelToken: string }>;
   run(id: string): Promise<Run>;
   /** The reader's own runs, newest first. */
   mine(page?: { limit?: number; before?: string }): Promise<RunList>;
@@ -84,9 +89,15 @@ export function createApi(http: Http): Api {
       report(starting.latest);
       await starting.over;
     },
-    async start(lab, params, fresh = false) {
+    async start(lab, params, { fresh, vary } = {}) {
       const priority = currentRole() === 'instructor';
-      const body = { lab, params, ...(fresh && { fresh }), ...(priority && { priority }) };
+      const body = {
+        lab,
+        params,
+        ...(vary && { vary: { param: vary.param, values: vary.values } }),
+        ...(fresh && { fresh }),
+        ...(priority && { priority }),
+      };
       const call = { body, bearer: bearer(), reader: readerKey() };
       // The token is split off here, so that nothing which shows or exports a run can hold it.
       const { cancel_token: cancelToken, ...run } = await http

@@ -22,7 +22,7 @@ export type Point = api.Series['points'][number];
 export type Role = api.Identity['role'];
 
 /** What a run and a recording have in common. */
-export type Result = Omit<api.RunSummary, 'longer'> &
+export type Result = Omit<api.RunSummary, 'longer' | 'vary'> &
   Pick<api.Run, 'lab' | 'params' | 'columns' | 'environment' | 'warnings'>;
 
 /** A real run of one preset, kept with the site. */

@@ -10,6 +10,7 @@ import type { Draft } from '../lab/params';
 import { withDraft } from '../lab/query';
 import { isLive } from '../lab/run-state';
 import { savedRunStore } from '../lab/saved-run';
+import { VARY_PARAM } from '../lab/vary';
 import { saveVerdicts } from '../lab/verdicts';
 import { openAncestors } from '../widget/dom';
 import { LabWidget, type LabWidgetProps } from '../widget/LabWidget';
@@ -76,7 +77,7 @@ export class LabRunner extends HTMLElement {
         followWithRecording(recording, manifest, state);
         if (state.problem?.kind === 'no_backend') recording.unfold();
         if (!state.watch.state) return;
-        setCurrentRun(state.watch.state);
+        if (!state.watch.state.run.vary) setCurrentRun(state.watch.state);
         saveVerdicts(state.watch.state.run);
       },
       preset,
@@ -86,6 +87,7 @@ export class LabRunner extends HTMLElement {
     controller.open();
     if (!compact) controller.fill(new URLSearchParams(location.search));
     ownsAddress = !compact;
+    if (last.draft[VARY_PARAM]) live.querySelector('[data-vary]')?.setAttribute('open', '');
     for (const [name, text] of typed) controller.edit(name, text);
     // A backend on another origin gets no request until the reader clicks.
     if (!backend) void controller.checkAvailability();

@@ -6,11 +6,12 @@ import { hear } from '../client/tabs';
 import type { Manifest, Params, Run } from '../client/types';
 import { initialLabState, isBusy, isRuledOut, type LabState } from './lab-state';
 import { NOT_OFFERED, asOffered, presetParams, rebase } from './offer';
-import { applies, draftOf, effectiveParams, inFormWords, parseDraft } from './params';
+import { applies, draftOf, effectiveParams, inFormWords } from './params';
 import { problemOf, type Problem } from './problem';
 import { unusedIn, valuesIn } from './query';
 import { isLive } from './run-state';
 import type { SavedRun, SavedRunStore } from './saved-run';
+import { VARY_PARAM, VARY_VALUES, formOf, parseForm, suggestValues, type Asked } from './vary';
 import { INITIAL_WATCH, type WatchState } from './watcher';
 import { watchRun } from './watching';
 
@@ -19,6 +20,7 @@ const BUSY = 'Wait for it to end, or cancel it. Then click “Test it” again.'
 export type LabActions = Pick<
   LabController,
   | 'edit'
+  | 'vary'
   | 'choosePreset'
   | 'start'
   | 'startAnyway'
@@ -108,11 +110,18 @@ export class LabController {
     this.#touch();
     const draft = { ...this.#state.draft, [name]: text };
     // An error stays until it is fixed, but a half-typed number raises no new one.
-    const { errors } = parseDraft(this.#state.manifest, draft);
+    const { errors } = parseForm(this.#state.manifest, draft);
     const fieldErrors = Object.fromEntries(
       Object.entries(errors).filter(([field]) => field in this.#state.fieldErrors),
     );
     this.#set({ draft, fieldErrors });
+  }
+
+  /** Chooses the number to vary, or none, and suggests its values. */
+  vary(name: string): void {
+    const param = this.#state.manifest.params[name];
+    this.edit(VARY_PARAM, name);
+    this.edit(VARY_VALUES, param?.type === 'int' ? suggestValues(param) : '');
   }
 
   choosePreset(preset: string): void {
@@ -132,9 +141,9 @@ export class LabController {
     const click = ++this.#clicks;
     if (!this.#offered || this.#state.startup) await this.#loadOffer();
     if (click !== this.#clicks) return undefined;
-    const { params, errors } = parseDraft(this.#state.manifest, this.#state.draft);
+    const { errors, ...asked } = parseForm(this.#state.manifest, this.#state.draft);
     if (Object.keys(errors).length > 0) this.#set({ pending: null, fieldErrors: errors });
-    else await this.#submit(params, false);
+    else await this.#submit(asked, false);
     return Object.keys(this.#state.fieldErrors)[0];
   }
 
@@ -165,7 +174,8 @@ export class LabController {
     const { manifest, pending, saved, watch } = this.#state;
     if (pending || !watch.state) return;
     this.#set({ pending: 'start', joining: null, problem: null, fieldErrors: {} });
-    const started = await this.#submit(effectiveParams(manifest, watch.state.run.params), true);
+    const { params, vary } = watch.state.run;
+    const started = await this.#submit({ params: effectiveParams(manifest, params), vary }, true);
     if (!started || !saved?.cancelToken) return;
     // Others want that run anyway, so a withdrawal that fails costs nobody anything.
     await this.api.cancel(saved.runId, saved.cancelToken).catch(problemOf);
@@ -222,7 +232,7 @@ export class LabController {
     if (preset && !isKnown && isSettled) unused.push(`This lab has no preset “${preset}”.`);
     const bad: Problem = { kind: 'bad_link', message: unused.join(' ') };
     this.#set({
-      fieldErrors: parseDraft(manifest, draft).errors,
+      fieldErrors: parseForm(manifest, draft).errors,
       problem: unused.length > 0 && (problem?.kind ?? bad.kind) === bad.kind ? bad : problem,
     });
   }
@@ -261,9 +271,12 @@ export class LabController {
   }
 
   /** Posts the run. Resolves to whether the backend accepted it. */
-  async #submit(params: Params, own: boolean): Promise<boolean> {
+  async #submit({ params, vary = null }: Asked, own: boolean): Promise<boolean> {
     try {
-      const { run, cancelToken } = await this.api.start(this.built.id, params, own);
+      const { run, cancelToken } = await this.api.start(this.built.id, params, {
+        fresh: own,
+        vary,
+      });
       this.#watchNewRun(run, cancelToken);
       return true;
     } catch (error) {
@@ -272,11 +285,13 @@ export class LabController {
       // Forgets a token or a secret that has expired.
       if (status === 401 || status === 403) await this.session.refresh().catch(problemOf);
       const param = field === null ? undefined : this.#state.manifest.params[field];
+      const shown =
+        field === 'vary' ? VARY_VALUES : param && applies(param, this.#state.draft) && field;
       if (code === 'join_first') this.#set({ pending: null, joining: { own } });
-      else if (field !== null && param && !own && applies(param, this.#state.draft)) {
+      else if (shown && !own) {
         this.#set({
           pending: null,
-          fieldErrors: { [field]: inFormWords(this.built, problem.message) },
+          fieldErrors: { [shown]: inFormWords(this.built, problem.message) },
         });
       } else this.#set({ pending: null, problem });
       return false;
@@ -317,7 +332,7 @@ export class LabController {
       // After a refresh, the form shows what the resumed run was asked.
       this.#touched = true;
       this.#preset = null;
-      change.draft = draftOf(this.built, run.params);
+      change.draft = formOf(this.built, run);
     }
     if (run && !isLive(run) && saved?.cancelToken) {
       if (problem?.kind === 'cancel_failed' || problem?.kind === 'busy') change.problem = null;

@@ -1,5 +1,6 @@
 // A run as JSON, CSV and Markdown, and the command that repeats it.
-import type { Run } from '../client/types';
+import type { Result, Row, Run } from '../client/types';
+import { resultAt } from './curves';
 import {
   VERDICT_WORDS,
   columnFor,
@@ -10,14 +11,19 @@ import {
   noteOn,
 } from './format';
 import { cellsOf, rowName } from './rows';
+import type { Asked } from './vary';
 
 function shellWord(word: string): string {
   return /^[\w.,:=+@%/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Names every parameter, so that the command means the same after a default changes. */
-export function repeatCommand({ lab, params }: Pick<Run, 'lab' | 'params'>): string {
-  const settings = Object.entries(params).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
+export function repeatCommand({ lab, params, vary }: Asked & Pick<Run, 'lab'>): string {
+  const settings = Object.entries(params).flatMap(([name, value]) =>
+    name === vary?.param
+      ? ['--vary', `${name}=${vary.values.join()}`]
+      : ['--set', `${name}=${value}`],
+  );
   return ['ringside', 'run', lab, ...settings].map(shellWord).join(' ');
 }
 
@@ -34,11 +40,18 @@ function csvField(value: unknown): string {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** One record per row, unrounded. The command is a column, since CSV has no comments. */
+/** One record per row and varied value, unrounded. The command is a column, since CSV has no comments. */
 export function toCsv(run: Run, url: string): string {
   const keys = run.columns.map(({ key }) => key);
   const warnings = run.warnings.map(({ message }) => message).join(' ');
-  const records = run.rows.map((row) => [
+  const { vary } = run;
+  const rows = vary
+    ? vary.points.flatMap(({ value, rows, error }) =>
+        (error ? [{ unavailable: error.message }] : rows).map((row: Row) => ({ at: [value], row })),
+      )
+    : run.rows.map((row) => ({ at: [], row }));
+  const records = rows.map(({ at, row }) => [
+    ...at,
     ...cellsOf(row, run.columns),
     row.unavailable,
     Object.entries(row.notes ?? {})
@@ -48,7 +61,8 @@ export function toCsv(run: Run, url: string): string {
     repeatCommand(run),
     url,
   ]);
-  return [[...keys, 'unavailable', 'notes', 'warnings', 'command', 'url'], ...records]
+  const varied = vary ? [`vary.${vary.param}`] : [];
+  return [[...varied, ...keys, 'unavailable', 'notes', 'warnings', 'command', 'url'], ...records]
     .map((record) => `${record.map(csvField).join(',')}\r\n`)
     .join('');
 }
@@ -68,8 +82,8 @@ function markdownTable(head: string[], rows: string[][], numeric: boolean[] = []
   return [first, rule, ...rest].join('\n');
 }
 
-function markdownSection(title: string, head: string[], rows: string[][]): string[] {
-  return rows.length > 0 ? [`## ${title}`, markdownTable(head, rows)] : [];
+function markdownSection(heading: string, head: string[], rows: string[][]): string[] {
+  return rows.length > 0 ? [heading, markdownTable(head, rows)] : [];
 }
 
 function fenced(code: string): string {
@@ -78,7 +92,8 @@ function fenced(code: string): string {
   return `${fence}sh\n${code}\n${fence}`;
 }
 
-export function toMarkdown(run: Run, url: string): string {
+/** A result's table, and its sections at this level of heading. */
+function resultBlocks(run: Result, level: string): string[] {
   const notes = run.rows.flatMap((row) => {
     const name = rowName(row, run.columns);
     if (row.unavailable) return [[name, 'Unavailable', row.unavailable]];
@@ -87,11 +102,7 @@ export function toMarkdown(run: Run, url: string): string {
       return note ? [[name, label, note]] : [];
     });
   });
-  const blocks = [
-    `# ${escapeMarkdown(run.title)}`,
-    ...(run.headline ? [escapeMarkdown(run.headline)] : []),
-    `[This run](<${url}>) ended at ${escapeMarkdown(run.ended_at ?? 'an unknown time')}. To repeat it:`,
-    fenced(repeatCommand(run)),
+  return [
     markdownTable(
       run.columns.map(columnTitle),
       run.rows.map((row) =>
@@ -99,14 +110,10 @@ export function toMarkdown(run: Run, url: string): string {
       ),
       run.columns.map(({ type }) => type === 'number'),
     ),
-    ...markdownSection('Notes', ['Row', 'About', 'Note'], notes),
+    ...markdownSection(`${level} Notes`, ['Row', 'About', 'Note'], notes),
+    ...warningBlocks(run),
     ...markdownSection(
-      'Warnings',
-      ['Code', 'Message'],
-      run.warnings.map(({ code, message }) => [code, message]),
-    ),
-    ...markdownSection(
-      'Ratios',
+      `${level} Ratios`,
       ['Row', 'Baseline', 'Metric', 'Ratio', '95% interval', 'Pairs', 'Finding'],
       run.comparisons.map((comparison) => [
         comparison.row,
@@ -120,12 +127,34 @@ export function toMarkdown(run: Run, url: string): string {
       ]),
     ),
     ...markdownSection(
-      'Claims',
+      `${level} Claims`,
       ['Claim', 'Verdict', 'Evidence'],
       run.claims.map(({ text, verdict, evidence }) => [text, VERDICT_WORDS[verdict], evidence]),
     ),
+  ];
+}
+
+function warningBlocks({ warnings }: Result): string[] {
+  const rows = warnings.map(({ code, message }) => [code, message]);
+  return markdownSection('## Warnings', ['Code', 'Message'], rows);
+}
+
+export function toMarkdown(run: Run, url: string): string {
+  const { vary } = run;
+  const points = vary?.points.flatMap((point) => [
+    `## ${escapeMarkdown(vary.param)} = ${point.value}`,
+    ...(point.error
+      ? [escapeMarkdown(point.error.message)]
+      : resultBlocks(resultAt(run, vary, point), '###')),
+  ]);
+  const blocks = [
+    `# ${escapeMarkdown(run.title)}`,
+    ...(run.headline ? [escapeMarkdown(run.headline)] : []),
+    `[This run](<${url}>) ended at ${escapeMarkdown(run.ended_at ?? 'an unknown time')}. To repeat it:`,
+    fenced(repeatCommand(run)),
+    ...(points ? [...points, ...warningBlocks(run)] : resultBlocks(run, '##')),
     ...markdownSection(
-      'Environment',
+      '## Environment',
       ['Fact', 'Value'],
       Object.entries(run.environment).map(([name, value]) => [name, String(value)]),
     ),

@@ -33,7 +33,7 @@ export function withDefaults(manifest: Manifest, params: Params): Params {
   return { ...(Object.fromEntries(defaults) as Params), ...params };
 }
 
-export function applies(part: Param | Column, draft: Draft): boolean {
+export function applies(part: Pick<Param, 'only_when'>, draft: Draft): boolean {
   return Object.entries(part.only_when ?? {}).every(
     ([other, value]) => draft[other]?.trim() === String(value),
   );
@@ -149,22 +149,12 @@ export function unmetConditions(manifest: Manifest, claim: DeclaredClaim, params
     });
 }
 
-/** The preset's title, or else what differs from the defaults. */
-export function describeParams(manifest: Manifest | undefined, params: Params): string {
-  const preset = manifest && matchingPreset(manifest, draftOf(manifest, params));
-  if (preset) return preset.title;
-  const changed = Object.entries(effectiveParams(manifest, params)).flatMap(([name, value]) => {
-    const param = manifest?.params[name];
-    return value === param?.default ? [] : `${param?.label ?? name} ${describeValue(param, value)}`;
-  });
-  return changed.join(', ') || 'Defaults';
-}
-
 /** The backend names parameters as a program does: first in a message, and after "Lower". */
 export function inFormWords(manifest: Manifest, message: string): string {
   const label = (name: string) =>
     Object.hasOwn(manifest.params, name) ? (manifest.params[name]?.label ?? name) : name;
   return message
     .replace(/^\w+(?= must be )/, label)
+    .replace(/^At (\w+)=/, (_, name: string) => `At ${label(name)} `)
     .replace(/(?<= Lower ).+$/, (names) => names.replace(/\w+/g, label));
 }

@@ -1,6 +1,6 @@
 // A live run's progress, and the cause of a cancel, in a few words.
 import type { Run } from '../client/types';
-import { formatDuration } from './format';
+import { formatDuration, formatNumber } from './format';
 import { PHASE_WORDS } from './plots';
 import type { RunState } from './run-state';
 
@@ -21,7 +21,8 @@ export function describeProgress(state: RunState, waitS: number | null): string 
   const last = samples.at(-1);
   if (!last) return run.chart ? 'Starting the container' : '';
   const left = estimateS ? ` · about ${formatDuration(estimateS * (1 - last.progress))} left` : '';
-  return `${Math.round(last.progress * 100)}% · ${PHASE_WORDS[last.phase]}${left}`;
+  const at = typeof last.vary_value === 'number' ? `at ${formatNumber(last.vary_value)}: ` : '';
+  return `${Math.round(last.progress * 100)}% · ${at}${PHASE_WORDS[last.phase]}${left}`;
 }
 
 /** Null for a run that its own readers ended. */

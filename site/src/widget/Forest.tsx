@@ -4,7 +4,7 @@ import { formatInterval, formatRatio, type Interval } from '../lab/format';
 import { forestPosition } from '../lab/plots';
 import { Verdict } from './parts';
 
-const EQUIVALENT: Band = [0.95, 1.05];
+export const EQUIVALENT: Band = [0.95, 1.05];
 
 type Band = [from: number, to: number];
 

@@ -47,7 +47,9 @@ export function LabWidget(props: LabWidgetProps & Live) {
   const run = watch.state?.run;
   const finished = run?.status === 'succeeded';
   const recorded =
-    finished && recordedPreset(props.manifest, manifest, draftOf(manifest, run.params));
+    finished &&
+    !run.vary &&
+    recordedPreset(props.manifest, manifest, draftOf(manifest, run.params));
 
   /** For a button that goes away once it is clicked. */
   function focusRunButton() {
@@ -118,6 +120,7 @@ export function LabWidget(props: LabWidgetProps & Live) {
             startsAtMs={watch.startsAtMs}
             whileQueued={
               connection &&
+              !watch.state.run.vary &&
               mustWait(watch.state.queue) && (
                 <EarlierResult
                   http={connection.http}

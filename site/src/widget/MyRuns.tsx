@@ -4,7 +4,7 @@ import { hear } from '../client/tabs';
 import type { ListedRun, Manifest, RunList } from '../client/types';
 import { labPath, runPath } from '../client/urls';
 import { STATUS_WORDS, formatMoment } from '../lab/format';
-import { describeParams } from '../lab/params';
+import { describeAsked } from '../lab/vary';
 import { isLive } from '../lab/run-state';
 import { usePolled } from './use-polled';
 
@@ -46,7 +46,7 @@ function Entry({ run, manifests, ticked, toggle }: { run: ListedRun } & Props & 
           </span>
         </p>
         <p class="rs-muted">
-          {when} · {describeParams(manifest, run.params)}
+          {when} · {describeAsked(manifest, run)}
         </p>
         <p>{run.headline ?? run.error?.message ?? outcome}</p>
       </div>

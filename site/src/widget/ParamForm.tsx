@@ -4,9 +4,11 @@ import type { Manifest, Param } from '../client/types';
 import type { LabActions } from '../lab/controller';
 import { formatDuration } from '../lab/format';
 import { isBusy, isRuledOut, type LabState } from '../lab/lab-state';
-import { applies, describeRange, estimateSeconds, matchingPreset, parseDraft } from '../lab/params';
+import { applies, describeRange, matchingPreset } from '../lab/params';
 import { isShared } from '../lab/run-state';
+import { parseForm, variedIn, wholeSeconds } from '../lab/vary';
 import { ignoreSecondClick, openAncestors } from './dom';
+import { VaryFields } from './VaryFields';
 
 const OWN_PARAMETERS = 'Your own parameters.';
 
@@ -22,6 +24,7 @@ interface FormProps {
 
 function Field({
   id: formId,
+  manifest,
   state,
   actions,
   name,
@@ -29,10 +32,12 @@ function Field({
 }: FormProps & { name: string; param: Param }) {
   const id = `${formId}-${name}`;
   const error = state.fieldErrors[name];
+  const isVaried = variedIn(manifest, state.draft)?.[0] === name;
   const control = {
     id,
     name,
-    value: state.draft[name],
+    value: isVaried ? 'varied' : state.draft[name],
+    disabled: isVaried,
     'aria-invalid': Boolean(error),
     'aria-describedby': error ? `${id}-error ${id}-help` : `${id}-help`,
     onInput: (event: { currentTarget: { value: string } }) =>
@@ -86,8 +91,13 @@ function Fields({ advanced, ...props }: FormProps & { advanced: boolean }) {
   );
 }
 
+/** A form that varies a number is no preset, whatever its other fields hold. */
+function presetIn(manifest: Manifest, { draft }: LabState) {
+  return variedIn(manifest, draft) ? undefined : matchingPreset(manifest, draft);
+}
+
 function Presets({ manifest, compact, state, actions }: FormProps) {
-  const chosen = matchingPreset(manifest, state.draft);
+  const chosen = presetIn(manifest, state);
   if (manifest.presets.length < 2) return null;
   return (
     <div>
@@ -141,6 +151,7 @@ function Parameters(props: FormProps) {
           <Fields advanced {...props} />
         </details>
       )}
+      <VaryFields {...props} />
     </>
   );
 }
@@ -148,7 +159,7 @@ function Parameters(props: FormProps) {
 function FoldedParameters(props: FormProps) {
   const { manifest, state } = props;
   if (Object.keys(manifest.params).length === 0) return <p>{manifest.summary}</p>;
-  const chosen = matchingPreset(manifest, state.draft);
+  const chosen = presetIn(manifest, state);
   return (
     <div>
       <p>
@@ -167,9 +178,9 @@ function FoldedParameters(props: FormProps) {
 
 /** The run's expected length, or why it cannot run. Each text fits, so nothing shifts. */
 function Estimate({ manifest, state }: FormProps) {
-  const { params, errors } = parseDraft(manifest, state.draft);
+  const { errors, ...asked } = parseForm(manifest, state.draft);
   const valid = Object.keys(errors).length === 0;
-  const estimate = valid ? `Takes about ${formatDuration(estimateSeconds(manifest, params))}.` : '';
+  const estimate = valid ? `Takes about ${formatDuration(wholeSeconds(manifest, asked))}.` : '';
   return (
     <p class="rs-muted rs-prospect">
       <span data-scripting="enabled">

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from 'preact';
-import type { Manifest, Params, Result, Run } from '../client/types';
+import type { Manifest, Params, Run } from '../client/types';
 import { isWebUrl, runPath } from '../client/urls';
 import { STATUS_WORDS, formatTime } from '../lab/format';
-import { describeValue, effectiveParams } from '../lab/params';
 import { describeProgress } from '../lab/progress';
 import { isLive, isShared, type RunState } from '../lab/run-state';
+import { describeEach, type Asked } from '../lab/vary';
 import { useCountdown } from './use-countdown';
 
 export interface RunProps {
@@ -25,13 +25,13 @@ export interface RunProps {
   children?: ComponentChildren;
 }
 
-export function RunParams({ run, manifest }: { run: Result; manifest: Manifest | undefined }) {
+export function RunParams({ run, manifest }: { run: Asked; manifest: Manifest | undefined }) {
   return (
     <dl class="rs-asked">
-      {Object.entries(effectiveParams(manifest, run.params)).map(([name, value]) => (
+      {Object.entries(describeEach(manifest, run)).map(([name, text]) => (
         <div>
           <dt>{manifest?.params[name]?.label ?? name}</dt>
-          <dd>{describeValue(manifest?.params[name], value)}</dd>
+          <dd>{text}</dd>
         </div>
       ))}
     </dl>

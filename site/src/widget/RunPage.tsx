@@ -5,6 +5,7 @@ import { paramsPath, runIdFrom, runPath } from '../client/urls';
 import { announceWatch } from '../lab/announce';
 import { effectiveParams } from '../lab/params';
 import { rowNames } from '../lab/run-state';
+import { varyFields } from '../lab/vary';
 import type { WatchState } from '../lab/watcher';
 import { MyRuns } from './MyRuns';
 import { NoBackend, Notice } from './Notice';
@@ -121,7 +122,12 @@ function Content({ watches, manifests, list }: Props) {
         startsAtMs={first.startsAtMs}
       >
         {manifest && (
-          <a href={paramsPath(run.lab, effectiveParams(manifest, run.params))}>
+          <a
+            href={paramsPath(run.lab, {
+              ...effectiveParams(manifest, run.params),
+              ...varyFields(run),
+            })}
+          >
             Run again with these
           </a>
         )}

@@ -18,7 +18,7 @@ export function Command({ command }: { command: string }) {
   return (
     <>
       <code class="rs-command">
-        {command.split(/ (?=--set )/).map((part, index) => (
+        {command.split(/ (?=--(?:set|vary) )/).map((part, index) => (
           <>
             {index > 0 && ' '}
             <span class="rs-word">{part}</span>

@@ -9,6 +9,7 @@ import { Fold } from './parts';
 import { ResultView } from './ResultView';
 import { GrafanaLinks, RunHeader, type RunProps } from './RunHeader';
 import { RunRecord } from './RunRecord';
+import { VariedResult } from './VariedResult';
 
 function Timeline({ state }: { state: RunState }) {
   const { run, samples, estimateS } = state;
@@ -28,19 +29,30 @@ function Timeline({ state }: { state: RunState }) {
 
 function Finished({ state, manifest, compact, startWith }: RunProps) {
   const { run, samples } = state;
+  const links = <GrafanaLinks links={run.links} />;
+  const record = (
+    <Fold title="Repeat and keep">
+      <RunRecord run={run} />
+    </Fold>
+  );
+  if (run.vary) {
+    return (
+      <VariedResult vary={run.vary} names={rowNames(state)} {...{ run, manifest, links }}>
+        {record}
+      </VariedResult>
+    );
+  }
   return (
     <ResultView
       run={run}
       names={rowNames(state)}
       manifest={compact ? undefined : manifest}
       Chart={Chart}
-      links={<GrafanaLinks links={run.links} />}
+      links={links}
       longer={manifest && <MeasureLonger run={run} manifest={manifest} start={startWith} />}
       moreCharts={run.chart && samples.length > 0 && <Timeline state={state} />}
     >
-      <Fold title="Repeat and keep">
-        <RunRecord run={run} />
-      </Fold>
+      {record}
     </ResultView>
   );
 }

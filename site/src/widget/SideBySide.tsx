@@ -10,9 +10,9 @@ import {
   formatTime,
   withScaledTimes,
 } from '../lab/format';
-import { describeValue, effectiveParams } from '../lab/params';
 import { forestSpan } from '../lab/plots';
 import { findRow, rowName } from '../lab/rows';
+import { describeEach } from '../lab/vary';
 import { Evidence } from './Claims';
 import { ComparisonLine } from './Forest';
 import { Failure, Notice } from './Notice';
@@ -46,10 +46,9 @@ interface DifferencesProps {
   label: string;
   sides: Record<string, Scalar>[];
   title?: (name: string) => string;
-  format?: (value: Scalar, name: string) => string;
 }
 
-function Differences({ label, sides, title = String, format = formatFact }: DifferencesProps) {
+function Differences({ label, sides, title = String }: DifferencesProps) {
   const names = [...new Set(sides.flatMap((side) => Object.keys(side)))];
   const differs = (name: string) => sides[0]?.[name] !== sides[1]?.[name];
   const ordered = [...names.filter(differs), ...names.filter((name) => !differs(name))];
@@ -64,7 +63,7 @@ function Differences({ label, sides, title = String, format = formatFact }: Diff
                 {title(name)} {differs(name) && <span class="rs-tag">differs</span>}
               </th>
               {sides.map(({ [name]: value }) => (
-                <td>{value === undefined ? NO_VALUE : format(value, name)}</td>
+                <td>{value === undefined ? NO_VALUE : formatFact(value)}</td>
               ))}
             </tr>
           ))}
@@ -225,6 +224,7 @@ export function SideBySide(props: { runs: Pair; names: string[]; manifests: Mani
   const { runs, names } = props;
   const labs = runs.map((run) => props.manifests.find(({ id }) => id === run.lab));
   const paramOf = (name: string) => labs[0]?.params[name] ?? labs[1]?.params[name];
+  const isVaried = runs.some(({ vary }) => vary);
   const warnings = runs.flatMap((run, side) =>
     run.warnings.map(({ message }) => `Run ${LETTERS[side]}: ${message}`),
   );
@@ -248,16 +248,19 @@ export function SideBySide(props: { runs: Pair; names: string[]; manifests: Mani
         ))}
       </div>
       <Hosts runs={runs} />
-      <PairedRatios runs={runs} names={names} />
+      {isVaried ? (
+        <Notice tone="info" title="A run over several values has no single table">
+          <p>Open it to see its result at each value.</p>
+        </Notice>
+      ) : (
+        <PairedRatios runs={runs} names={names} />
+      )}
       <Differences
         label="Parameters"
-        sides={runs.map(({ params }, side) => effectiveParams(labs[side], params))}
+        sides={runs.map((run, side) => describeEach(labs[side], run))}
         title={(name) => paramOf(name)?.label ?? name}
-        format={(value, name) =>
-          typeof value === 'boolean' ? String(value) : describeValue(paramOf(name), value)
-        }
       />
-      <Results runs={runs} names={names} />
+      {!isVaried && <Results runs={runs} names={names} />}
       {warnings.length > 0 && (
         <Notice tone="warning" title="Read these numbers with care">
           <ul>
@@ -267,7 +270,7 @@ export function SideBySide(props: { runs: Pair; names: string[]; manifests: Mani
           </ul>
         </Notice>
       )}
-      <PairedClaims runs={runs} />
+      {!isVaried && <PairedClaims runs={runs} />}
       <Differences label="Environment" sides={runs.map(({ environment }) => environment)} />
     </div>
   );

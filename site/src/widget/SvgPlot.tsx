@@ -1,4 +1,5 @@
 // Charts made of HTML and SVG alone, which a page without scripts can show.
+import type { ComponentChildren } from 'preact';
 import type { Plot } from '../client/types';
 import { formatNumber } from '../lab/format';
 import { MAX_MARKED_POINTS, formatAxisValue, type Series } from '../lab/plots';
@@ -65,6 +66,33 @@ function Bars({ plot, series, y, categories }: Props & { y: Scale; categories: n
   );
 }
 
+interface DrawingProps {
+  xTitle: string;
+  yTitle?: string;
+  x: Scale['ticks'];
+  y: Scale['ticks'];
+  children: ComponentChildren;
+}
+
+/** Two axes, around what is drawn between them. */
+export function Drawing({ xTitle, yTitle, x, y, children }: DrawingProps) {
+  return (
+    <div class="rs-drawing" aria-hidden="true">
+      <span class="rs-y-title">{yTitle}</span>
+      <div class="rs-field-of-view">
+        {y.map(({ at, label }) => (
+          <span class="rs-y-tick" data-label={label} style={{ bottom: `${at}%` }} />
+        ))}
+        {x.map(({ at, label }) => (
+          <span class="rs-x-tick" data-label={label} style={{ left: `${at}%` }} />
+        ))}
+        {children}
+      </div>
+      <span class="rs-x-title">{xTitle}</span>
+    </div>
+  );
+}
+
 export function SvgPlot({ plot, series }: Props) {
   const points = series.flatMap((each) => each.points);
   const xs = [...new Set(points.map(([x]) => x))].sort((a, b) => a - b);
@@ -80,22 +108,12 @@ export function SvgPlot({ plot, series }: Props) {
   }));
   const xTicks = bars ? thinned(categories, MAX_CATEGORY_LABELS) : thinned(x.ticks, MAX_X_LABELS);
   return (
-    <div class="rs-drawing" aria-hidden="true">
-      <span class="rs-y-title">{axisTitle(plot.y)}</span>
-      <div class="rs-field-of-view">
-        {y.ticks.map(({ at, label }) => (
-          <span class="rs-y-tick" data-label={label} style={{ bottom: `${at}%` }} />
-        ))}
-        {xTicks.map(({ at, label }) => (
-          <span class="rs-x-tick" data-label={label} style={{ left: `${at}%` }} />
-        ))}
-        {bars ? (
-          <Bars plot={plot} series={series} y={y} categories={xs} />
-        ) : (
-          <Lines series={series} x={x} y={y} />
-        )}
-      </div>
-      <span class="rs-x-title">{axisTitle(plot.x)}</span>
-    </div>
+    <Drawing xTitle={axisTitle(plot.x)} yTitle={axisTitle(plot.y)} x={xTicks} y={y.ticks}>
+      {bars ? (
+        <Bars plot={plot} series={series} y={y} categories={xs} />
+      ) : (
+        <Lines series={series} x={x} y={y} />
+      )}
+    </Drawing>
   );
 }

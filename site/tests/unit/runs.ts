@@ -9,6 +9,7 @@ export function aRun(change: Partial<Run> = {}): Run {
     lab: 'a-lab',
     title: 'A lab',
     params: { conns: 8 },
+    vary: null,
     status: 'queued',
     shared: false,
     alone: false,
@@ -52,6 +53,7 @@ export const samples: fc.Arbitrary<Sample[]> = fc.array(
 export const SUMMARY = {
   headline: 'a has a rate.',
   longer: null,
+  vary: null,
   rows: [{ name: 'a', rate: 1 }],
   comparisons: [],
   claims: [],
