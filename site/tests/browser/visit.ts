@@ -1,4 +1,4 @@
-import type { Page, Request } from '@playwright/test';
+import { errors, type Page, type Request } from '@playwright/test';
 import { gzipSync } from 'node:zlib';
 
 export interface Visit {
@@ -7,6 +7,8 @@ export interface Visit {
   /** Gzipped, inline scripts included and search left out. */
   scriptBytes: number;
 }
+
+const QUIET_TIMEOUT_MS = 20_000;
 
 const isSearch = (url: string, code: string) =>
   url.includes('/pagefind/') || code.includes('pagefind-ui');
@@ -40,9 +42,20 @@ export async function visit(page: Page, url: string): Promise<Visit> {
       return route.fulfill();
     },
   );
-  await page.goto(url);
-  await scrollThrough(page);
-  await page.waitForLoadState('networkidle');
+  const read = async () => {
+    requests.length = 0;
+    await page.goto(url);
+    await scrollThrough(page);
+    await page.waitForLoadState('networkidle', { timeout: QUIET_TIMEOUT_MS });
+  };
+  // Now and then a page that has loaded whole is never reported idle. One that is really never
+  // idle fails the second time too.
+  await read().catch((error: unknown) => {
+    if (!(error instanceof errors.TimeoutError)) throw error;
+    const open = requests.filter((request) => request.timing().responseEnd < 0);
+    console.log(`Reading ${url} again. Unfinished: ${open.map((each) => each.url()).join(' ')}`);
+    return read();
+  });
 
   const inline = page.locator('script:not([src], [type$="json"])');
   const scripts = [(await inline.allTextContents()).join('')];
