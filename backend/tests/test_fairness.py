@@ -1,6 +1,8 @@
 """Quotas on a public host: nobody gets round their own, or uses up another's."""
 
 from contextlib import contextmanager
+from ipaddress import IPv4Address
+from unittest import mock
 
 import pytest
 
@@ -135,3 +137,17 @@ def test_a_visitors_duration_is_capped_from_loopback_too(public, course, longest
         assert labs["three-servers"]["params"]["duration_s"]["max"] == longest
         assert refusal(ask(visitor, longest + 1)) == (422, "out_of_range")
         assert ask(visitor, longest).status_code == ask(Instructor(backend), 30).status_code == 202
+
+
+def test_the_owner_of_a_compose_stack_has_quotas_but_every_duration(scripted):
+    """Their requests name localhost, and come from the engine's bridge."""
+    with (
+        InProcessBackend(scripted.with_settings(labs_dir=checkout.ROOT / "labs")) as backend,
+        mock.patch.object(IPv4Address, "is_loopback", property(lambda _: False)),
+    ):
+        Instructor(backend).pause()
+        owner = Person(backend, headers={"Host": "localhost"})
+        proxied = Person(backend, headers={"Host": "localhost", "X-Forwarded-For": "192.0.2.1"})
+        request = {"lab": "three-servers", "params": {"duration_s": 30}, "fresh": True}
+        assert refusal(proxied.post("/runs", **request)) == (422, "out_of_range")
+        assert [owner.post("/runs", **request).status_code for _ in range(4)] == [202] * 3 + [429]

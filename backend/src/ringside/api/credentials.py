@@ -41,6 +41,7 @@ def credentials_of(request: Request, settings: Settings) -> Credentials:
         login=_login(request, settings.user_header) if sender.proxied else None,
         reader=_reader(request.headers.get(READER_HEADER)),
         network=sender.network,
+        at_localhost=sender.at_localhost,
         local=sender.local,
     )
 

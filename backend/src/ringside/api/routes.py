@@ -69,8 +69,8 @@ async def health(service: ServiceDep) -> Health:
 async def list_labs(service: ServiceDep, request: Request) -> Labs:
     """Each lab's manifest, and whether this host can run it."""
     service.readiness.refresh()
-    is_visitor = service.access.is_visitor(credentials_of(request, service.settings))
-    offered = service.offers.public if is_visitor else service.catalogue
+    is_capped = service.access.is_capped(credentials_of(request, service.settings))
+    offered = service.offers.public if is_capped else service.catalogue
     labs = [_on_this_host(lab, service.readiness) for lab in offered]
     progress = service.readiness.startup
     return Labs(labs=labs, startup=progress) if progress else Labs(labs=labs)

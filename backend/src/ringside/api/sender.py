@@ -21,7 +21,9 @@ class Sender:
     address: Address
     # It came through one of `trusted_proxies`.
     proxied: bool
-    # It was made on this machine, with no sign of any proxy in it or in the settings.
+    # It names this machine, with no sign of any proxy in it or in the settings. Anyone can say so.
+    at_localhost: bool
+    # It also came from loopback, which a request to a container's published port does not.
     local: bool
 
     @property
@@ -44,13 +46,12 @@ def sender_of(scope: Scope, settings: Settings) -> Sender:
     hops = ",".join(headers.getlist("x-forwarded-for")).split(",")
     while hops and is_trusted(address) and (hop := _parse(hops.pop())):
         address = hop
-    local = (
+    at_localhost = (
         settings.is_private
-        and peer.is_loopback
         and _names_loopback(headers.get("host", ""))
         and not any(name in headers for name in PROXY_HEADERS)
     )
-    return Sender(address, is_trusted(peer), local)
+    return Sender(address, is_trusted(peer), at_localhost, at_localhost and peer.is_loopback)
 
 
 def _names_loopback(host: str) -> bool:

@@ -22,6 +22,7 @@ class Credentials:
     # The hash of the browser's key.
     reader: str | None
     network: str
+    at_localhost: bool
     local: bool
 
 
@@ -62,10 +63,12 @@ class Access:
             raise self._not_joined()
         if given.local:
             return Caller("local", reader=given.reader)
-        return Caller("visitor", reader=given.reader, network=given.network)
+        return Caller("visitor", None, given.reader, given.network, capped=self.is_capped(given))
 
-    def is_visitor(self, given: Credentials) -> bool:
-        return self._mode == "open" and not given.local and not self.is_instructor(given.token)
+    def is_capped(self, given: Credentials) -> bool:
+        """Under Compose the owner is a visitor too, but is held by the quotas alone."""
+        is_owner = given.at_localhost or self.is_instructor(given.token)
+        return self._mode == "open" and not is_owner
 
     def person(self, given: Credentials) -> Person:
         """Whose runs to list or withdraw. A browser has its own, even the instructor's."""

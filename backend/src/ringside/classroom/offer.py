@@ -11,7 +11,7 @@ from ringside.config.file import Where, dotted, read_config
 from ringside.config.settings import Settings
 from ringside.config.wording import unknown
 from ringside.errors import Refusal, StartError, clip
-from ringside.storage.callers import Role
+from ringside.storage.callers import Caller
 
 # A run holds its slot for a multiple of this, so in a class it decides how long the others wait.
 DURATION = "duration_s"
@@ -35,11 +35,11 @@ class Offers:
     course: Catalogue
     public: Catalogue
 
-    def to(self, role: Role) -> Catalogue:
+    def to(self, caller: Caller) -> Catalogue:
         """The course's choice of labs and its bounds are for everyone but their author."""
-        if role == "instructor":
+        if caller.role == "instructor":
             return self.whole
-        return self.public if role == "visitor" else self.course
+        return self.public if caller.capped else self.course
 
 
 def offers(catalogue: Catalogue, settings: Settings) -> Offers:

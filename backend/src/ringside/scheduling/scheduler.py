@@ -119,7 +119,7 @@ class Scheduler:
         vary: tuple[str, Sequence[object]] | None = None,
     ) -> AcceptedRun:
         """Queues a run, or joins the caller to an identical live one unless `fresh` is set."""
-        lab = self._offers.to(caller.role).find(lab_id)
+        lab = self._offers.to(caller).find(lab_id)
         params, variation = check_request(lab, given, vary)
         self.require_open()
         self._store.require_usable()

@@ -9,13 +9,15 @@ type Role = Literal["local", "instructor", "student", "visitor"]
 
 @dataclass(frozen=True)
 class Caller:
-    """Whoever made a request. All but `network` is stored with it."""
+    """Whoever made a request. All but `network` and `capped` is stored with it."""
 
     role: Role
     student_id: int | None = None
     # The hash of the key that the browser keeps. A student's is left out.
     reader: str | None = None
     network: str | None = None
+    # They may ask for no longer a run than the public may.
+    capped: bool = False
 
     @classmethod
     def student(cls, student_id: int) -> Self:
