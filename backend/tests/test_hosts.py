@@ -187,27 +187,27 @@ def test_a_host_that_is_fixed_is_noticed_without_a_restart(instance, tmp_path):
         until(lambda: backend.api.get("/health").is_success, "another look at the host")
 
 
-def test_a_lost_image_is_our_fault_and_the_next_run_works(engine_instance, tmp_path):
+def test_a_lost_image_is_built_again_for_the_run_that_missed_it(engine_instance, tmp_path):
     # An image of its own: installations with the same content share one.
     build_dir = shutil.copytree(engine_instance.settings.build_dir, tmp_path / "build")
     (build_dir / "image/rootfs/doomed").write_text("doomed")
     instance = engine_instance.with_settings(build_dir=build_dir, data_dir=tmp_path / "data")
     with Backend(instance) as backend:
         instance.ask_engine("rmi", backend.finish()["environment"]["image_id"])
-        error = backend.finish()["error"]
-        assert (error["kind"], error["code"]) == ("internal", "engine")
         assert backend.finish()["status"] == "succeeded"
+        assert backend.output.count("Building the lab image") == 2
 
 
 def test_a_second_look_after_an_engine_fault_sweeps_nothing(instance, tmp_path):
-    instance = instance.with_settings(labs_dir=trial.write_catalogue(tmp_path / "labs"))
+    labs_dir = trial.write_catalogue(tmp_path / "labs")
+    instance = instance.with_settings(labs_dir=labs_dir, engine_wait_s=0)
     with Backend(instance) as backend:
         image_id = backend.finish()["environment"]["image_id"]
         # It stands for a live run in another slot.
         label = f"--label=ringside.installation={instance.installation.id}"
         instance.ask_engine("create", "--network=none", label, image_id)
         instance.settings.seccomp_profile.unlink()
-        assert backend.finish()["error"]["code"] == "engine"
+        assert backend.finish()["error"]["code"] == "host"
         until(lambda: backend.api.get("/health").status_code == 503, "the second look")
         assert len(instance.containers()) == 1
         instance.ask_engine("rm", *instance.containers())
