@@ -231,6 +231,6 @@ def test_openapi_describes_every_route_and_no_page_loads_from_elsewhere(backend)
     served = {(m.upper(), path.removeprefix("/api/v1")) for path in paths for m in paths[path]}
     assert served == documented
     body = paths["/api/v1/runs"]["post"]["requestBody"]["content"]["application/json"]
-    assert list(body["schema"]["properties"]) == ["lab", "params", "fresh", "priority"]
+    assert list(body["schema"]["properties"]) == ["lab", "params", "vary", "fresh", "priority"]
     for page in ("docs", "redoc", "api/docs", "api/v1/docs"):
         assert backend.api.get(backend.url + page).status_code == 404

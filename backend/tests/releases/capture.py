@@ -34,6 +34,9 @@ def hold_class(backend):
     for run in runs:
         backend.wait_for(run, "end")
     runs.append(backend.wait_for(ask(first, "reuseport"), "end"))
+    vary = {"param": "conns", "values": [1, 8]}
+    varied = second.post("/runs", lab="three-servers", params={"duration_s": 1}, vary=vary)
+    runs.append(backend.wait_for(varied.raise_for_status().json(), "end"))
     instructor.pause()
     waiting = ask(first, "three-servers")
     second.post("/class/predictions", question="a-question", choice=1).raise_for_status()
