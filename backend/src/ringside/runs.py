@@ -200,6 +200,14 @@ class Vary(ApiModel, Variation):
 
     points: list[VaryPoint] = []
 
+    def curves(self) -> dict[tuple[str, str, str], dict[int, Comparison]]:
+        """By row, baseline and metric: the comparison at each value where there was one."""
+        curves: dict[tuple[str, str, str], dict[int, Comparison]] = {}
+        for point in self.points:
+            for each in point.comparisons:
+                curves.setdefault((each.row, each.baseline, each.metric), {})[point.value] = each
+        return curves
+
 
 class RunSummary(ApiModel):
     """What a run that succeeded has measured. A row holds a value for each column's key."""

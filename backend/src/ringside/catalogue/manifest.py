@@ -304,6 +304,9 @@ class Manifest(ManifestModel):
     def containers_at(self, params: Params) -> list[Container]:
         return [container for container in self.containers if container.applies(params)]
 
+    def comparison_rules_at(self, params: Params) -> list[ComparisonRule]:
+        return [r for r in self.headline if isinstance(r, ComparisonRule) and r.applies(params)]
+
     def memory_bytes(self, params: Params) -> float:
         return _evaluate(self.estimates.memory_bytes, self.effective(params))
 

@@ -75,12 +75,8 @@ def _print_points(console: Console, vary: Vary, name: Column, columns: list[Colu
         notes += [f"{at}: {point.error.message}"] if point.error else []
     _print_rows(console, rows, name, brief)
     _print_list(console, "Notes", notes)
-    curves: dict[tuple[str, str, str], list[tuple[list[str], Comparison]]] = {}
-    for point in vary.points:
-        for each in point.comparisons:
-            key = (each.row, each.baseline, each.metric)
-            curves.setdefault(key, []).append(([f"{point.value:,}"], each))
-    if lines := [line for curve in curves.values() for line in curve]:
+    curves = vary.curves().values()
+    if lines := [([f"{value:,}"], each) for curve in curves for value, each in curve.items()]:
         _print_table(console, _comparisons_table(lines, name, columns, vary.param))
 
 

@@ -55,10 +55,7 @@ def write_crossover(lab: Manifest, params: Params, vary: Vary) -> str | None:
 
 
 def _contests(lab: Manifest, params: Params, vary: Vary) -> Iterator[Contest]:
-    curves: dict[tuple[str, str, str], dict[int, Comparison]] = {}
-    for point in vary.points:
-        for each in point.comparisons:
-            curves.setdefault((each.row, each.baseline, each.metric), {})[point.value] = each
+    curves = vary.curves()
     nouns = {column.key: column.in_words for column in lab.columns_at(params)}
     for rule in _rules(lab, params, list(curves)):
         for row in rule.rows:
@@ -73,7 +70,7 @@ def _contests(lab: Manifest, params: Params, vary: Vary) -> Iterator[Contest]:
 
 
 def _rules(lab: Manifest, params: Params, keys: list[tuple[str, str, str]]) -> list[ComparisonRule]:
-    if rules := [r for r in lab.headline if isinstance(r, ComparisonRule) and r.applies(params)]:
+    if rules := lab.comparison_rules_at(params):
         return rules
     first = [key for key in keys if key[2] == keys[0][2]][:MAX_UNRULED_PAIRS]
     return [ComparisonRule(rows=[row], baseline=base, metric=metric) for row, base, metric in first]

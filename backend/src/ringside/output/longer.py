@@ -2,7 +2,7 @@
 
 import math
 
-from ringside.catalogue.manifest import ComparisonRule, IntParam, Manifest, Params
+from ringside.catalogue.manifest import IntParam, Manifest, Params
 from ringside.runs import EQUIVALENT_WITHIN, Comparison, Longer
 
 # The part of a half-width that no length of run removes, as in labs/src/measure/statistics.hpp.
@@ -17,7 +17,7 @@ def longer_run(lab: Manifest, params: Params, comparisons: list[Comparison]) -> 
     param = lab.params.get(lab.length)
     if not unresolved or not isinstance(param, IntParam) or not param.applies(params):
         return None
-    rules = [r for r in lab.headline if isinstance(r, ComparisonRule) and r.applies(params)]
+    rules = lab.comparison_rules_at(params)
     leading = [c for c in unresolved if any(r.covers(c.row, c.baseline, c.metric) for r in rules)]
     factor = max(LEAST_FACTOR, *map(_time_factor, leading or unresolved))
     length = int(params[lab.length])

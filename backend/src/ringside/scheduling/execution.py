@@ -88,7 +88,7 @@ class Execution(StartListener):
         self._recorder.telemetry.forwarder = forwarder()
         self._allowed_s = deadline_for(self.estimate_s, grace_s)
         self._deadline = Deadline(self._allowed_s, self._expire)
-        self._begin(self._runner, self._job(None, slot))
+        self._begin(self._job(None, slot))
         self._deadline.resume()
         try:
             cut_short = await self._measure_each(slot)
@@ -175,9 +175,7 @@ class Execution(StartListener):
         """Tries again if the engine fails before the lab has written a line, as nothing is lost."""
         while True:
             began_s, left_s, outages = now_s(), self._deadline.left_s, self._readiness.outages
-            outcome = await self._run_container(
-                self._runner, self._job(self._recorder.step.container, slot)
-            )
+            outcome = await self._run_container(self._job(self._recorder.step.container, slot))
             spent_s = now_s() - began_s
             hung = self._interrupt.is_set() and not self.stopping
             failed = outcome is not None and outcome.error and outcome.error.code == "engine"
@@ -202,12 +200,12 @@ class Execution(StartListener):
             self._deadline.resume()
             self._recorder.describe(self._runner.conditions(self._job(None, slot)).facts)
 
-    async def _run_container(self, runner: Runner, job: Job) -> Outcome | None:
+    async def _run_container(self, job: Job) -> Outcome | None:
         try:
-            ending = await runner.run(job, self, self._interrupt)
+            ending = await self._runner.run(job, self, self._interrupt)
         except SysctlMissing as missing:
             self._guarded(self._recorder.output.finish)
-            return self._stopped_as or await self._run_without(missing, runner, job)
+            return self._stopped_as or await self._run_without(missing, job)
         except RunnerFault as fault:
             self._guarded(self._recorder.output.finish)
             return self._stopped_as or failure("internal", fault.code, str(fault))
@@ -217,16 +215,14 @@ class Execution(StartListener):
             ending, job.limits.memory_mib, last_fault
         )
 
-    async def _run_without(
-        self, missing: SysctlMissing, runner: Runner, job: Job
-    ) -> Outcome | None:
+    async def _run_without(self, missing: SysctlMissing, job: Job) -> Outcome | None:
         container = self._recorder.step.container
         if container is None or missing.name not in container.optional_sysctls:
             return failure("unsupported_host", missing.code, str(missing))
         sysctls = {name: value for name, value in job.sysctls.items() if name != missing.name}
         self._recorder.describe(container_fact(container, sysctls))
         arguments = [*job.arguments, "--absent", missing.name, str(missing)]
-        return await self._run_container(runner, replace(job, arguments=arguments, sysctls=sysctls))
+        return await self._run_container(replace(job, arguments=arguments, sysctls=sysctls))
 
     def _job(self, container: Container | None, slot: Slot) -> Job:
         arguments = ["run", self.lab.id]
@@ -256,8 +252,8 @@ class Execution(StartListener):
             sysctls=container.sysctls_at(self._recorder.present.params),
         )
 
-    def _begin(self, runner: Runner, job: Job) -> None:
-        conditions = runner.conditions(job)
+    def _begin(self, job: Job) -> None:
+        conditions = self._runner.conditions(job)
         facts: dict[str, Fact] = {"version": checkout.version(), **conditions.facts}
         if granted := [*job.allows.capabilities, *job.allows.syscalls]:
             facts["also_allowed"] = ", ".join(granted)
