@@ -4,21 +4,16 @@ import { WITHDRAWN } from '../../src/lab/announce';
 import { isBusy } from '../../src/lab/lab-state';
 import { FakeBackend, refusal } from './fake-backend';
 import { SUMMARY } from './runs';
-import { CONNS, Tab, aStorage, settle } from './tab';
+import { CONNS, Tab, closeBrowser, openBrowser, settle } from './tab';
 
 let backend: FakeBackend;
 
 beforeEach(() => {
   backend = new FakeBackend();
-  vi.useFakeTimers();
-  vi.stubGlobal('fetch', backend.fetch);
-  vi.stubGlobal('localStorage', aStorage());
-  vi.stubGlobal('sessionStorage', aStorage());
+  openBrowser(backend);
 });
 afterEach(() => {
-  Tab.closeAll();
-  vi.useRealTimers();
-  vi.unstubAllGlobals();
+  closeBrowser();
 });
 
 const postedPaths = () => backend.posts.map(({ path }) => path);

@@ -1,6 +1,6 @@
 // A reader with several tabs and pages: their live runs, and the form in the address.
 import * as fc from 'fast-check';
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { loadManifest } from '../../src/build/manifests';
 import { nameMatches } from '../../src/class/names';
 import { createApi } from '../../src/client/api';
@@ -16,7 +16,7 @@ import { initialState } from '../../src/lab/run-state';
 import { ownVerdict } from '../../src/lab/verdicts';
 import { FakeBackend, refusal } from './fake-backend';
 import { aRun } from './runs';
-import { CONNS, Tab, aStorage, settle } from './tab';
+import { CONNS, Tab, closeBrowser, openBrowser, settle } from './tab';
 
 const SERVERS = loadManifest('three-servers');
 let backend: FakeBackend;
@@ -24,16 +24,11 @@ let pages: Following[];
 
 beforeEach(() => {
   [backend, pages] = [new FakeBackend(), []];
-  vi.useFakeTimers();
-  vi.stubGlobal('fetch', backend.fetch);
-  vi.stubGlobal('localStorage', aStorage());
-  vi.stubGlobal('sessionStorage', aStorage());
+  openBrowser(backend);
 });
 afterEach(() => {
-  Tab.closeAll();
   for (const page of pages) page.close();
-  vi.useRealTimers();
-  vi.unstubAllGlobals();
+  closeBrowser();
 });
 
 /** The bar of a page with no lab. */

@@ -8,6 +8,7 @@ import { announceLab } from '../../src/lab/announce';
 import { LabController } from '../../src/lab/controller';
 import { initialLabState } from '../../src/lab/lab-state';
 import { savedRunStore } from '../../src/lab/saved-run';
+import type { FakeBackend } from './fake-backend';
 import { aRun } from './runs';
 
 export const CONNS = {
@@ -96,4 +97,18 @@ export class Tab {
     this.controller.close();
     return Tab.open();
   }
+}
+
+/** A browser with empty storage and a fake clock, which reaches only this backend. */
+export function openBrowser(backend: FakeBackend): void {
+  vi.useFakeTimers();
+  vi.stubGlobal('fetch', backend.fetch);
+  vi.stubGlobal('localStorage', aStorage());
+  vi.stubGlobal('sessionStorage', aStorage());
+}
+
+export function closeBrowser(): void {
+  Tab.closeAll();
+  vi.useRealTimers();
+  vi.unstubAllGlobals();
 }
