@@ -120,10 +120,12 @@ target_link_libraries(ringside-lab PRIVATE ringside ringside-unmeasured)
 add_executable(reference-client EXCLUDE_FROM_ALL tests/reference_client.cpp)
 target_link_libraries(reference-client PRIVATE ringside ringside-unmeasured)
 
-# Readers build the examples by the commands in their first lines. These are for clang-tidy.
-file(GLOB example_sources CONFIGURE_DEPENDS examples/*.cpp examples/*/*.cpp)
+# The examples, the exercises and the compiler's driver are built elsewhere. This is for clang-tidy.
+file(GLOB example_sources CONFIGURE_DEPENDS
+  examples/*.cpp examples/*/*.cpp exercises/*/*.cpp image/*.cpp)
 add_library(examples OBJECT EXCLUDE_FROM_ALL ${example_sources})
 target_link_libraries(examples PRIVATE $<COMPILE_ONLY:ringside>)
+target_include_directories(examples PRIVATE exercises)
 add_dependencies(ringside-lab example-headers)
 
 find_package(Catch2 CONFIG REQUIRED)

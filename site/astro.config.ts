@@ -63,6 +63,7 @@ export default defineConfig({
         { label: '§8 I/O latency', items: [{ autogenerate: { directory: '08-io-latency' } }] },
         { label: '§9 Networking', items: [{ autogenerate: { directory: '09-networking' } }] },
         { label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] },
+        'exercises',
         { label: 'My runs', link: '/run/' },
         { label: 'Reference', items: ['setup', 'glossary', 'further-reading'] },
       ],

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from bootstrap import builds, conda, tools
+from bootstrap import builds, compiler_image, conda, tools
 from bootstrap.places import LABS, ROOT, SITE, build_dir, cache_dir
 from bootstrap.steps import SetupError, remove, run
 
@@ -36,7 +36,10 @@ def labs() -> None:
     if os.environ.get("RINGSIDE_ENABLE_BPF", "").strip().lower() not in OFF:
         builds.bpf(using)
     builds.image_context(using, builds.labs(using))
-    shutil.copytree(build_dir() / "image", HOME / "build/image")
+    compiler_image.stage(using)
+    for image in ("image", "compiler"):
+        shutil.copytree(build_dir() / image, HOME / "build" / image)
+    shutil.copytree(LABS / "exercises", HOME / "labs/exercises")
     for path in [LABS / "columns.json", *LABS.glob("*/lab.json"), *LABS.glob("image/*.json")]:
         target = HOME / path.relative_to(ROOT)
         target.parent.mkdir(parents=True, exist_ok=True)

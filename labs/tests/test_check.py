@@ -1,4 +1,4 @@
-"""`ringside check` names each classic bug, which is planted in a program of the tutorial."""
+"""`ringside check` names each classic bug, planted here if no exercise's starter has it."""
 
 import json
 import re
@@ -17,10 +17,7 @@ LABS = Path(__file__).parents[1]
 REST = "connection.unsent = connection.unsent.subspan(result);"
 # The program, the text to replace and its replacement, by the fault that this plants.
 PLANTED = {
-    "no-echo": ("first", "connection.unsent = std::span(connection.buffer).first(result);", ""),
     "stops-receiving": ("first", REST, f"{REST} if (connection.unsent.empty()) return;"),
-    "leaked-connection": ("first", "      close(fd);\n", ""),
-    "short-send": ("first", REST, "connection.unsent = {};"),
     "resent": (
         "first",
         REST,
@@ -31,13 +28,6 @@ PLANTED = {
         "std::array<char, 4096> buffer{};",
         "static inline std::array<char, 4096> shared{}; std::array<char, 4096>& buffer = shared;",
     ),
-    "full-queue": ("first", "io_uring_sq_space_left(&ring_) >= kMostPerCompletion", "true"),
-    "goes-silent": (
-        "multishot",
-        "(cqe.flags & IORING_CQE_F_MORE) == 0)",
-        "(cqe.flags & IORING_CQE_F_MORE) == 0 && cqe.res != -ENOBUFS)",
-    ),
-    "drops-client": ("multishot", " && cqe.res != -ENOBUFS", ""),
     "no-back-pressure": ("multishot", " && waiting.size() < kMostWaiting", ""),
 }
 HABITS = {

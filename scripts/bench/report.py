@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from bench import (
     coroutines,
+    exercises,
     first_start,
     kills,
     lab,
@@ -41,6 +42,8 @@ SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
     "coro-echo": coroutines.echo,
     "coro-http": coroutines.http,
     "coro-count": coroutines.count,
+    "exercises": exercises.repeatable,
+    "verdict-time": exercises.verdict_time,
     "class": lecture.measure,
     "streams": streams.measure,
     "stored": stored.measure,

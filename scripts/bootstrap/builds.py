@@ -35,7 +35,9 @@ def claim_build_dir() -> None:
 def labs_inputs(tools: Tools, target: str = "ringside-lab") -> str:
     """The same wherever the sources are, so that an installed package can reuse a build."""
     version = json.loads((ROOT / "package.json").read_bytes())["version"]
-    code = sources(LABS, skip=["image", *(["tests"] if target == "ringside-lab" else [])])
+    code = sources(
+        LABS, skip=["image", "exercises", *(["tests"] if target == "ringside-lab" else [])]
+    )
     return fingerprint(str(tools.toolchain), version, *code, within=LABS)
 
 
@@ -128,7 +130,7 @@ def drop_outdated_bpf(tools: Tools) -> None:
         remove(tree)
 
 
-def _libraries(tools: Tools, binary: Path) -> dict[str, Path]:
+def libraries(tools: Tools, binary: Path) -> dict[str, Path]:
     """What the binary loads, by its place in the image. All of it is the toolchain's."""
     sysroot = next(tools.toolchain.glob("*-conda-linux-gnu/sysroot"))
     loader = next(sysroot.glob("lib*/ld-linux-*.so.*"))
@@ -155,7 +157,7 @@ def image_context(tools: Tools, binary: Path) -> None:
 
     def stage() -> None:
         remove(folder)
-        for place, source in {**_libraries(tools, binary), **ours}.items():
+        for place, source in {**libraries(tools, binary), **ours}.items():
             target = folder / "rootfs" / place
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bootstrap import builds, diagrams, telemetry_stack, tidy, tools
+from bootstrap import builds, compiler_image, diagrams, telemetry_stack, tidy, tools
 from bootstrap.places import LABS, ROOT, SITE, build_dir
 from bootstrap.steps import sources
 from bootstrap.tools import Tools
@@ -38,7 +38,7 @@ UNIT_TESTS = shlex.quote(str(build_dir() / "sanitize/unit-tests"))
 
 CONFORMANCE = "labs/tests/test_conformance.py"
 PROGRAMS = "labs/tests/test_programs.py"
-CHECKER = "labs/tests/test_check.py"
+CHECKER = ["labs/tests/test_check.py", "labs/tests/test_exercises.py"]
 CPP_LAYERS = "labs/tests/test_layers.py"
 RECIPES = "scripts/tests/test_recipes.py"
 # These download, or need root.
@@ -62,7 +62,7 @@ site_packages = partial(builds.site_packages, checks=True)
 sanitized = partial(builds.labs, variant="sanitize")
 unit_tests = partial(builds.labs, variant="sanitize", target="unit-tests")
 BROWSER: list[Need] = [site_packages, builds.site, tools.with_browser]
-SERVED: list[Need] = [builds.whole_image, builds.site]
+SERVED: list[Need] = [builds.whole_image, compiler_image.stage, builds.site]
 BOTH_BUILDS: list[Need] = [builds.labs, sanitized]
 
 
@@ -78,7 +78,11 @@ def _pytest(tier: str, title: str, arguments: str, *needs: Need) -> Suite:
 def _playwright(title: str, arguments: str, image: Need) -> Suite:
     command = "env PLAYWRIGHT_JUNIT_OUTPUT_FILE={report} npm run -s test:browser --"
     return Suite(
-        "site", title, f"{command} --reporter=list,junit {arguments}", [*BROWSER, image], SITE
+        "site",
+        title,
+        f"{command} --reporter=list,junit {arguments}",
+        [*BROWSER, image, compiler_image.stage],
+        SITE,
     )
 
 
@@ -133,7 +137,7 @@ SLOW = [
         _pytest(
             "servers",
             "the tutorial's programs, and the checker",
-            f"{PROGRAMS} {CHECKER}",
+            " ".join([PROGRAMS, *CHECKER]),
             builds.labs,
             builds.site,
             tools.build_ghz,
@@ -177,7 +181,7 @@ ALONE = [
     _pytest(
         "labs",
         "lab tests",
-        f"labs {_without(CONFORMANCE, PROGRAMS, CHECKER, CPP_LAYERS)}",
+        f"labs {_without(CONFORMANCE, PROGRAMS, *CHECKER, CPP_LAYERS)}",
         *BOTH_BUILDS,
         builds.bpf,
         tools.build_ghz,

@@ -8,7 +8,17 @@ import subprocess
 from collections.abc import Callable
 from typing import NoReturn
 
-from bootstrap import background, builds, checks, conda, diagrams, environment, installed, tools
+from bootstrap import (
+    background,
+    builds,
+    checks,
+    compiler_image,
+    conda,
+    diagrams,
+    environment,
+    installed,
+    tools,
+)
 from bootstrap.places import INSTALLED, ROOT, SITE
 from bootstrap.steps import SetupError, say
 from bootstrap.tools import Tools
@@ -59,6 +69,7 @@ def _cli(args: list[str]) -> int:
     def build_image() -> None:
         build_bpf_if_on(using)
         builds.image_context(using, labs(using))
+        compiler_image.stage(using)
 
     if command == "lab":
         build_bpf_if_on(using)
@@ -88,6 +99,7 @@ def _build(_args: list[str]) -> int:
 def _bench(args: list[str]) -> int:
     using = tools.install(checks=True)
     builds.image_context(using, builds.labs(using))
+    compiler_image.stage(using)
     builds.labs(using, target="reference-client")
     if not args or "generator" in args:
         tools.build_ghz(using)

@@ -148,6 +148,37 @@ class RunError(ApiModel):
     diagnostics: list[str] = []
 
 
+class Fault(ApiModel):
+    """A classic bug, as the checker names it. `section` is a path on the site."""
+
+    id: Name
+    says: Sentence
+    evidence: Sentence
+    advice: Sentence
+    section: Annotated[str, Field(pattern=r"^/[\w/-]+(#[\w-]+)?$")]
+
+
+class CheckedCase(ApiModel):
+    id: Name
+    does: Sentence
+    fault: Fault | None
+    measured: Sentence | None = None
+
+
+class Check(ApiModel):
+    """The cases that a reader's server was put through. They stop at the first fault."""
+
+    passed: bool
+    cases: list[CheckedCase]
+
+
+class CompilerNote(ApiModel):
+    line: int
+    column: int
+    severity: Literal["error", "warning"]
+    message: str
+
+
 class Link(ApiModel):
     title: str
     url: str
@@ -257,6 +288,8 @@ class Run(ApiModel):
     warnings: list[RunWarning] = []
     error: RunError | None = None
     cancelled_by: CancelledBy | None = None
+    # Only for an exercise whose code compiled.
+    check: Check | None = None
 
     @classmethod
     def new(cls, lab: Manifest, params: Params, vary: Variation | None = None) -> Self:
@@ -292,6 +325,7 @@ class Outcome:
     error: RunError | None = None
     trace_id: str | None = None
     cancelled_by: CancelledBy | None = None
+    check: Check | None = None
 
 
 def request_key(lab: Manifest, params: Params, vary: Variation | None = None) -> str:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from functools import partial
 
+from ringside.catalogue.exercises import Exercises
 from ringside.catalogue.loading import Catalogue
 from ringside.classroom.access import Access
 from ringside.classroom.offer import Offers, offers
@@ -34,6 +35,7 @@ class Service:
 
     settings: Settings
     offers: Offers
+    exercises: Exercises
     store: Store
     journal: Journal
     readiness: Readiness
@@ -67,7 +69,7 @@ async def open_service(
     examine: Examine | None = None,
 ) -> AsyncIterator[Service]:
     """Opens the store and starts the scheduler. `examine` replaces the search for an engine."""
-    on_offer = offers(catalogue, settings)
+    on_offer, exercises = offers(catalogue, settings), Exercises(settings.labs_dir)
     if installation.instructor_secret() is None:
         installation.new_instructor_secret()
     if loss := installation.lost_database():
@@ -85,6 +87,7 @@ async def open_service(
         service = Service(
             settings=settings,
             offers=on_offer,
+            exercises=exercises,
             store=store,
             journal=journal,
             readiness=readiness,

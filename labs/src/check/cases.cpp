@@ -1,10 +1,14 @@
 #include "check/cases.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
 #include <csignal>
 
 #include "base/host.hpp"
 #include "base/non_movable.hpp"
+#include "check/syscall_count.hpp"
 
 namespace ringside {
 namespace {
@@ -15,10 +19,14 @@ constexpr unsigned kBurstClients = 900;  // Under the 1,024 descriptors that sel
 // While the server is stopped, whatever the clients do piles up for its next turn.
 class Paused : NonMovable {
  public:
-  explicit Paused(Subject& server) : server_(server) { server_.signal(SIGSTOP); }
-  ~Paused() { server_.signal(SIGCONT); }
+  explicit Paused(Subject& server) : server_(server) { signal(SIGSTOP); }
+  ~Paused() { signal(SIGCONT); }
 
  private:
+  void signal(int number) const {
+    for (const pid_t pid : server_.processes()) ::kill(pid, number);
+  }
+
   Subject& server_;
 };
 
@@ -118,6 +126,23 @@ void departures(Subject& server) {
   for (int turn = 0; turn < 100; ++turn) converse(stayer.will_send(kShortBytes));
 }
 
+void batching(Subject& server) {
+  constexpr unsigned kClients = 400;
+  constexpr double kMostPerEcho = 0.1;
+  std::vector<CheckClient> clients;
+  while (clients.size() < kClients) clients.push_back(served_client(server));
+  const std::vector<pid_t> processes = server.processes();
+  if (processes.size() != 1) throw std::runtime_error("This case needs a server of one process.");
+  const auto all_send = [&] {
+    for (CheckClient& client : clients) client.will_send(kShortBytes).push();
+  };
+  const std::uint64_t calls = count_syscalls(processes[0], all_send, [&] { converse(clients); });
+  const double per_echo = static_cast<double>(calls) / kClients;
+  server.measured = fmt::format("It made {} system calls for {} echoes, which is {:.2f} for each.",
+                                calls, kClients, per_echo);
+  if (per_echo >= kMostPerEcho) throw Misbehaviour(Symptom::wasteful, server.measured);
+}
+
 constexpr auto kCases = std::to_array<Case>({
     {"one-message", "A client sends one short message.", one_message},
     {"many-messages", "It sends a thousand, one at a time.", many_messages},
@@ -130,10 +155,22 @@ constexpr auto kCases = std::to_array<Case>({
     {"streams", "Twelve clients stream at once, each at its own pace.", streams},
     {"burst", "900 clients all send while the server is paused.", burst},
     {"departures", "Clients reset or close their connections at awkward moments.", departures},
+    {"batching", "400 clients send at once, and an echo must cost under 0.1 system calls.",
+     batching, true},
 });
 
 }  // namespace
 
-std::span<const Case> all_cases() { return kCases; }
+std::vector<Case> choose_cases(std::span<const std::string> ids) {
+  for (const std::string& id : ids) {
+    if (std::ranges::find(kCases, id, &Case::id) == kCases.end())
+      throw UsageError(fmt::format("there is no case '{}'", id));
+  }
+  std::vector<Case> chosen;
+  std::ranges::copy_if(kCases, std::back_inserter(chosen), [&](const Case& each) {
+    return ids.empty() ? !each.on_request : std::ranges::find(ids, each.id) != ids.end();
+  });
+  return chosen;
+}
 
 }  // namespace ringside

@@ -77,6 +77,10 @@ constexpr ClassicBug kCrash{"crash", "The server ends while it has clients.",
 constexpr ClassicBug kSigpipe{"sigpipe", "A client that has left kills the server.",
                               "Send with MSG_NOSIGNAL, or ignore SIGPIPE.",
                               "/09-networking/in-cpp/#options"};
+constexpr ClassicBug kUnbatched{
+    "unbatched", "Each echo costs too many system calls.",
+    "Handle every completion that is ready, and then submit all the new requests in one call.",
+    "/08-io-latency/rings/#batching-is-the-point"};
 
 struct Reading {
   std::string_view case_id;  // Empty for any case.
@@ -105,6 +109,8 @@ constexpr auto kReadings = std::to_array<Reading>({
     {"", Symptom::repeated, &kResent},
     {"", Symptom::crossed, &kBufferReused},
     {"", Symptom::changed, &kBufferReused},
+    {"", Symptom::scribbled, &kBufferReused},
+    {"", Symptom::wasteful, &kUnbatched},
     {"", Symptom::unbounded, &kNoBackPressure},
     {"", Symptom::ended, &kCrash},
 });

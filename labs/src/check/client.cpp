@@ -30,6 +30,21 @@ std::string count_of(std::uint64_t bytes) {
   return fmt::format("{} byte{}", fmt::group_digits(bytes), bytes == 1 ? "" : "s");
 }
 
+// free() keeps two words of its own at the start of the block, and leaves the rest as it was.
+bool looks_freed(std::string_view came, StreamPlace expected_at) {
+  constexpr std::size_t kOverwritten = 16;
+  std::array<char, kBytesToLocate> expected{};
+  fill_from(expected_at, expected);
+  if (came.size() < expected.size()) return false;
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (came[i] == expected.at(i)) continue;
+    if (i >= kOverwritten) return false;
+    ++wrong;
+  }
+  return wrong > kOverwritten / 2;
+}
+
 }  // namespace
 
 CheckClient::CheckClient(const Endpoint& server, unsigned id, Nanos patience, const Pace& pace)
@@ -149,6 +164,12 @@ Misbehaviour CheckClient::explain(std::string wrong) {
   read_on(wrong, kBytesToLocate);
   const std::string after = fmt::format("After {} came back correctly,", count_of(received_));
   const auto origin = locate(wrong);
+  if (!origin && looks_freed(wrong, {id_, received_})) {
+    return {Symptom::scribbled,
+            after +
+                " a few bytes came that no client had sent, and then the right ones again. "
+                "Memory looks like that once it has been freed."};
+  }
   if (!origin) return {Symptom::changed, after + " bytes came that no client had sent."};
   if (origin->client != id_) return {Symptom::crossed, after + " another client's bytes came."};
   if (origin->position < received_) {

@@ -19,10 +19,12 @@ enum class Symptom : std::uint8_t {
   lost,
   reordered,
   repeated,
-  crossed,  // Another client's bytes came.
-  changed,  // Bytes came that nobody sent.
+  crossed,    // Another client's bytes came.
+  changed,    // Bytes came that nobody sent.
+  scribbled,  // A reply began with such bytes, and went on correctly.
   unbounded,
-  ended,  // The server's process did.
+  wasteful,  // It made too many system calls.
+  ended,     // The server's process did.
 };
 
 // Its text is the evidence, as a sentence.

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "base/confined.hpp"
 #include "base/host.hpp"
 #include "check/cases.hpp"
 #include "check/classic_bugs.hpp"
@@ -12,11 +13,9 @@
 namespace ringside {
 namespace {
 
-// A client sees its connection end a moment before the server's process can be seen to have.
-constexpr Nanos kTimeToDie = 100ms;
-
 // Null if the server behaved.
-std::optional<Json> fault_in(const Case& test, Subject& subject, ServerProcess* process) {
+std::optional<Json> fault_in(const Case& test, bool is_last, Subject& subject,
+                             ServerProcess* process) {
   const ClassicBug* fault = nullptr;
   std::string evidence;
   try {
@@ -25,8 +24,7 @@ std::optional<Json> fault_in(const Case& test, Subject& subject, ServerProcess* 
     fault = &bug_behind(test.id, seen.symptom);
     evidence = seen.what();
   }
-  const bool is_last = &test == &all_cases().back();
-  const Nanos wait = fault != nullptr || is_last ? kTimeToDie : 0ns;
+  const Nanos wait = fault != nullptr || is_last ? kTimeToBeSeenDead : 0ns;
   if (const auto code = process != nullptr ? process->exit_code(wait) : std::nullopt) {
     fault =
         *code == kSignalExitBase + SIGPIPE ? &sigpipe_bug() : &bug_behind(test.id, Symptom::ended);
@@ -40,10 +38,12 @@ std::optional<Json> fault_in(const Case& test, Subject& subject, ServerProcess* 
               {"section", fault->section}};
 }
 
-ExitCode run_cases(Subject subject, ServerProcess* process) {
-  for (const Case& test : all_cases()) {
-    const auto fault = fault_in(test, subject, process);
-    emit("case", {{"id", test.id}, {"does", test.does}, {"fault", fault.value_or(Json())}});
+ExitCode run_cases(std::span<const Case> cases, Subject subject, ServerProcess* process) {
+  for (const Case& test : cases) {
+    const auto fault = fault_in(test, &test == &cases.back(), subject, process);
+    Json line{{"id", test.id}, {"does", test.does}, {"fault", fault.value_or(Json())}};
+    if (!subject.measured.empty()) line["measured"] = std::exchange(subject.measured, {});
+    emit("case", line);
     if (fault) return kFailed;
   }
   return kSuccess;
@@ -53,20 +53,21 @@ ExitCode run_cases(Subject subject, ServerProcess* process) {
 
 ExitCode check_server(const CheckOptions& options) {
   const Nanos patience = from_seconds(options.patience_s);
+  const std::vector<Case> cases = choose_cases(options.cases);
   if (options.pid != 0) {
-    const auto signal = [&](int number) { ::kill(options.pid, number); };
+    const auto itself = [&] { return std::vector{options.pid}; };
     return reporting_errors(
-        [&] { return run_cases({{.port = options.port}, signal, patience}, nullptr); });
+        [&] { return run_cases(cases, {{.port = options.port}, itself, patience}, nullptr); });
   }
-  require_port_placeholder(options.command);
+  const bool confined = options.program_bytes > 0;
+  if (!confined) require_port_placeholder(options.command);
+  const std::string command = confined ? receive_program(options.program_bytes) : options.command;
   end_with_caller(options.lifeline);
   return reporting_errors([&] {
-    const ServerKind kind = outside_server("checked");
-    ServerProcess process(kind, {.cpus = allowed_cpus(), .command = options.command});
-    const auto signal = [&](int number) {
-      for (const pid_t pid : process.members()) ::kill(pid, number);
-    };
-    return run_cases({process.await_ready(), signal, patience}, &process);
+    const ServerKind kind = confined ? confined_server("checked") : outside_server("checked");
+    ServerProcess process(kind, {.cpus = allowed_cpus(), .command = command});
+    const auto members = [&] { return process.members(); };
+    return run_cases(cases, {process.await_ready(), members, patience}, &process);
   });
 }
 

@@ -42,6 +42,7 @@ struct RunOptions {
   std::string lab;
   std::vector<std::string> servers;
   std::vector<std::string> commands;  // Outside servers, each as NAME=COMMAND.
+  std::size_t program_bytes = 0;      // Of one more, which comes on standard input.
   std::vector<std::string> settings;
   std::vector<int> cpus;
   Grant grant;
@@ -55,9 +56,11 @@ struct RunOptions {
   std::string scratch = "/var/tmp";  // Unlike /tmp, it is rarely in memory.
 };
 
-// Either a command to start, or the port and process of a server that is running.
+// A command to start, a program on standard input, or the port and process of a running server.
 struct CheckOptions {
   std::string command;
+  std::size_t program_bytes = 0;
+  std::vector<std::string> cases;
   std::uint16_t port = 0;
   int pid = 0;
   double patience_s = 2;

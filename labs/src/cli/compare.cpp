@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/confined.hpp"
 #include "cli/commands.hpp"
 #include "lab/echo_lab.hpp"
 #include "servers/outside.hpp"
@@ -57,6 +58,12 @@ ExitCode compare_servers(const RunOptions& options) {
   for (const std::string& server : options.servers) rows.push_back(built_in_row(server, rows));
   for (const std::string& assignment : options.commands)
     rows.push_back(outside_row(assignment, rows, outsiders));
+  if (options.program_bytes > 0) {
+    rows.push_back({.name = "yours",
+                    .server = &outsiders.emplace_back(confined_server("yours")),
+                    .telemetry = TelemetryLevel::off,
+                    .command = receive_program(options.program_bytes)});
+  }
   if (rows.empty() || rows.size() > kMostServers)
     throw UsageError(fmt::format("name from 1 to {} servers", kMostServers));
 

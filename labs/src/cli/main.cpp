@@ -110,6 +110,14 @@ void add_run_options(CLI::App& command, RunOptions& options) {
                      "Which of the manifest's containers this is");
 }
 
+CLI::Option* add_program_option(CLI::App& command, std::size_t& bytes) {
+  return command
+      .add_option("--program-bytes", bytes,
+                  "An exercise's server, of this size, comes on standard input and runs confined")
+      ->check(between(1, 1e8))
+      ->default_str("");
+}
+
 CLI::App* add_compare(CLI::App& app, RunOptions& options) {
   CLI::App* command = app.add_subcommand("compare", "Measure any servers against the first");
   command->add_option("servers", options.servers, "NAME, or NAME:bare for one with no telemetry")
@@ -119,6 +127,7 @@ CLI::App* add_compare(CLI::App& app, RunOptions& options) {
       ->allow_extra_args(false)
       ->excludes("--run-id")
       ->default_str("");
+  add_program_option(*command, options.program_bytes)->excludes("--run-id");
   options.lab = "three-servers";
   command->add_option("--like", options.lab, "The lab whose parameters and load it has")
       ->check(CLI::IsMember({"three-servers", "service"}));
@@ -133,7 +142,11 @@ CLI::App* add_check(CLI::App& app, CheckOptions& options) {
   CLI::Option* port = subject->add_option("--port", options.port, "Its port, if it is running")
                           ->check(between(1, 65535))
                           ->default_str("");
+  add_program_option(*subject, options.program_bytes);
   subject->require_option(1);
+  command->add_option("--case", options.cases, "Run only the cases that are named")
+      ->allow_extra_args(false)
+      ->default_str("");
   port->needs(command->add_option("--pid", options.pid, "Its process, which some cases pause")
                   ->check(between(2, INT32_MAX))
                   ->needs(port)

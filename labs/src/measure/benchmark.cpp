@@ -27,7 +27,6 @@ constexpr std::uint64_t kMinCountedRequests = 500;  // In a slice that ends by c
 constexpr Nanos kCountedSliceTimeout = 10s;
 constexpr Nanos kStall = 2s;  // A slice that overruns by this much, in a row that may stall.
 constexpr Nanos kStopTimeout = 2s;
-constexpr Nanos kTimeToBeSeenDead = 100ms;
 constexpr double kMostCpuOutOfTurn = 0.03;  // Of the core, for an outside server.
 constexpr double kSpansPerCall = 2;         // The call, and its handler.
 

@@ -153,7 +153,7 @@ std::optional<int> ServerProcess::exit_code(Nanos wait) {
   for (const Clock::time_point deadline = Clock::now() + wait; pid_ > 0;) {
     if (int status = 0; ::waitpid(pid_, &status, WNOHANG) == pid_) {
       pid_ = -1;
-      exit_code_ = WIFSIGNALED(status) ? kSignalExitBase + WTERMSIG(status) : WEXITSTATUS(status);
+      exit_code_ = as_shell_code(status);
     } else if (Clock::now() < deadline) {
       std::this_thread::sleep_for(1ms);
     } else {

@@ -15,6 +15,9 @@
 
 namespace ringside {
 
+// A client sees its connection end a moment before the server's process can be seen to have.
+inline constexpr Nanos kTimeToBeSeenDead = 100ms;
+
 // What a server's process used: CPU time, context switches, system calls and memory.
 struct ServerUsage {
   Nanos cpu{};  // Of every thread in the process, an SQPOLL thread and ring workers among them.

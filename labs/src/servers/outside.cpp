@@ -12,6 +12,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "base/confined.hpp"
 #include "base/host.hpp"
 #include "base/non_movable.hpp"
 #include "base/proc_net.hpp"
@@ -24,10 +25,14 @@ constexpr auto kListenTimeout = 10s;
 constexpr int kLookForListenerMs = 10;
 constexpr std::size_t kKeptOutputBytes = 2000;
 
-std::string with_port(std::string command, std::uint16_t port) {
+// Replaces the process with the server, and returns only on failure.
+using Exec = void (*)(const std::string& command, const std::string& port);
+
+void become_shell(const std::string& pattern, const std::string& port) {
+  std::string command = pattern;
   for (std::size_t at = 0; (at = command.find(kPortPlaceholder, at)) != std::string::npos;)
-    command.replace(at, kPortPlaceholder.size(), std::to_string(port));
-  return command;
+    command.replace(at, kPortPlaceholder.size(), port);
+  ::execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
 }
 
 std::uint16_t free_port() {
@@ -45,7 +50,7 @@ bool is_listening(std::uint16_t port) {
 // The processes of one command, which end with this object.
 class Keeper : NonMovable {
  public:
-  Keeper(std::string_view name, const std::string& command) : name_(name) {
+  Keeper(std::string_view name, const std::function<void()>& exec) : name_(name) {
     sigset_t signals;
     ::sigemptyset(&signals);
     for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGCHLD}) ::sigaddset(&signals, signal);
@@ -61,7 +66,7 @@ class Keeper : NonMovable {
     const Fd input(ends[1]);
     ::fcntl(output_.get(), F_SETFL, O_NONBLOCK);
     shell_ = check(::fork(), "fork");
-    if (shell_ == 0) become_shell(command, input);
+    if (shell_ == 0) become_server(exec, input);
   }
 
   ~Keeper() {
@@ -97,7 +102,7 @@ class Keeper : NonMovable {
   [[nodiscard]] std::optional<int> exit_code() const { return exit_code_; }
 
  private:
-  [[noreturn]] static void become_shell(const std::string& command, const Fd& output) {
+  [[noreturn]] static void become_server(const std::function<void()>& exec, const Fd& output) {
     ::setpgid(0, 0);
     std::signal(SIGPIPE, SIG_DFL);
     sigset_t none;
@@ -107,8 +112,8 @@ class Keeper : NonMovable {
     ::open("/dev/null", O_RDONLY);  // The lowest free descriptor is the one just closed.
     ::dup2(output.get(), STDOUT_FILENO);
     ::dup2(output.get(), STDERR_FILENO);
-    ::execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
-    std::perror("/bin/sh");
+    exec();
+    std::perror("exec");
     ::_exit(1);
   }
 
@@ -118,7 +123,7 @@ class Keeper : NonMovable {
     int code = 0;
     pid_t pid = 0;
     while ((pid = ::waitpid(-1, &status, WNOHANG)) > 0) {
-      code = WIFSIGNALED(status) ? kSignalExitBase + WTERMSIG(status) : WEXITSTATUS(status);
+      code = as_shell_code(status);
       if (pid == shell_ && code != 0) break;
     }
     if (pid != 0) exit_code_ = code;
@@ -149,11 +154,11 @@ class Keeper : NonMovable {
   std::optional<int> exit_code_;
 };
 
-std::optional<int> run_to_its_end(const ServerContext& context) {
+std::optional<int> run_to_its_end(const ServerContext& context, Exec exec) {
   std::array<char, 16> name{};  // Whoever forked this process has named it after the server.
   ::prctl(PR_GET_NAME, name.data());
   const std::uint16_t port = free_port();
-  Keeper keeper(name.data(), with_port(context.command, port));
+  Keeper keeper(name.data(), [&] { exec(context.command, std::to_string(port)); });
   for (const auto deadline = Clock::now() + kListenTimeout; !is_listening(port);) {
     if (!keeper.attend(kLookForListenerMs)) {
       if (!keeper.exit_code()) return std::nullopt;
@@ -175,7 +180,11 @@ std::optional<int> run_to_its_end(const ServerContext& context) {
 }  // namespace
 
 void keep_outside_server(const ServerContext& context) {
-  if (const auto code = run_to_its_end(context)) ::_exit(*code);
+  if (const auto code = run_to_its_end(context, become_shell)) ::_exit(*code);
+}
+
+void keep_confined_server(const ServerContext& context) {
+  if (const auto code = run_to_its_end(context, become_confined)) ::_exit(*code);
 }
 
 void require_port_placeholder(std::string_view command) {
@@ -183,9 +192,14 @@ void require_port_placeholder(std::string_view command) {
   throw UsageError("the command needs {port} where the server takes its port: './server {port}'");
 }
 
+int as_shell_code(int status) {
+  return WIFSIGNALED(status) ? kSignalExitBase + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 std::string describe_exit(int code) {
   const int signal = code - kSignalExitBase;
   if (signal <= 0 || signal >= NSIG) return fmt::format("exited with code {}", code);
+  if (signal == SIGSYS) return "was killed for a forbidden system call (fork, clone or kill, say)";
   return fmt::format("died of signal {} ({})", signal, ::strsignal(signal));
 }
 

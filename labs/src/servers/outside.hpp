@@ -15,15 +15,27 @@ inline constexpr int kSignalExitBase = 128;
 // with its code. Either way, the end of the server's output goes to standard error.
 void keep_outside_server(const ServerContext& context);
 
+// The same for the program at the path `context.command`, as base/confined.hpp runs it.
+void keep_confined_server(const ServerContext& context);
+
 // A server that is someone else's program. `name` must outlive the result.
 inline ServerKind outside_server(std::string_view name) {
   return {name, Protocol::tcp, keep_outside_server};
 }
 
-inline bool is_outside(const ServerKind& kind) { return kind.serve == keep_outside_server; }
+inline ServerKind confined_server(std::string_view name) {
+  return {name, Protocol::tcp, keep_confined_server};
+}
+
+inline bool is_outside(const ServerKind& kind) {
+  return kind.serve == keep_outside_server || kind.serve == keep_confined_server;
+}
 
 // Throws UsageError unless the command has somewhere for the port.
 void require_port_placeholder(std::string_view command);
+
+// For a status from waitpid.
+int as_shell_code(int status);
 
 // Such as "exited with code 1", for a code as a shell gives it.
 std::string describe_exit(int code);

@@ -14,6 +14,7 @@ import type {
   Run,
   RunEvent,
   RunList,
+  RunSource,
   Variation,
 } from './types';
 
@@ -32,6 +33,10 @@ export interface Api {
     params: Params,
     options?: { fresh?: boolean; vary?: Variation | null },
   ): Promise<{ run: Run; cancelToken: string }>;
+  /** Sends an exercise's code, to be checked and perhaps raced. */
+  check(exercise: string, source: string, race: boolean): ReturnType<Api['start']>;
+  /** The code of such a run, and what it printed. */
+  source(id: string): Promise<RunSource>;
   run(id: string): Promise<Run>;
   /** The reader's own runs, newest first. */
   mine(page?: { limit?: number; before?: string }): Promise<RunList>;
@@ -81,6 +86,20 @@ export function createApi(http: Http): Api {
     return answer.labs;
   }
 
+  async function submit(path: string, body: object): ReturnType<Api['start']> {
+    const call = { body, bearer: bearer(), reader: readerKey() };
+    // The token is split off here, so that nothing which shows or exports a run can hold it.
+    const { cancel_token: cancelToken, ...run } = await http
+      .json<AcceptedRun>(path, call)
+      .catch((error: unknown) => {
+        if (error instanceof UnreachableError) tell('asked', null);
+        throw error;
+      });
+    // After the caller has begun to watch it, which saves the others a request.
+    setTimeout(() => tell('asked', run.id));
+    return { run, cancelToken };
+  }
+
   return {
     labs: () => (labs ??= fetchLabs()),
     async started(report) {
@@ -98,18 +117,10 @@ export function createApi(http: Http): Api {
         ...(fresh && { fresh }),
         ...(priority && { priority }),
       };
-      const call = { body, bearer: bearer(), reader: readerKey() };
-      // The token is split off here, so that nothing which shows or exports a run can hold it.
-      const { cancel_token: cancelToken, ...run } = await http
-        .json<AcceptedRun>('/runs', call)
-        .catch((error: unknown) => {
-          if (error instanceof UnreachableError) tell('asked', null);
-          throw error;
-        });
-      // After the caller has begun to watch it, which saves the others a request.
-      setTimeout(() => tell('asked', run.id));
-      return { run, cancelToken };
+      return submit('/runs', body);
     },
+    check: (exercise, source, race) => submit(`/exercises/${exercise}/runs`, { source, race }),
+    source: (id) => http.json(`/runs/${id}/source`, { bearer: bearer() }),
     run: (id) => http.json(`/runs/${id}`),
     mine(page = {}) {
       const query = Object.entries(page).map(([name, value]) => [name, String(value)]);

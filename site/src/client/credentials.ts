@@ -60,3 +60,10 @@ export function onCredentialsOfOtherTabs(listener: () => void): void {
     if (key === null || key.startsWith(PREFIX)) listener();
   });
 }
+
+/** Takes a link's secret out of the address bar, which may be on a projector. */
+export function takeFromAddress(name: string): string | null {
+  const value = new URLSearchParams(location.hash.slice(1)).get(name);
+  if (value !== null) history.replaceState(null, '', location.pathname + location.search);
+  return value?.trim() ?? null;
+}

@@ -45,6 +45,7 @@ export interface components {
             warnings: components["schemas"]["RunWarning"][];
             error: components["schemas"]["RunError"] | null;
             cancelled_by: components["schemas"]["CancelledBy"] | null;
+            check: components["schemas"]["Check"] | null;
             cancel_token: string;
         };
         Alone: {
@@ -102,11 +103,22 @@ export interface components {
             warnings: components["schemas"]["RunWarning"][];
             error: components["schemas"]["RunError"] | null;
             cancelled_by: components["schemas"]["CancelledBy"] | null;
+            check: components["schemas"]["Check"] | null;
             ending: boolean;
         };
         Chart: {
             key: string;
             label: string;
+        };
+        Check: {
+            passed: boolean;
+            cases: components["schemas"]["CheckedCase"][];
+        };
+        CheckedCase: {
+            id: string;
+            does: string;
+            fault: components["schemas"]["Fault"] | null;
+            measured: string | null;
         };
         Choice: {
             value: string;
@@ -202,6 +214,12 @@ export interface components {
             metric: string;
             cost?: string | null;
         };
+        CompilerNote: {
+            line: number;
+            column: number;
+            severity: "error" | "warning";
+            message: string;
+        };
         Container: {
             only_when?: {
                 [key: string]: components["schemas"]["Value"];
@@ -236,6 +254,13 @@ export interface components {
             capabilities?: "CAP_BPF"[];
         };
         Fact: boolean | number | string;
+        Fault: {
+            id: string;
+            says: string;
+            evidence: string;
+            advice: string;
+            section: string;
+        };
         Formula: (number | string)[][];
         FromParam: {
             param: string;
@@ -399,6 +424,21 @@ export interface components {
         };
         Network: "none" | "bridge" | "host" | "pasta" | "slirp4netns";
         Number: number | components["schemas"]["FromParam"];
+        OfferedExercise: {
+            id: string;
+            title: string;
+            page: string;
+            task: string;
+            hints: string[];
+            can_race: boolean;
+            starter: string;
+            last_run: string | null;
+        };
+        OfferedExercises: {
+            exercises: components["schemas"]["OfferedExercise"][];
+            reader_code: "off" | "owner" | "class";
+            refusal: components["schemas"]["Reason"] | null;
+        };
         Params: {
             [key: string]: components["schemas"]["Value"];
         };
@@ -543,6 +583,7 @@ export interface components {
             warnings: components["schemas"]["RunWarning"][];
             error: components["schemas"]["RunError"] | null;
             cancelled_by: components["schemas"]["CancelledBy"] | null;
+            check: components["schemas"]["Check"] | null;
         };
         RunColumn: {
             key: string;
@@ -572,6 +613,12 @@ export interface components {
             vary?: components["schemas"]["VaryRequest"] | null;
             fresh?: boolean;
             priority?: boolean;
+        };
+        RunSource: {
+            source: string;
+            compiler_output: string;
+            notes: components["schemas"]["CompilerNote"][];
+            output: string;
         };
         RunSummary: {
             headline: string | null;
@@ -606,6 +653,10 @@ export interface components {
             [key: string]: unknown;
         };
         Shared: Record<string, never>;
+        SourceRequest: {
+            source: string;
+            race?: boolean;
+        };
         Span: {
             span_id: string;
             parent_id: string | null;
@@ -703,6 +754,8 @@ export type CancelRequest = components['schemas']['CancelRequest'];
 export type CancelledBy = components['schemas']['CancelledBy'];
 export type CancelledRun = components['schemas']['CancelledRun'];
 export type Chart = components['schemas']['Chart'];
+export type Check = components['schemas']['Check'];
+export type CheckedCase = components['schemas']['CheckedCase'];
 export type Choice = components['schemas']['Choice'];
 export type ChoiceParam = components['schemas']['ChoiceParam'];
 export type Claim = components['schemas']['Claim'];
@@ -714,6 +767,7 @@ export type Companion = components['schemas']['Companion'];
 export type Compared = components['schemas']['Compared'];
 export type Comparison = components['schemas']['Comparison'];
 export type ComparisonRule = components['schemas']['ComparisonRule'];
+export type CompilerNote = components['schemas']['CompilerNote'];
 export type Container = components['schemas']['Container'];
 export type DeclaredClaim = components['schemas']['DeclaredClaim'];
 export type End = components['schemas']['End'];
@@ -721,6 +775,7 @@ export type ErrorKind = components['schemas']['ErrorKind'];
 export type Estimates = components['schemas']['Estimates'];
 export type ExtraPermissions = components['schemas']['ExtraPermissions'];
 export type Fact = components['schemas']['Fact'];
+export type Fault = components['schemas']['Fault'];
 export type Formula = components['schemas']['Formula'];
 export type FromParam = components['schemas']['FromParam'];
 export type HeadlineRule = components['schemas']['HeadlineRule'];
@@ -751,6 +806,8 @@ export type NamedLiteralWaitingWaiting = components['schemas']['Named_Literal__w
 export type NamedLiteralWarningRunWarning = components['schemas']['Named_Literal__warning___RunWarning_'];
 export type Network = components['schemas']['Network'];
 export type Number = components['schemas']['Number'];
+export type OfferedExercise = components['schemas']['OfferedExercise'];
+export type OfferedExercises = components['schemas']['OfferedExercises'];
 export type Params = components['schemas']['Params'];
 export type PauseRequest = components['schemas']['PauseRequest'];
 export type Plot = components['schemas']['Plot'];
@@ -776,12 +833,14 @@ export type RunColumn = components['schemas']['RunColumn'];
 export type RunError = components['schemas']['RunError'];
 export type RunList = components['schemas']['RunList'];
 export type RunRequest = components['schemas']['RunRequest'];
+export type RunSource = components['schemas']['RunSource'];
 export type RunSummary = components['schemas']['RunSummary'];
 export type RunWarning = components['schemas']['RunWarning'];
 export type Sample = components['schemas']['Sample'];
 export type Seccomp = components['schemas']['Seccomp'];
 export type Series = components['schemas']['Series'];
 export type Shared = components['schemas']['Shared'];
+export type SourceRequest = components['schemas']['SourceRequest'];
 export type Span = components['schemas']['Span'];
 export type SpanKind = components['schemas']['SpanKind'];
 export type Started = components['schemas']['Started'];

@@ -36,6 +36,22 @@ export function setupPath(): string {
   return `${base}/setup/#running-the-labs`;
 }
 
+export function sitePath(path: string): string {
+  return base + path;
+}
+
+export function exercisesPath(): string {
+  return `${base}/exercises/`;
+}
+
+export function exercisePath({ id, page }: { id: string; page: string }): string {
+  return `${base}${page}#code-${id}`;
+}
+
+export function exerciseFilePath(name: string): string {
+  return exercisesPath() + name;
+}
+
 export function myRunsPath(): string {
   return `${base}/run/`;
 }

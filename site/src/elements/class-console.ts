@@ -1,8 +1,9 @@
 import { h } from 'preact';
 import { ClassPage, type LoadState } from '../class/ClassPage';
-import { secretFrom, signIn } from '../class/instructor-api';
+import { signIn } from '../class/instructor-api';
 import type { Question } from '../class/question';
 import { connect } from '../client/connection';
+import { takeFromAddress } from '../client/credentials';
 import { ApiError, UnreachableError } from '../client/http';
 import type { Manifest } from '../client/types';
 import { asOffered } from '../lab/offer';
@@ -10,20 +11,12 @@ import { dataOf, renderKeepingFocus } from './helpers';
 
 const RETRY_MS = 5000;
 
-/** Takes the secret out of the address bar, which may be on a projector. */
-function takeSecret(): string | null {
-  if (!location.hash.startsWith('#secret=')) return null;
-  const secret = secretFrom(location.hash);
-  history.replaceState(null, '', location.pathname + location.search);
-  return secret;
-}
-
 /** `<class-console>`: the instructor's page. It retries until the backend answers. */
 class ClassConsole extends HTMLElement {
   #stop: (() => void) | undefined;
 
   connectedCallback(): void {
-    let secret = takeSecret();
+    let secret = takeFromAddress('secret');
     const connection = connect(this.dataset.backend);
     const { api, session } = connection;
     const built = dataOf<Manifest[]>(this, 'manifests');
@@ -63,7 +56,7 @@ class ClassConsole extends HTMLElement {
 
     // Opening the link where this page is already open loads nothing.
     const onHash = () => {
-      const pasted = takeSecret();
+      const pasted = takeFromAddress('secret');
       if (pasted === null) return;
       secret = pasted;
       void load();

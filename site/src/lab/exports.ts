@@ -24,6 +24,7 @@ export function repeatCommand(
   const { lab, params, vary, environment } = run;
   // `ringside compare` is no lab, and records its own.
   if (typeof environment?.command === 'string') return environment.command;
+  if (lab === 'exercise') return `ringside check ${shellWord(String(params.exercise))} FILE`;
   const settings = Object.entries(params).flatMap(([name, value]) =>
     name === vary?.param
       ? ['--vary', `${name}=${vary.values.join()}`]

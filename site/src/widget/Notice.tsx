@@ -6,7 +6,7 @@ import { errorTitle, withRetry } from '../lab/format';
 import type { Problem } from '../lab/problem';
 
 interface NoticeProps {
-  tone: 'info' | 'warning' | 'error';
+  tone: 'info' | 'good' | 'warning' | 'error';
   title: string;
   children?: ComponentChildren;
 }

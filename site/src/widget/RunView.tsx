@@ -5,11 +5,14 @@ import { Chart } from './Chart';
 import { LiveNumbers } from './LiveNumbers';
 import { MeasureLonger } from './MeasureLonger';
 import { Failure, Notice, Warnings } from './Notice';
+import { onDemand } from './on-demand';
 import { Fold } from './parts';
 import { ResultView } from './ResultView';
 import { GrafanaLinks, RunHeader, type RunProps } from './RunHeader';
 import { RunRecord } from './RunRecord';
 import { VariedResult } from './VariedResult';
+
+const CheckView = onDemand(async () => (await import('./CheckView')).CheckView);
 
 function Timeline({ state }: { state: RunState }) {
   const { run, samples, estimateS } = state;
@@ -84,10 +87,13 @@ function Unfinished({ state, whileQueued }: RunProps) {
 /** One run, live or ended. The lab's widget and the run's own page both show this. */
 export function RunView(props: RunProps) {
   const { run, samples } = props.state;
+  const isJudged = run.lab === 'exercise' && ['succeeded', 'failed'].includes(run.status);
+  const isResult = run.status === 'succeeded' && !(isJudged && run.params.action === 'check');
   return (
     <div class="rs-run" data-run-id={run.id} data-status={run.status} data-samples={samples.length}>
       <RunHeader {...props} />
-      {run.status === 'succeeded' ? <Finished {...props} /> : <Unfinished {...props} />}
+      {isJudged && <CheckView run={run} inEditor={props.compact ?? false} />}
+      {isResult ? <Finished {...props} /> : !isJudged && <Unfinished {...props} />}
     </div>
   );
 }

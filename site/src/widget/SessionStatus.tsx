@@ -39,7 +39,9 @@ export function SessionStatus(props: { sessionState: SessionState; session: Sess
       )}
       {you?.role === 'instructor' && (
         <>
-          <span>You are the instructor, so your runs go first.</span>
+          <span>
+            You are the {mode === 'open' ? 'owner' : 'instructor'}, so your runs go first.
+          </span>
           <a href={classPath()}>Class page</a>
           {signOut('instructor', 'Sign out')}
         </>

@@ -139,7 +139,7 @@ export async function expectTables(scope: Locator, run: Result, rowFilter = ''):
 }
 
 /** Checks both themes with axe, and that a phone's page does not scroll sideways. */
-export async function expectAccessible(page: Page): Promise<void> {
+export async function expectAccessible(page: Page, within?: string): Promise<void> {
   const views = [
     { theme: 'light', width: 1280 },
     { theme: 'dark', width: 360 },
@@ -150,7 +150,7 @@ export async function expectAccessible(page: Page): Promise<void> {
     await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
     // No page has a frame, so axe needs no second page in which to join their results.
     const axe = new AxeBuilder({ page }).options({ resultTypes: ['violations'] }).setLegacyMode();
-    const { violations } = await axe.analyze();
+    const { violations } = await (within ? axe.include(within) : axe).analyze();
     const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
     expect(found, `${theme} theme`).toEqual([]);
   }

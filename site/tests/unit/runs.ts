@@ -15,6 +15,7 @@ export function aRun(change: Partial<Run> = {}): Run {
     alone: false,
     wait_s: null,
     cancelled_by: null,
+    check: null,
     created_at: '2026-01-01T00:00:00Z',
     started_at: null,
     ended_at: null,
@@ -86,7 +87,7 @@ export function anApi(calls: Partial<Api>): Api {
     mine: unexpected,
     cancel: unexpected,
   };
-  return { ...api, started: unexpected, events: unexpected, isPolling: () => false, ...calls };
+  return { ...api, check: unexpected, source: unexpected, started: unexpected, events: unexpected, isPolling: () => false, ...calls };
 }
 
 /** Text made of what CSV, Markdown, HTML and shells treat specially. */

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import pydantic_core
 from fastapi import Request
@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ringside.catalogue.exercises import MAX_SOURCE_BYTES
 from ringside.errors import Refusal, clip
 
 MAX_BODY_BYTES = 16 * 1024
@@ -21,6 +22,7 @@ EXPECTED = {"string_type": "a string", "bool_type": "true or false", "dict_type"
 
 class Body(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
+    max_bytes: ClassVar[int] = MAX_BODY_BYTES
 
 
 class VaryRequest(Body):
@@ -36,6 +38,14 @@ class RunRequest(Body):
     )
     fresh: bool = False
     priority: bool = False
+
+
+class SourceRequest(Body):
+    # JSON may take several bytes for each of the source's.
+    max_bytes = 4 * MAX_SOURCE_BYTES
+
+    source: str
+    race: bool = False
 
 
 class CancelRequest(Body):
@@ -99,18 +109,23 @@ class BoundedBodies:
         await self.app(scope, receive_bounded, send)
 
 
+def _model_of(scope: Scope) -> type[Body]:
+    field = getattr(scope.get("route"), "body_field", None)
+    return field.field_info.annotation if field else Body
+
+
 async def _read_json(request: Request) -> bytes:
     # A page on another site can send text or a form unasked, but not this type.
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type != "application/json":
         raise Refusal(415, "wrong_content_type", "Send the body as application/json.")
-    raw = b""
+    raw, max_bytes = b"", _model_of(request.scope).max_bytes
     try:
         async with asyncio.timeout(BODY_TIMEOUT_S):
             # Counted as it arrives, since a chunked body declares no length.
             async for chunk in request.stream():
-                if len(raw := raw + chunk) > MAX_BODY_BYTES:
-                    message = f"The body is larger than {MAX_BODY_BYTES // 1024} KiB."
+                if len(raw := raw + chunk) > max_bytes:
+                    message = f"The body is larger than {max_bytes // 1024} KiB."
                     raise Refusal(413, "body_too_large", message)
         # FastAPI's own parser would take any depth, UTF-16 and half a surrogate pair.
         pydantic_core.from_json(raw)
@@ -129,7 +144,7 @@ def body_refusal(scope: Scope, fault: ErrorDetails) -> Refusal:
     if refused or len(fault["loc"]) == 1:
         return refused or Refusal(422, "wrong_type", "The body must be a JSON object.")
     field = clip(str(fault["loc"][1]))
-    fields = scope["route"].body_field.field_info.annotation.model_fields
+    fields = _model_of(scope).model_fields
     is_inner = len(fault["loc"]) > 2
     if fault["type"] == "missing" and not is_inner:
         return Refusal(422, "missing_field", f"The body needs {field}.", field=field)

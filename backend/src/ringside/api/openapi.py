@@ -6,7 +6,14 @@ from typing import Any
 from fastapi import FastAPI
 
 from ringside import checkout
-from ringside.api import class_routes, event_routes, instructor_routes, reader_routes, routes
+from ringside.api import (
+    class_routes,
+    event_routes,
+    exercise_routes,
+    instructor_routes,
+    reader_routes,
+    routes,
+)
 from ringside.api.routers import API_PATH
 
 
@@ -33,7 +40,14 @@ def documented_api() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    for module in (routes, reader_routes, event_routes, class_routes, instructor_routes):
+    for module in (
+        routes,
+        reader_routes,
+        event_routes,
+        exercise_routes,
+        class_routes,
+        instructor_routes,
+    ):
         api.include_router(module.router)
     return api
 

@@ -74,11 +74,11 @@ class Access:
         """Whose runs to list or withdraw. A browser has its own, even the instructor's."""
         if given.reader is None and self.is_instructor(given.token):
             return OWNER
-        return Person(self._find_student(given), given.reader)
+        return Person(self.find_student(given), given.reader)
 
     def known_student(self, given: Credentials) -> int | None:
         """As `require_student`, but it stores nothing: None is a login that has done nothing."""
-        student_id = self._find_student(given)
+        student_id = self.find_student(given)
         if not student_id and not given.login:
             raise self._not_joined()
         return student_id
@@ -95,9 +95,9 @@ class Access:
             raise Refusal(403 if identity else 401, "instructor_only", message)
 
     def _student_id(self, given: Credentials) -> int | None:
-        return self._roster.sign_in(given.login) if given.login else self._find_student(given)
+        return self._roster.sign_in(given.login) if given.login else self.find_student(given)
 
-    def _find_student(self, given: Credentials) -> int | None:
+    def find_student(self, given: Credentials) -> int | None:
         if given.login:
             return self._roster.by_login(given.login)
         student = self._roster.by_token(given.token) if given.token else None

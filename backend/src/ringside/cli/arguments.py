@@ -103,9 +103,11 @@ def _add_own_server_commands(add: Callable[..., argparse.ArgumentParser]) -> Non
     )
     _add_set(compare)
     compare.add_argument("--json", action="store_true", help="print the run as JSON")
-    check = add("check", help="test an echo server of your own, and name its fault")
+    check = add("check", help="test an exercise, or an echo server of your own, and name its fault")
+    check.add_argument("exercise", nargs="?", metavar="EXERCISE", help="such as short-send")
+    check.add_argument("file", nargs="?", metavar="FILE", type=Path, help="your answer, in C++")
     check.add_argument(
-        "--exec", required=True, metavar="COMMAND", help="starts it, as in './server {port}'"
+        "--exec", metavar="COMMAND", help="instead, start any server, as in './server {port}'"
     )
     check.add_argument(
         "--patience",

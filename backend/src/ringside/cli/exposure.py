@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from ringside.api.connections import LARGE_CLASS_CONNECTIONS, WANTED_FILES, connection_limit
+from ringside.classroom.reader_code import why_not_a_class
 from ringside.config.settings import Settings
+from ringside.runner.base import Host
 
 SHORTEST_SAFE_CODE = 8
 
@@ -21,7 +23,20 @@ def describe_access(settings: Settings) -> str:
             return "No class is set: anyone who reaches this server may start runs."
 
 
+def reader_code_problem(settings: Settings, host: Host) -> str | None:
+    """Why code will be refused, where the operator has asked for it to be taken."""
+    if settings.reader_code in (None, "off"):
+        return None
+    for_class = settings.reader_code == "class"
+    return host.code_problem or (why_not_a_class(host.warnings) if for_class else None)
+
+
 def exposure_warnings(settings: Settings) -> Iterator[str]:
+    if settings.code_from == "class":
+        yield (
+            "RINGSIDE_READER_CODE is class, so students' programs can reach this kernel's "
+            "io_uring. Use a machine that holds nothing else: docs/security.md says why."
+        )
     if settings.class_mode == "code" and len(settings.class_code or "") < SHORTEST_SAFE_CODE:
         yield (
             f"The class code has fewer than {SHORTEST_SAFE_CODE} characters, and could be guessed: "

@@ -92,9 +92,16 @@ def _dispatch(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
 
 def _with_own_server(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
     if arguments.command == "check":
-        from ringside.cli.check import check
+        from ringside.cli.check import check_command, check_exercise
 
-        work = check(settings, arguments.exec, arguments.patience, as_json=arguments.json)
+        exercise, file, patience_s = arguments.exercise, arguments.file, arguments.patience
+        if arguments.exec is not None and exercise is None:
+            work = check_command(settings, arguments.exec, patience_s, as_json=arguments.json)
+        elif arguments.exec is None and file:
+            work = check_exercise(settings, exercise, file, patience_s, as_json=arguments.json)
+        else:
+            message = "Use `ringside check EXERCISE FILE`, or `ringside check --exec COMMAND`."
+            raise Refusal(422, "bad_request", message)
     else:
         from ringside.cli.compare import compare
 

@@ -13,11 +13,12 @@ from ringside.output.reader import MAX_LINE_BYTES
 
 # Set-up puts shell commands here, which undo its own changes to the user's folder and variables.
 SHELL_AS_IT_WAS = "SHELL_BEFORE_RINGSIDE"
+NOT_BUILT = "The labs have not been built: use `npm run -s ringside -- ARGS`."
 
 
 def lab_program(settings: Settings) -> Path:
     if settings.build_dir is None:
-        raise StartError("The labs have not been built: use `npm run -s ringside -- ARGS`.")
+        raise StartError(NOT_BUILT)
     return settings.build_dir / "release" / "ringside-lab"
 
 
@@ -30,7 +31,10 @@ def as_the_user(command: str) -> str:
 
 
 async def run_on_host(
-    settings: Settings, arguments: Sequence[str], on_line: Callable[[bytes], None]
+    settings: Settings,
+    arguments: Sequence[str],
+    on_line: Callable[[bytes], None],
+    sent: bytes = b"",
 ) -> tuple[int, bytes] | None:
     """Gives its exit code, as a shell would, and its stderr. None if the user stopped it.
 
@@ -52,6 +56,7 @@ async def run_on_host(
         raise cannot_run(program, error) from None
     assert process.stdin
     assert process.stderr
+    process.stdin.write(sent)
     errors = asyncio.create_task(process.stderr.read())
     reading = asyncio.create_task(_each_line(process, on_line))
     try:

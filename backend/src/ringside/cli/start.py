@@ -18,7 +18,7 @@ from ringside.api.site import NOT_BUILT
 from ringside.catalogue.allowlists import BPF_SWITCHED_OFF
 from ringside.catalogue.loading import load_catalogue
 from ringside.cli.exit_codes import ExitCode
-from ringside.cli.exposure import describe_access, exposure_warnings
+from ringside.cli.exposure import describe_access, exposure_warnings, reader_code_problem
 from ringside.cli.signals import finishes_first, stop_on_signals
 from ringside.config.settings import Settings
 from ringside.errors import StartError
@@ -64,7 +64,7 @@ async def start(settings: Settings, grafana: GrafanaOptions | None = None) -> Ex
             gc.freeze()
             serving = asyncio.create_task(server.serve([listener]))
             installation.announce(url + API_PATH)
-            greeting = logs.background(_greet(service, url), "reporting on the host")
+            greeting = logs.background(_greet(service, installation, url), "reporting on the host")
             inviting = logs.background(_invite(build, url), "following the build")
             await finishes_first(serving, stop)
             greeting.cancel()
@@ -126,12 +126,14 @@ async def _invite(build: LabBuild | None, url: str) -> None:
         log.info("Start reading at %s/ while the labs are built.", url)
 
 
-async def _greet(service: Service, url: str) -> None:
+async def _greet(service: Service, installation: Installation, url: str) -> None:
     """Prints the URL once the host has been examined, so that it means "ready"."""
     await service.readiness.settled()
     if host := service.readiness.host:
         for warning in host.warnings:
             log.warning("%s", warning.message)
+        if problem := reader_code_problem(service.settings, host):
+            log.warning("%s", problem)
     for reason in service.readiness.reasons():
         if reason != BPF_SWITCHED_OFF:
             log.warning("%s", reason)
@@ -147,3 +149,7 @@ async def _greet(service: Service, url: str) -> None:
         logs.event("ready", url=f"{url}/", mode=settings.class_mode)
     else:
         print(f"Ringside is at {url}/", flush=True)
+        # Only for a reader at their own terminal. A hosted installation's output goes to a log.
+        if settings.is_own_machine and settings.code_from != "off":
+            link = f"{url}/exercises/#secret={installation.instructor_secret()}"
+            print(f"To run your own code, open this once, and keep it private: {link}", flush=True)

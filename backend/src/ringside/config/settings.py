@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from ipaddress import IPv4Network, IPv6Network
+from ipaddress import IPv4Network, IPv6Network, ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -110,6 +110,7 @@ class Settings(BaseSettings):
     kubernetes_start_timeout_s: int = Field(default=120, ge=1, le=3600)
     allow_host_network: bool = False
     enable_bpf: bool = False
+    reader_code: Literal["off", "owner", "class"] | None = None
     max_queued: int = Field(default=100, ge=1, le=10_000)
     deadline_grace_s: float = Field(default=30, ge=1, le=3600)
     engine_wait_s: float = Field(default=300, ge=0, le=86_400)
@@ -179,6 +180,17 @@ class Settings(BaseSettings):
     def is_private(self) -> bool:
         """Nothing says that anyone else is let in. A proxy's visitors may come from loopback."""
         return not (self.public_url or self.trusted_proxies)
+
+    @property
+    def is_own_machine(self) -> bool:
+        """It listens on loopback, and nothing says that it is hosted for others."""
+        is_address = is_ip_address(self.host)
+        loopback = ip_address(self.host).is_loopback if is_address else self.host == "localhost"
+        return loopback and self.is_private and self.class_mode == "open" and not self.allowed_hosts
+
+    @property
+    def code_from(self) -> Literal["off", "owner", "class"]:
+        return self.reader_code or ("owner" if self.is_own_machine else "off")
 
     @property
     def site_url(self) -> str:

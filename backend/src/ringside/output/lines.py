@@ -8,7 +8,17 @@ from pydantic import Field, ValidationError
 
 from ringside.catalogue.manifest import Column
 from ringside.errors import clip, first_fault
-from ringside.runs import Claim, Comparison, Fact, JsonObject, LabModel, Name, Plot, Sentence
+from ringside.runs import (
+    CheckedCase,
+    Claim,
+    Comparison,
+    Fact,
+    JsonObject,
+    LabModel,
+    Name,
+    Plot,
+    Sentence,
+)
 
 MAX_NESTING = 8
 
@@ -70,6 +80,10 @@ class Ready(LabLine):
     pid: int = Field(ge=1)
 
 
+class Case(LabLine, CheckedCase):
+    """From `ringside-lab check`."""
+
+
 class Summary(LabLine):
     rows: list[JsonObject] = Field(min_length=1)
     comparisons: list[Comparison] = []
@@ -86,6 +100,7 @@ LINE_TYPES: dict[str, type[LabLine]] = {
     "probe": Probe,
     "ready": Ready,
     "summary": Summary,
+    "case": Case,
 }
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -76,6 +77,10 @@ class Job:
     start_listener: StartListener = field(default_factory=StartListener)
     # An earlier try or value may have left containers, which are being removed by their names.
     serial: int = 0
+    # What it reads on standard input, which then stays open.
+    input: bytes = field(default=b"", repr=False)
+    # The id of the image to run in place of the lab's. It gets a small /tmp.
+    compiler_image: str | None = None
     # A runner sets these as it starts companions. Only a companion has a network or a quota.
     network: Network | None = None
     quota: CpuQuota | None = None
@@ -141,6 +146,13 @@ async def _always_there() -> None:
     pass
 
 
+NO_COMPILER = "Only Podman and Docker can run a reader's code, and this installation uses neither."
+
+
+async def _no_compiler() -> str:
+    raise RunnerFault(NO_COMPILER, "no_compiler")
+
+
 @dataclass(frozen=True)
 class Host:
     """A runner that has started a container, and what that showed.
@@ -149,6 +161,7 @@ class Host:
     kind of runner can never run a lab at some values. `kernel_lacks` has a sentence for each thing
     that costs or changes a row. `lab_probes` has, by lab, the problem that its own probe found.
     `ping` is a cheap question, which raises RunnerFault if the engine has gone away.
+    `compiler_image` gives that image's id, and builds it if need be.
     """
 
     runner: Runner
@@ -163,3 +176,9 @@ class Host:
     lab_probes: dict[str, str | None] = field(default_factory=dict)
     absent_rows: Callable[[Manifest], dict[str, str]] = lambda _lab: {}
     ping: Callable[[], Awaitable[object]] = _always_there
+    code_problem: str | None = NO_COMPILER
+    compiler_image: Callable[[], Awaitable[str]] = _no_compiler
+
+    async def prepare_compiler(self) -> None:
+        with suppress(RunnerFault):  # The run that needs it tries again, and reports this.
+            await self.compiler_image()

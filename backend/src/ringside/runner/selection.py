@@ -19,7 +19,7 @@ from ringside.runner.engine.client import Engine, EngineError
 from ringside.runner.engine.examination import examine_sandbox
 from ringside.runner.engine.facts import EngineFacts, read_facts
 from ringside.runner.engine.hardening import FIRST_UID, Sandbox
-from ringside.runner.engine.image import Image, ensure_image, staged_image
+from ringside.runner.engine.image import CompilerImage, Image, ensure_image, staged_image
 from ringside.runner.engine.runner import remove_leftovers
 from ringside.runner.engine.seccomp import Profiles
 from ringside.runner.engine.service_engine import engine_behind
@@ -70,10 +70,20 @@ async def examine_host(
         try:
             _require_id_mapping(engine, slot)
             sandbox = await _prepare(engine, settings, installation_id, image, sweep)
-            return await examine_sandbox(sandbox, settings, slot, labs, failures)
+            host = await examine_sandbox(sandbox, settings, slot, labs, failures)
+            return _with_compiler(host, sandbox, settings)
         except RunnerFault as fault:
             failures.append(_failure_of(engine, fault, settings))
     raise NoEngine(failures) if failures else HostProblem(_nothing_installed(settings))
+
+
+def _with_compiler(host: Host, sandbox: Sandbox, settings: Settings) -> Host:
+    try:
+        image = staged_image(settings.build_dir, sandbox.installation_id, "compiler")
+    except HostProblem:
+        problem = "The compiler has not been set up: start Ringside with `npm start`."
+        return replace(host, code_problem=problem)
+    return replace(host, code_problem=None, compiler_image=CompilerImage(sandbox.engine, image).id)
 
 
 def _candidates(settings: Settings, failures: list[EngineFailure]) -> Iterator[Engine]:

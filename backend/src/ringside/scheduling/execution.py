@@ -4,11 +4,20 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from ringside import checkout
 from ringside.catalogue.manifest import Container, Manifest
 from ringside.output.reader import OutputLimit
-from ringside.runner.base import SCRATCH, Job, Runner, RunnerFault, StartListener, SysctlMissing
+from ringside.runner.base import (
+    SCRATCH,
+    Exit,
+    Job,
+    Runner,
+    RunnerFault,
+    StartListener,
+    SysctlMissing,
+)
 from ringside.runner.slots import Slot
 from ringside.runs import Fact, Outcome, Run, failure
 from ringside.scheduling.clock import now_s
@@ -41,6 +50,8 @@ class Execution(StartListener):
     _allowed_s: float
     _readiness: Readiness
     _runner: Runner
+    # The reader's code, in a run of an exercise.
+    source: str | None = None
 
     def __init__(self, writer: RunWriter, lab: Manifest) -> None:
         self.writer = writer
@@ -117,17 +128,22 @@ class Execution(StartListener):
     async def _wait_for_runner(self) -> bool:
         """Waits out an outage. False if the run is stopped first."""
         finding = asyncio.create_task(self._readiness.runner_for(self.lab, self.run.params))
-        stopped = asyncio.create_task(self._stopped.wait())
+        if runner := await self._unless_stopped(finding):
+            self._runner = runner
+        return runner is not None
+
+    async def _unless_stopped[T](self, work: asyncio.Future[T]) -> T | None:
+        stopped = asyncio.ensure_future(self._stopped.wait())
+        either: list[asyncio.Future[Any]] = [work, stopped]
         try:
-            await asyncio.wait([finding, stopped], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            finding.cancel()
+            work.cancel()
             stopped.cancel()
         if self.stopping:
-            await asyncio.gather(finding, return_exceptions=True)
-            return False
-        self._runner = finding.result()
-        return True
+            await asyncio.gather(work, return_exceptions=True)
+            return None
+        return work.result()
 
     def _expire(self) -> None:
         """Silence may be the engine's, which is then examined while the container is removed."""
@@ -210,9 +226,12 @@ class Execution(StartListener):
             self._guarded(self._recorder.output.finish)
             return self._stopped_as or failure("internal", fault.code, str(fault))
         self._guarded(self._recorder.output.finish)
-        return self._stopped_as or self._recorder.step.failure(
-            ending, job.limits.memory_mib, self._recorder.output.last_fault
-        )
+        return self._stopped_as or self._judge(ending, job)
+
+    def _judge(self, ending: Exit, job: Job) -> Outcome | None:
+        """None if the container did its part."""
+        last_fault = self._recorder.output.last_fault
+        return self._recorder.step.failure(ending, job.limits.memory_mib, last_fault)
 
     async def _run_without(self, missing: SysctlMissing, job: Job) -> Outcome | None:
         container = self._recorder.step.container

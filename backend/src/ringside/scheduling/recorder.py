@@ -7,6 +7,7 @@ from ringside.catalogue.manifest import Container, Manifest
 from ringside.catalogue.vary import params_at_each
 from ringside.output.lines import (
     BadLine,
+    Case,
     Environment,
     LabError,
     LabLine,
@@ -17,7 +18,7 @@ from ringside.output.lines import (
 )
 from ringside.output.merge import row_names
 from ringside.output.reader import LabOutput
-from ringside.runs import Fact, Outcome, RunError, RunWarning
+from ringside.runs import CheckedCase, Fact, Outcome, RunError, RunWarning
 from ringside.scheduling.container_step import ContainerStep, container_fact
 from ringside.scheduling.measurement import Measurement, conclude_varied, warnings_by_value
 from ringside.storage.faults import StoreError
@@ -39,6 +40,7 @@ class Recorder:
         self.step = ContainerStep()
         self.output = LabOutput(self._take)
         self.telemetry = Intake(run.id, self._warn_if_possible)
+        self.cases: list[CheckedCase] = []
         self._latest_t_s = 0.0
         self._host_facts: dict[str, Fact] = {}
         # Those that a lab cannot overwrite.
@@ -137,6 +139,8 @@ class Recorder:
                 self._take_warning(RunWarning(code=line.code, message=line.message))
             case LabError():
                 self.step.lab_error = self.step.lab_error or line
+            case Case():
+                self.cases.append(line)
             case Summary():
                 self._take_summary(line)
 

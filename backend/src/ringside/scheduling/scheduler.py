@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
 
+from ringside.catalogue.exercises import Action, Exercise, manifest_of
 from ringside.catalogue.vary import check_request, params_at_each
 from ringside.classroom.offer import Offers
 from ringside.classroom.quotas import HOUR_S
@@ -22,6 +23,7 @@ from ringside.scheduling.announcing import announce
 from ringside.scheduling.clock import now_s
 from ringside.scheduling.ending import store_end, store_end_later
 from ringside.scheduling.execution import BUG, Execution
+from ringside.scheduling.exercise_execution import ExerciseExecution
 from ringside.scheduling.idle import wait_until_idle
 from ringside.scheduling.live_run import LiveRun
 from ringside.scheduling.readiness import Readiness
@@ -66,6 +68,7 @@ class Scheduler:
         slots: list[Slot],
         telemetry: Destinations,
     ) -> None:
+        self._settings = settings
         self._grace_s = settings.deadline_grace_s
         self._offers = offers
         self._store = journal.store
@@ -82,7 +85,7 @@ class Scheduler:
     def recover(self, *, resume: bool) -> None:
         """Ends the runs that the last backend left running, and may resume those that waited."""
         self._queue.paused = resume and self._store.is_on(PAUSED)
-        for live in recover(self._journal, self._offers.whole, self._grace_s):
+        for live in recover(self._journal, self._offers.whole, self._settings):
             if resume:
                 self._live[live.run.id] = live
                 self._enqueue(live)
@@ -134,6 +137,22 @@ class Scheduler:
             live = LiveRun(execution, request, caller, shareable=not fresh, priority=priority)
             self._create(live, token)
         return AcceptedRun(**dict(self.get(live.run.id)), cancel_token=token)
+
+    def submit_code(
+        self, exercise: Exercise, action: Action, source: str, caller: Caller
+    ) -> AcceptedRun:
+        """Queues a run of a reader's code, which nobody can join. The caller must be trusted."""
+        lab = manifest_of(exercise, action, self._offers.whole)
+        self.require_open()
+        self._store.require_usable()
+        self._readiness.require(lab)
+        run = Run.new(lab, {"exercise": exercise.id, "action": action})
+        execution = ExerciseExecution(
+            RunWriter(self._journal, run), lab, exercise, source, caller.role == "student"
+        )
+        token = secrets.token_urlsafe(32)
+        self._create(LiveRun(execution, run.id, caller, shareable=False, priority=False), token)
+        return AcceptedRun(**dict(self.get(run.id)), cancel_token=token)
 
     async def cancel(self, run_id: str, token: str) -> bool:
         """Withdraws all the requests of the token's holder. True if the run is ending or over."""
@@ -229,6 +248,7 @@ class Scheduler:
                 shareable=live.shareable,
                 request=live.request,
                 priority=live.priority,
+                source=live.execution.source,
             )
         except BaseException:
             self._queue.remove(run.id)

@@ -84,6 +84,18 @@ MIGRATIONS = [
         PRIMARY KEY (student_id, question)
     ) WITHOUT ROWID;
     """,
+    """
+    -- The code of an exercise's run. With no student, it is the instructor's.
+    CREATE TABLE sources (
+        run_id TEXT NOT NULL UNIQUE REFERENCES runs (id) ON DELETE CASCADE,
+        student_id INTEGER REFERENCES students (id) ON DELETE CASCADE,
+        exercise TEXT NOT NULL,
+        text TEXT NOT NULL,
+        compiler_output TEXT NOT NULL DEFAULT '',
+        output TEXT NOT NULL DEFAULT ''
+    );
+    CREATE INDEX sources_by_author ON sources (student_id, exercise);
+    """,
 ]
 SCHEMA_VERSION = len(MIGRATIONS)
 

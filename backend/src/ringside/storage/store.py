@@ -35,6 +35,11 @@ CHARS_PER_READ = 64 * 1024
 # Checking takes about a second at this size. `ringside doctor` checks a database of any size.
 CHECKED_AT_OPEN_BYTES = 128 * 2**20
 CALLER = "coalesce(role, iif(student_id, 'student', 'local')), student_id, reader_hash"
+# `ringside forget` may have deleted its author a moment ago.
+ADD_SOURCE = """
+INSERT INTO sources (run_id, student_id, exercise, text)
+SELECT ?1, ?2, ?3, ?4 WHERE ?2 IS NULL OR ?2 IN (SELECT id FROM students)
+"""
 
 type Events = Mapping[EventName, BaseModel]
 
@@ -208,6 +213,7 @@ class Store:
         shareable: bool,
         request: str | None = None,
         priority: bool = False,
+        source: str | None = None,
     ) -> None:
         with self.transaction():
             self.db.execute(
@@ -217,6 +223,9 @@ class Store:
             )
             self._add_caller(run.id, token, cause, caused=True)
             self._append(run.id, "queued", queued)
+            if source is not None:
+                given = (run.id, cause.student_id, run.params["exercise"], source)
+                self.db.execute(ADD_SOURCE, given)
 
     def join(self, run: Run, token: str, caller: Caller, events: Events) -> None:
         """Adds a caller. The run has changed only if there are events."""

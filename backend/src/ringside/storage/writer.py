@@ -77,7 +77,7 @@ class RunWriter:
         events["end"] = End(status=outcome.status, error=outcome.error)
         results = dict(events["end"]) | dict(outcome.summary or {})
         results |= {"trace_id": outcome.trace_id, "cancelled_by": outcome.cancelled_by}
-        run = self._with(**results, ended_at=at or now())
+        run = self._with(**results, check=outcome.check, ended_at=at or now())
         journal.store.end(run, events)
         self.run = run
         journal.wake(run.id)

@@ -13,7 +13,7 @@ from ringside.cli.doctor.grafana import check_grafana
 from ringside.cli.doctor.public_url import check_public_url
 from ringside.cli.doctor.report import Report
 from ringside.cli.exit_codes import ExitCode
-from ringside.cli.exposure import describe_access, exposure_warnings
+from ringside.cli.exposure import describe_access, exposure_warnings, reader_code_problem
 from ringside.config.settings import Settings
 from ringside.errors import HostProblem, StartError
 from ringside.installation import Installation
@@ -74,6 +74,8 @@ async def _check_host(report: Report, settings: Settings, catalogue: Catalogue) 
     elif not any(obstacle(host, lab) == host.io_uring_problem for lab in catalogue):
         # Otherwise it is said below, with the labs that it stops.
         report.say("warn", "io_uring", host.io_uring_problem)
+    if problem := reader_code_problem(settings, host):
+        report.say("warn", "Exercises", problem)
     for lack in host.kernel_lacks:
         report.say("warn", "Kernel", lack)
 

@@ -26,6 +26,7 @@ UNTOUCHED_DATA_MIB = 128
 # The backend's deadline comes first, so that the reader is told of a timeout and not of a kill.
 ENGINE_TIMEOUT_MARGIN_S = 5
 FIRST_DOCKER_WITH_BPF = "23"
+COMPILER_TMP_MIB = 32
 
 # Each helper's gateway, 10.0.2.2, stands for the host's loopback. It forwards no port inwards, and
 # its sockets on the host are bound to loopback, from which no packet can leave the machine.
@@ -100,6 +101,12 @@ def run_arguments(sandbox: Sandbox, job: Job, seccomp_profile: Path) -> list[str
         flags.append(f"--security-opt=seccomp={seccomp_profile}")
     if job.network:
         flags.append("--tmpfs=/lend:size=4k,mode=1777,noexec")
+    if job.compiler_image:
+        flags.append(f"--tmpfs=/tmp:size={COMPILER_TMP_MIB}m,mode=1777,noexec")
+    if job.input:
+        # Each engine would otherwise show a reader's code its own copy of a file of the host's.
+        is_podman = sandbox.engine.kind == "podman"
+        flags += ["--no-hosts"] if is_podman else ["--dns=192.0.2.1", "--dns-search=."]
     if limits.scratch_mib:
         # A volume with no name is on the engine's own disk, and is removed with its container.
         flags.append(f"--mount=type=volume,destination={SCRATCH}")
@@ -127,7 +134,7 @@ def run_arguments(sandbox: Sandbox, job: Job, seccomp_profile: Path) -> list[str
             "--http-proxy=false",
             f"--timeout={math.ceil(job.deadline_s) + ENGINE_TIMEOUT_MARGIN_S}",
         ]
-    return ["run", *flags, sandbox.image_id, *job.arguments]
+    return ["run", *flags, job.compiler_image or sandbox.image_id, *job.arguments]
 
 
 def shortfalls(facts: EngineFacts, job: Job) -> list[RunWarning]:

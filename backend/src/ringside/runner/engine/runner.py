@@ -89,7 +89,7 @@ class ContainerRunner:
     async def _supervise(self, job: Job, output: Output, stop: asyncio.Event, folder: str) -> Exit:
         engine, name = self._engine, container_name(job)
         profile = await self.sandbox.profiles.allowing(job.allows.syscalls)
-        # Nothing is written to stdin. It is the lifeline, and closes when this process dies.
+        # After any input, stdin is the lifeline, which closes when this process dies.
         client = await engine.spawn(
             *engine.command,
             *run_arguments(self.sandbox, job, profile),
@@ -100,6 +100,8 @@ class ContainerRunner:
             stdout=PIPE,
             stderr=PIPE,
         )
+        assert client.stdin
+        client.stdin.write(job.input)
         finished = asyncio.create_task(_relay(client, output))
         stopped = asyncio.create_task(stop.wait())
         cleaner = None
