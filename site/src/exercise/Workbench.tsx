@@ -50,7 +50,7 @@ async function offerOf({ api, http, session }: Connection, id: string): Promise<
 function Notes({ notes, goTo }: { notes: CompilerNote[]; goTo(note: CompilerNote): void }) {
   if (notes.length === 0) return null;
   return (
-    <ul class="rs-notes" aria-label="The compiler’s messages">
+    <ul class="rs-compiler-notes" aria-label="The compiler’s messages">
       {notes.map((note) => (
         <li data-severity={note.severity}>
           <button type="button" class="rs-text-button" onClick={() => goTo(note)}>
