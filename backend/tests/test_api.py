@@ -35,7 +35,7 @@ def finished(backend):
 
 
 def test_a_ready_backend_prints_one_url_and_is_healthy(scripted):
-    with Backend(scripted) as backend:
+    with Backend(scripted.with_settings(reader_code="off")) as backend:
         assert re.findall(r"\w+://\S+", backend.output) == [backend.url]
         assert backend.api.get("/health").json() == {"status": "ok", "version": checkout.version()}
 

@@ -43,7 +43,7 @@ def test_only_those_who_joined_start_runs_and_anyone_reads(backend):
     for stranger in (Person(backend), Person(backend, "made-up")):
         assert refusal(stranger.ask()) == (401, "join_first")
         state = {"mode": "code", "title": "Systems 2", "paused": True, "you": None}
-        assert stranger.get("/class").json() == state
+        assert stranger.get("/class").json() == state | {"description": "", "public_url": None}
     student = join(backend, "  Student \t One ")
     assert student.get("/class").json()["you"] == {"role": "student", "name": "Student One"}
     assert backend.get(student.submit())["status"] == "queued"
@@ -208,7 +208,7 @@ def test_a_token_or_a_link_cancels_nothing_reads_no_name_and_opens_no_instructor
         if (path := full.removeprefix("/api/v1")).startswith("/class")
         and not {path, f"{method.upper()} {path}"} & set(open_to_students)
     ]
-    assert len(guarded) == 10
+    assert len(guarded) == 23
     secrets = (None, run["id"], theirs["cancel_token"], instructor.token[:-1])
     for person, status in [(other, 403), *((Person(backend, token), 401) for token in secrets)]:
         for method, path in guarded:

@@ -15,10 +15,11 @@ from hypothesis import strategies as st
 from ringside import checkout
 from ringside.catalogue.loading import load_catalogue
 from ringside.catalogue.params import check_params
-from ringside.classroom.offer import offered
+from ringside.classroom.course_file import load_checked_settings, plan_of
+from ringside.config.assignments import Assignment, Question, Task
 from ringside.config.course import Bound, Course, OwnPreset, Quotas, Retention
 from ringside.config.keys import ENVIRONMENT_ONLY
-from ringside.config.settings import PREFIX, Settings, load_settings
+from ringside.config.settings import PREFIX, Settings
 from ringside.errors import Refusal, StartError
 
 CATALOGUE = load_catalogue(checkout.ROOT / "labs")
@@ -26,6 +27,11 @@ EXAMPLE = (checkout.ROOT / "deploy" / "course.example.toml").read_text()
 CODE = "replace-this-code"
 BOUNDS = "[course.bounds.three-servers]\n"
 OWN = '[[course.own_presets]]\nlab = "three-servers"\nid = "mine"\ntitle = "Mine"\n'
+HOMEWORK = '[[course.assignments]]\nid = "a"\ntitle = "A"\ndue = 2027-02-01T23:59:00Z\n'
+TASK = HOMEWORK + '[[course.assignments.tasks]]\nid = "t"\npoints = 1\n'
+WRITTEN = TASK + 'kind = "written"\ntext = "Why?"\n'
+BERLIN = '[course]\ntimezone = "Europe/Berlin"\n'
+POLL = '[[course.questions]]\nid = "p"\ntext = "Who?"\noptions = ["A", "B"]\n'
 
 seeded = hypothesis_settings(
     derandomize=True,
@@ -46,8 +52,8 @@ def load(monkeypatch, tmp_path):
 
     def save_and_load(content):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        settings = load_settings()
-        return settings, {lab.id: lab for lab in offered(CATALOGUE, settings)}
+        settings = load_checked_settings()
+        return settings, {lab.id: lab for lab in plan_of(CATALOGUE, settings).offers.course}
 
     return save_and_load
 
@@ -123,10 +129,15 @@ def test_paths_in_the_file_are_relative_to_the_file(load, monkeypatch, tmp_path)
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("absent", "No such file"), ("", "not a file"), ("big", "64 KiB"), ("course.toml", "nothing")],
+    [
+        ("absent", "No such file"),
+        ("", "not a file"),
+        ("big", "256 KiB"),
+        ("course.toml", "nothing"),
+    ],
 )
 def test_a_file_that_cannot_be_read_stops_the_start(load, monkeypatch, tmp_path, name, words):
-    (tmp_path / "big").write_text("#" * 100_000)
+    (tmp_path / "big").write_text("#" * 300_000)
     monkeypatch.setenv("RINGSIDE_CONFIG", str(tmp_path / name))
     with pytest.raises(StartError, match=words):
         load("")
@@ -204,6 +215,23 @@ MISTAKES = [
     (OWN + "params = { conns = 2026-01-01 }", 5, "a whole number from 1 to 2000"),
     (OWN + "params = { conns = 2000, payload_bytes = 65536, depth = 16 }", 5, "of memory"),
     (f'class_code = "sesame"\n{OWN}params.duration_s = 9', 6, "[course.bounds.three-servers]"),
+    (BOUNDS + "conns = { default = 5000 }", 2, "2000"),
+    # Assignments and polls.
+    (HOMEWORK, 1, "it has no tasks"),
+    (WRITTEN.replace(":00Z", ":00"), 4, "has no zone"),
+    (WRITTEN.replace("T23:59:00Z", ""), 4, "2027-"),
+    (WRITTEN.replace("2027-02-01T23:59:00Z", '"2027-02-01 23:59"'), 4, "no quotes"),
+    (BERLIN + WRITTEN.replace("02-01T23:59:00Z", "03-28T02:30:00"), 6, "clocks change"),
+    (BERLIN.replace("Europe/", "") + WRITTEN.replace(":00Z", ":00"), 2, "America/Chicago"),
+    (WRITTEN.replace("due", "opens = 2027-03-01T00:00:00Z\ndue"), 5, "later than opens"),
+    (WRITTEN + WRITTEN.replace('"A"', '"B"'), 11, "an earlier one has this id"),
+    (WRITTEN + 'lab = "reuseport"', 10, "has no lab"),
+    (TASK + 'kind = "essay"', 8, "written"),
+    (TASK + 'kind = "run"', 5, "needs it"),
+    (TASK + 'kind = "run"\nlab = "three-servers"\npreset = "mny"', 10, 'Did you mean "many"?'),
+    (TASK + 'kind = "code"\nexercise = "shortsend"', 9, 'Did you mean "short-send"?'),
+    (TASK + f'kind = "prediction"\nquestion = "zzz"\n{POLL}', 9, 'no question "zzz"'),
+    (POLL + 'answer = "C"', 5, "one of the options"),
 ]
 
 
@@ -215,6 +243,29 @@ def test_a_mistake_names_the_file_the_line_and_the_fix(load, tmp_path, content, 
     assert place == f"{tmp_path / 'course.toml'}, line {line}"
     assert fix in message
     assert not re.search("sesame|777|\n", message)
+
+
+def test_all_the_mistakes_come_at_once_in_order_and_none_that_follows_from_another(load):
+    vote = TASK + 'kind = "prediction"\nquestion = "p"\n'
+    text = f"prot = 1\n{BOUNDS}conn = {{ max = 9 }}\n{POLL.replace('text', 'txt')}{vote}"
+    with pytest.raises(StartError) as raised:
+        load(text + WRITTEN.replace('"a"', '"b"').replace('"A"', '"B"').replace(":00Z", ":00"))
+    assert re.findall(r"(?m)^\S+, line (\d+)", str(raised.value)) == ["1", "3", "6", "20"]
+
+
+def test_a_time_takes_the_courses_zone_with_its_summer_time(load):
+    settings, _ = load(BERLIN + WRITTEN.replace("02-01T23:59:00Z", "06-01 23:59:00"))
+    (assignment,) = plan_of(CATALOGUE, settings).course.assignments
+    assert assignment.due.isoformat() == "2027-06-01T23:59:00+02:00"
+
+
+def test_the_example_unit_loads_with_every_kind_of_task_and_notes_for_each_answer(load):
+    settings, _ = load((checkout.ROOT / "deploy/unit/course.toml").read_text())
+    assignments = plan_of(CATALOGUE, settings).course.assignments
+    tasks = [task for each in assignments for task in each.tasks]
+    assert [each.points for each in assignments] == [10, 10, 10]
+    assert {task.kind for task in tasks} == {"run", "prediction", "written", "code"}
+    assert all(task.notes for task in tasks if task.kind == "written")
 
 
 @seeded
@@ -242,7 +293,7 @@ def test_files_as_people_save_them_load_alike(
     dropped=st.integers(0, 12),
     typed=st.text("\"'[]{}=.,#\\\n\t\0 -_09az\u00a0\u201c\u00e9", max_size=3),
 )
-def test_any_slip_loads_or_is_one_line_that_keeps_the_code_secret(load, at, dropped, typed):
+def test_any_slip_loads_or_names_its_lines_and_keeps_the_code_secret(load, at, dropped, typed):
     bare = re.sub(r"(?m)^#.*\n", "", EXAMPLE)
     at %= len(bare)
     message = None
@@ -255,7 +306,7 @@ def test_any_slip_loads_or_is_one_line_that_keeps_the_code_secret(load, at, drop
             for preset in lab.presets:
                 check_params(lab, preset.params)
     else:
-        assert re.fullmatch(r"\S+course\.toml, line \d+: .+[.?]", message)
+        assert re.fullmatch(r"(\S+course\.toml, line \d+: .+[.?]\n?)+", message)
         assert CODE not in message
 
 
@@ -270,14 +321,15 @@ def test_a_course_never_admits_what_the_lab_refuses(load, low, high, value):
 
 
 def test_the_manual_describes_every_setting_and_key_and_its_examples_load(load):
-    settings, cluster, course = (
+    settings, cluster, *pages = (
         (checkout.ROOT / "docs" / name).read_text()
-        for name in ("settings.md", "kubernetes.md", "course-file.md")
+        for name in ("settings.md", "kubernetes.md", "course-file.md", "assignments.md")
     )
+    course = "".join(pages)
     for name in Settings.model_fields.keys() - {"course"}:
         page = cluster if name.startswith("kubernetes_") else settings
         assert f"`{PREFIX}{name.upper()}`" in page
-    for table in (Course, Quotas, Retention, Bound, OwnPreset):
+    for table in (Course, Quotas, Retention, Bound, OwnPreset, Assignment, Task, Question):
         for key in table.model_fields:
             assert re.search(rf"`(\[+course\.)?{key}\b", course), key
     examples = re.findall(r"(?s)```toml\n(.*?)```", course)

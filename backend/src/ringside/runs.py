@@ -336,6 +336,11 @@ def request_key(lab: Manifest, params: Params, vary: Variation | None = None) ->
     )
 
 
+def exercise_key(exercise: str) -> str:
+    """In place of `request_key`, for every run of an exercise. It is stored too."""
+    return json.dumps(["exercise", exercise], separators=(",", ":"))
+
+
 def failure(kind: ErrorKind, code: str, message: str) -> Outcome:
     return Outcome("failed", error=RunError(kind=kind, code=code, message=message))
 

@@ -9,13 +9,17 @@ from functools import partial
 from ringside.catalogue.exercises import Exercises
 from ringside.catalogue.loading import Catalogue
 from ringside.classroom.access import Access
-from ringside.classroom.offer import Offers, offers
+from ringside.classroom.course_file import CourseFile
+from ringside.classroom.offer import Offers
+from ringside.classroom.plan import Plan
 from ringside.config.settings import Settings
 from ringside.installation import Installation
+from ringside.logs import background
 from ringside.runner.selection import examine_host, slots_for
 from ringside.scheduling.lab_build import LabBuild
 from ringside.scheduling.readiness import Examine, Readiness
 from ringside.scheduling.scheduler import Scheduler
+from ringside.storage.assistants import Assistants
 from ringside.storage.faults import DatabaseError, StoreError
 from ringside.storage.journal import Journal
 from ringside.storage.predictions import Predictions
@@ -34,7 +38,7 @@ class Service:
     """The running backend's parts, as the routes and `ringside run` use them."""
 
     settings: Settings
-    offers: Offers
+    course_file: CourseFile
     exercises: Exercises
     store: Store
     journal: Journal
@@ -45,6 +49,19 @@ class Service:
     predictions: Predictions
     access: Access
     sweeper: Sweeper
+
+    @property
+    def plan(self) -> Plan:
+        """It follows the file, which `settings.course` does not."""
+        return self.course_file.plan
+
+    @property
+    def offers(self) -> Offers:
+        return self.plan.offers
+
+    def adopt(self, plan: Plan) -> None:
+        self.scheduler.adopt(plan.offers, plan.course.quotas)
+        self.roster.max_students = plan.course.quotas.max_students
 
     @property
     def catalogue(self) -> Catalogue:
@@ -69,7 +86,7 @@ async def open_service(
     examine: Examine | None = None,
 ) -> AsyncIterator[Service]:
     """Opens the store and starts the scheduler. `examine` replaces the search for an engine."""
-    on_offer, exercises = offers(catalogue, settings), Exercises(settings.labs_dir)
+    course_file, exercises = CourseFile(settings, catalogue), Exercises(settings.labs_dir)
     if installation.instructor_secret() is None:
         installation.new_instructor_secret()
     if loss := installation.lost_database():
@@ -81,12 +98,14 @@ async def open_service(
         journal = Journal(store, telemetry)
         examine = examine or partial(examine_host, settings, installation.id, slots[-1], catalogue)
         readiness = Readiness(catalogue, examine, build, settings.engine_wait_s)
-        scheduler = Scheduler(settings, on_offer, journal, readiness, slots, telemetry)
+        scheduler = Scheduler(
+            settings, course_file.plan.offers, journal, readiness, slots, telemetry
+        )
         roster = Roster(store, settings.course.quotas.max_students)
         sweeper = Sweeper(store, settings.course.retention)
         service = Service(
             settings=settings,
-            offers=on_offer,
+            course_file=course_file,
             exercises=exercises,
             store=store,
             journal=journal,
@@ -95,14 +114,16 @@ async def open_service(
             telemetry=telemetry,
             roster=roster,
             predictions=Predictions(store),
-            access=Access(settings, installation, roster),
+            access=Access(settings, installation, roster, Assistants(store)),
             sweeper=sweeper,
         )
         journal.on_end.append(lambda _run: sweeper.request_sweep())
+        following = background(course_file.follow(service.adopt), "reloading the course")
         try:
             _recover(service, resume=resume)
             yield service
         finally:
+            following.cancel()
             sweeper.close()
             await service.shut_down()
             await telemetry.flush(SHUTDOWN_FLUSH_S)

@@ -4,6 +4,7 @@ Copy the last course.toml into a new folder here, build the labs, and run
 `npm run -s env -- python backend/tests/releases/capture.py FOLDER`. Never remake an old folder.
 """
 
+import base64
 import gzip
 import json
 import os
@@ -14,8 +15,24 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from rig.backend import Backend
+from rig.coursework import ROSTERS, Teacher, by_link
 from rig.instance import Instance
 from rig.people import CODE, Instructor, join
+
+
+def do_homework(backend, instructor, run_id):
+    """The course's assignment `one`. Returns a student, by their link, and an assistant."""
+    roster = base64.b64encode((ROSTERS / "canvas.csv").read_bytes()).decode()
+    listed = instructor.post("/class/roster", file=roster).json()["students"][0]
+    instructor.post("/class/students/merge", keep=listed["id"], drop=1).raise_for_status()
+    student, teacher = by_link(backend, listed["link"]), Teacher(backend)
+    student.id = listed["id"]
+    student.post("/class/predictions", question="who-wins", choice=0).raise_for_status()
+    student.answer("Handed in.", [run_id])
+    student.draft("A later draft.", 1).raise_for_status()
+    assistant = by_link(backend, teacher.post("/class/assistants", name="Assistant").json()["link"])
+    teacher.mark(student, 2.5, by=assistant, comment="A comment.").raise_for_status()
+    return student, assistant
 
 
 def hold_class(backend):
@@ -41,12 +58,16 @@ def hold_class(backend):
     waiting = ask(first, "three-servers")
     second.post("/class/predictions", question="a-question", choice=1).raise_for_status()
     second.post("/me/predictions/seen", question="a-question").raise_for_status()
-    paths = ["/class/students", "/class/predictions"]
+    linked, assistant = do_homework(backend, instructor, shared["id"])
+    paths = ["/class/students", "/class/predictions", "/class/grades", "/class/assistants"]
+    marking = ["/class/grid", "/class/submissions?assignment=one&task=why"]
+    own = {second: ["/runs", "/me/predictions"], linked: ["/me/course"], assistant: marking}
     paths += [f"/runs/{run['id']}{tail}" for run in runs for tail in ("", "/poll")]
     return {
         "answers": {path: instructor.get(path).json() for path in paths},
         "own_answers": {
-            second.token: {path: second.get(path).json() for path in ("/runs", "/me/predictions")}
+            who.token: {path: who.get(path).json() for path in theirs}
+            for who, theirs in own.items()
         },
         "export": instructor.get("/class/export.csv").text,
         "token": first.token,

@@ -1,7 +1,5 @@
 """The routes that a student uses: joining, and predicting."""
 
-from typing import Literal
-
 from fastapi import Request
 from pydantic import BaseModel
 
@@ -10,14 +8,18 @@ from ringside.api.credentials import BEARER, credentials_of
 from ringside.api.routers import ServiceDep, new_router
 from ringside.classroom.access import Identity
 from ringside.classroom.names import clean_name
+from ringside.config.settings import ClassMode
 from ringside.errors import Refusal
 
 router = new_router()
 
 
 class ClassState(BaseModel):
-    mode: Literal["open", "code", "proxy"]
+    mode: ClassMode
     title: str | None
+    description: str
+    # Where students reach the site, if the operator has said.
+    public_url: str | None
     paused: bool
     you: Identity | None
 
@@ -33,7 +35,9 @@ async def get_class(service: ServiceDep, request: Request) -> ClassState:
     """How to take part here, and who the caller is taken for."""
     return ClassState(
         mode=service.settings.class_mode,
-        title=service.settings.course.title,
+        title=service.plan.course.title,
+        description=service.plan.course.description,
+        public_url=service.settings.public_url,
         paused=service.scheduler.load().paused,
         you=service.access.identity(credentials_of(request, service.settings)),
     )
@@ -55,4 +59,6 @@ async def join_class(service: ServiceDep, request: Request, body: JoinRequest) -
 async def predict(service: ServiceDep, request: Request, body: PredictionRequest) -> None:
     """Records a student's answer to a question, which may change until they see the right one."""
     student_id = service.access.require_student(credentials_of(request, service.settings))
+    if (own := service.plan.question(body.question)) and body.choice >= len(own.options):
+        raise Refusal(422, "out_of_range", "This question has no such option.", field="choice")
     service.predictions.record(student_id, body.question, body.choice)

@@ -8,11 +8,11 @@ from fastapi.security import HTTPBearer
 
 from ringside.api.sender import sender_of
 from ringside.classroom.access import Credentials
+from ringside.classroom.names import MAX_LOGIN_CHARS
 from ringside.config.settings import Settings
 from ringside.errors import Refusal
 from ringside.storage.store import hash_token
 
-MAX_LOGIN_CHARS = 254
 READER_HEADER = "Ringside-Reader"
 # Long enough that nobody else will have the same, if it is random.
 READER_KEY = r"^[!-~]{16,256}$"
@@ -44,6 +44,12 @@ def credentials_of(request: Request, settings: Settings) -> Credentials:
         at_localhost=sender.at_localhost,
         local=sender.local,
     )
+
+
+def site_url_of(request: Request, settings: Settings) -> str:
+    """For a link that is passed on."""
+    here = f"{request.url.scheme}://{request.url.netloc}{settings.base_path}"
+    return settings.public_url or here
 
 
 def _reader(key: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""The routes behind the instructor's secret. No others give out names."""
+"""The instructor's routes for a lecture: the queue, the predictions and the students."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from ringside.api.bodies import MoveRequest, PauseRequest, QuestionRequest, RemovalRequest
-from ringside.api.credentials import SCHEME, credentials_of
+from ringside.api.credentials import SCHEME, credentials_of, site_url_of
 from ringside.api.routers import ServiceDep, new_router
 from ringside.catalogue.manifest import Params
 from ringside.catalogue.vary import Variation
@@ -143,16 +143,20 @@ async def remove_students(service: ServiceDep, body: RemovalRequest) -> Removed:
 @router.get("/export.csv", response_class=Response, responses=CSV)
 async def export_runs(service: ServiceDep, request: Request) -> Response:
     """Who ran what, with a link to each run."""
-    settings = service.settings
-    here = f"{request.url.scheme}://{request.url.netloc}{settings.base_path}"
+    site_url = site_url_of(request, service.settings)
 
     async def lines() -> AsyncIterator[str]:
-        for text in export_csv(service.roster, settings.public_url or here):
+        for text in export_csv(service.roster, site_url):
             yield text
             await asyncio.sleep(0)
 
-    headers = {"Content-Disposition": 'attachment; filename="ringside-runs.csv"'}
-    return StreamingResponse(lines(), media_type="text/csv", headers=headers)
+    return StreamingResponse(
+        lines(), media_type="text/csv", headers=attachment("ringside-runs.csv")
+    )
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 def _queue(service: Service) -> Queue:

@@ -8,10 +8,13 @@ from fastapi import FastAPI
 from ringside import checkout
 from ringside.api import (
     class_routes,
+    coursework_routes,
     event_routes,
     exercise_routes,
     instructor_routes,
+    marking_routes,
     reader_routes,
+    roster_routes,
     routes,
 )
 from ringside.api.routers import API_PATH
@@ -40,14 +43,8 @@ def documented_api() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    for module in (
-        routes,
-        reader_routes,
-        event_routes,
-        exercise_routes,
-        class_routes,
-        instructor_routes,
-    ):
+    modules = [routes, reader_routes, event_routes, exercise_routes, class_routes]
+    for module in [*modules, coursework_routes, instructor_routes, marking_routes, roster_routes]:
         api.include_router(module.router)
     return api
 

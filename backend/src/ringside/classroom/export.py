@@ -24,14 +24,15 @@ BYTE_ORDER_MARK = "\ufeff"
 
 def as_text(name: str) -> str:
     """A spreadsheet would take `=1+1` for a formula and `007` for a number, even in quotes."""
-    return name if name[:1].isalpha() and name.upper() not in ("TRUE", "FALSE") else f"'{name}"
+    is_plain = name[:1].isalpha() and name.upper() not in ("TRUE", "FALSE")
+    return name if is_plain or not name else f"'{name}"
 
 
 def export_csv(roster: Roster, site_url: str) -> Iterator[str]:
     """The file, a student at a time, so that the caller can serve others in between."""
-    yield BYTE_ORDER_MARK + _lines([HEADER])
+    yield BYTE_ORDER_MARK + csv_lines([HEADER])
     for student_id, name in roster.names().items():
-        yield _lines(
+        yield csv_lines(
             (
                 as_text(name),
                 student_id,
@@ -47,7 +48,7 @@ def export_csv(roster: Roster, site_url: str) -> Iterator[str]:
         )
 
 
-def _lines(rows: Iterable[Iterable[object]]) -> str:
+def csv_lines(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     # The name comes first and in quotes, so a spreadsheet that splits at ";" keeps it whole.
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)

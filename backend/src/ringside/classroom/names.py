@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ringside.errors import Refusal
 
 MAX_NAME_CHARS = 80
+MAX_LOGIN_CHARS = 254
 # Persian, Indic scripts and emoji need these two. Other invisible characters only disguise a name.
 JOINERS = "\u200c\u200d"
 # What keyboards give for one key: curly quotes, modifier letters, accents typed alone, and dashes.

@@ -1,30 +1,22 @@
 """The labs as a course offers them."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from ringside.catalogue.loading import Catalogue
 from ringside.catalogue.manifest import ChoiceParam, IntParam, Manifest, Preset
 from ringside.catalogue.params import check_params
 from ringside.config.course import Bound, Course, OwnPreset
-from ringside.config.file import Where, dotted, read_config
-from ringside.config.settings import Settings
+from ringside.config.file import Where
+from ringside.config.mistakes import Mistake, Mistakes
 from ringside.config.wording import unknown
-from ringside.errors import Refusal, StartError, clip
+from ringside.errors import Refusal, clip
 from ringside.storage.callers import Caller
 
 # A run holds its slot for a multiple of this, so in a class it decides how long the others wait.
 DURATION = "duration_s"
 # Visitors may ask for this many times the default, so that "Measure longer" has some room.
 VISITOR_DURATION_FACTOR = 2
-
-
-class OfferError(Exception):
-    """The key at `where`, within the course, does not fit the labs."""
-
-    def __init__(self, where: Where, message: str) -> None:
-        super().__init__(message)
-        self.where = ("course", *where)
 
 
 @dataclass(frozen=True)
@@ -42,11 +34,15 @@ class Offers:
         return self.public if caller.capped else self.course
 
 
-def offers(catalogue: Catalogue, settings: Settings) -> Offers:
-    course = offered(catalogue, settings)
-    if settings.class_mode != "open":
-        return Offers(catalogue, course, course)
-    return Offers(catalogue, course, Catalogue([_for_visitors(x, settings.course) for x in course]))
+def offers(catalogue: Catalogue, course: Course, mistakes: Mistakes, *, in_class: bool) -> Offers:
+    """With the course's defaults, presets and bounds. Whatever does not fit goes in `mistakes`."""
+    _check_lab_names(course, [lab.id for lab in catalogue], mistakes)
+    whole = Catalogue([_with_defaults(lab, course, mistakes) for lab in catalogue])
+    # Labs that are left out too, so that a mistake shows before the week that needs the lab.
+    labs = {lab.id: _offer(lab, course, mistakes, in_class=in_class) for lab in whole}
+    chosen = Catalogue([labs[name] for name in course.labs or labs if name in labs])
+    public = chosen if in_class else Catalogue([_for_visitors(lab, course) for lab in chosen])
+    return Offers(whole, chosen, public)
 
 
 def _for_visitors(lab: Manifest, course: Course) -> Manifest:
@@ -63,23 +59,8 @@ def _sets_longest(lab: Manifest, course: Course) -> bool:
     return course.bounds.get(lab.id, {}).get(DURATION, Bound()).max is not None
 
 
-def offered(catalogue: Catalogue, settings: Settings) -> Catalogue:
-    """The course's labs, with its presets and bounds. Raises StartError if they do not fit."""
-    course = settings.course
-    in_class = settings.class_mode != "open"
-    try:
-        _check_lab_names(course, [lab.id for lab in catalogue])
-        # Labs that are left out too, so that a mistake shows before the week that needs the lab.
-        labs = {lab.id: _offer(lab, course, in_class=in_class) for lab in catalogue}
-    except OfferError as misfit:
-        if settings.config is None:
-            raise StartError(f"{dotted(misfit.where)}: {misfit}") from None
-        raise read_config(settings.config).mistake(misfit.where, str(misfit)) from None
-    return Catalogue([labs[name] for name in course.labs or labs])
-
-
-def _check_lab_names(course: Course, known: list[str]) -> None:
-    _check_list(("labs",), "lab", course.labs or [], known)
+def _check_lab_names(course: Course, known: list[str], mistakes: Mistakes) -> None:
+    mistakes += _list_mistakes(("course", "labs"), "lab", course.labs or [], known)
     mentions: list[tuple[Where, str]] = [
         *((("presets", name), name) for name in course.presets),
         *((("bounds", name), name) for name in course.bounds),
@@ -87,48 +68,68 @@ def _check_lab_names(course: Course, known: list[str]) -> None:
     ]
     for where, name in mentions:
         if name not in known:
-            raise OfferError(where, unknown("lab", name, known))
+            mistakes.append(Mistake(("course", *where), unknown("lab", name, known)))
 
 
-def _check_list(where: Where, kind: str, names: Iterable[str], known: Collection[str]) -> None:
-    seen = set()
+def _list_mistakes(
+    where: Where, kind: str, names: Iterable[str], known: Collection[str]
+) -> list[Mistake]:
+    seen, found = set(), []
     for name in names:
         if name not in known:
-            raise OfferError(where, unknown(kind, name, known))
-        if name in seen:
-            raise OfferError(where, f'"{name}" appears twice. Remove one.')
+            found.append(Mistake(where, unknown(kind, name, known)))
+        elif name in seen:
+            found.append(Mistake(where, f'"{name}" appears twice. Remove one.'))
         seen.add(name)
+    return found
 
 
-def _offer(lab: Manifest, course: Course, *, in_class: bool) -> Manifest:
-    bounds = course.bounds.get(lab.id, {})
+def _with_defaults(lab: Manifest, course: Course, mistakes: Mistakes) -> Manifest:
+    for name, bound in course.bounds.get(lab.id, {}).items():
+        if bound.default is None or name not in lab.params:
+            continue
+        param = lab.params[name].model_copy(update={"default": bound.default})
+        changed = lab.model_copy(update={"params": lab.params | {name: param}})
+        try:
+            check_params(lab, {name: bound.default})
+            for preset in lab.presets:
+                if preset.id in course.presets.get(lab.id, [preset.id]):
+                    check_params(changed, preset.params)
+            lab = changed
+        except Refusal as refusal:
+            mistakes.append(Mistake(("course", "bounds", lab.id, name, "default"), refusal.message))
+    return lab
+
+
+def _offer(lab: Manifest, course: Course, mistakes: Mistakes, *, in_class: bool) -> Manifest:
     params = dict(lab.params)
-    for name, bound in bounds.items():
-        where = ("bounds", lab.id, name)
-        param = lab.params.get(name)
-        if param is None:
-            raise OfferError(where, unknown("parameter", name, lab.params))
-        if isinstance(param, IntParam):
-            params[name] = _narrow_number(where, param, bound)
-        else:
-            params[name] = _narrow_choice(where, param, bound)
+    for name, bound in course.bounds.get(lab.id, {}).items():
+        where, param = ("course", "bounds", lab.id, name), lab.params.get(name)
+        with mistakes.noted():
+            if param is None:
+                raise Mistake(where, unknown("parameter", name, lab.params))
+            if isinstance(param, IntParam):
+                params[name] = _narrow_number(where, param, bound)
+            elif bound.model_fields_set != {"default"}:
+                params[name] = _narrow_choice(where, param, bound)
 
     duration = params.get(DURATION)
     if in_class and isinstance(duration, IntParam) and not _sets_longest(lab, course):
         params[DURATION] = duration.model_copy(update={"max": duration.default})
 
     narrowed = lab.model_copy(update={"params": params})
-    presets = list(_built_in_presets(narrowed, course))
+    presets = _built_in_presets(narrowed, course, mistakes)
     for n, own in enumerate(course.own_presets):
         if own.lab == lab.id:
             taken = {preset.id for preset in (*lab.presets, *presets)}
-            presets.append(_own_preset(("own_presets", n), own, lab, narrowed, taken))
+            with mistakes.noted():
+                presets.append(_own_preset(("course", "own_presets", n), own, lab, narrowed, taken))
     return narrowed.model_copy(update={"presets": presets})
 
 
 def _narrow_number(where: Where, param: IntParam, bound: Bound) -> IntParam:
     if bound.choices is not None:
-        raise OfferError((*where, "choices"), "this parameter is a number. Give it min or max.")
+        raise Mistake((*where, "choices"), "this parameter is a number. Give it min or max.")
     low = param.min if bound.min is None else bound.min
     high = param.max if bound.max is None else bound.max
     for key, value, least, most in (
@@ -138,60 +139,63 @@ def _narrow_number(where: Where, param: IntParam, bound: Bound) -> IntParam:
         fix = f"Choose a number from {least} to {most}."
         if not param.accepts(value):
             allowed = f"the lab allows {param.min} to {param.max}, which a course cannot widen."
-            raise OfferError((*where, key), f"{allowed} {fix}")
+            raise Mistake((*where, key), f"{allowed} {fix}")
         if not least <= value <= most:
-            raise OfferError((*where, key), f"this leaves out the default, {param.default}. {fix}")
+            raise Mistake(
+                (*where, key),
+                f"this leaves out the default, {param.default}. {fix} Or set default.",
+            )
     return param.model_copy(update={"min": low, "max": high})
 
 
 def _narrow_choice(where: Where, param: ChoiceParam, bound: Bound) -> ChoiceParam:
     if bound.min is not None or bound.max is not None or bound.choices is None:
         fix = f'Give it a list alone, as in {{ choices = ["{param.default}"] }}.'
-        raise OfferError(where, f"this parameter is a choice. {fix}")
+        raise Mistake(where, f"this parameter is a choice. {fix}")
     where = (*where, "choices")
-    _check_list(where, "choice", bound.choices, [choice.value for choice in param.choices])
+    for mistake in _list_mistakes(where, "choice", bound.choices, [x.value for x in param.choices]):
+        raise mistake
     if param.default not in bound.choices:
-        raise OfferError(where, f'this leaves out the default. Add "{param.default}".')
+        raise Mistake(where, f'this leaves out the default. Add "{param.default}", or set default.')
     kept = [choice for choice in param.choices if choice.value in bound.choices]
     return param.model_copy(update={"choices": kept})
 
 
-def _built_in_presets(lab: Manifest, course: Course) -> Iterator[Preset]:
-    presets = {preset.id: preset for preset in lab.presets}
+def _built_in_presets(lab: Manifest, course: Course, mistakes: Mistakes) -> list[Preset]:
+    presets, kept = {preset.id: preset for preset in lab.presets}, []
     chosen = course.presets.get(lab.id, list(presets))
-    _check_list(("presets", lab.id), "preset", chosen, presets)
+    mistakes += _list_mistakes(("course", "presets", lab.id), "preset", chosen, presets)
     duration = lab.params.get(DURATION)
-    for preset in map(presets.__getitem__, chosen):
+    for preset in filter(None, map(presets.get, chosen)):
         values = dict(preset.params)
         if isinstance(duration, IntParam) and DURATION in values:
             values[DURATION] = min(int(values[DURATION]), duration.max)
         for name, value in values.items():
             if not lab.params[name].accepts(value):
-                raise OfferError(
-                    ("bounds", lab.id, name),
+                message = (
                     f'this leaves out the preset "{preset.id}", which sets {name} to {value}. '
-                    f"Allow that value, or list {lab.id}'s other presets under [course.presets].",
+                    f"Allow that value, or list {lab.id}'s other presets under [course.presets]."
                 )
-        yield preset.model_copy(update={"params": values})
+                mistakes.append(Mistake(("course", "bounds", lab.id, name), message))
+        kept.append(preset.model_copy(update={"params": values}))
+    return kept
 
 
 def _own_preset(
     where: Where, own: OwnPreset, lab: Manifest, narrowed: Manifest, taken: set[str]
 ) -> Preset:
     if own.id in taken:
-        raise OfferError(
-            (*where, "id"), f'{lab.id} already has a preset "{own.id}". Rename this one.'
-        )
+        raise Mistake((*where, "id"), f'{lab.id} already has a preset "{own.id}". Rename this one.')
     for name in own.params:
         if name not in lab.params:
-            raise OfferError((*where, "params", name), unknown("parameter", name, lab.params))
+            raise Mistake((*where, "params", name), unknown("parameter", name, lab.params))
     try:
         values = check_params(lab, own.params)
     except Refusal as refusal:
-        raise OfferError((*where, "params", refusal.field or ""), refusal.message) from None
+        raise Mistake((*where, "params", refusal.field or ""), refusal.message) from None
     for name in own.params:
         if not narrowed.params[name].accepts(values[name]):
-            raise OfferError(
+            raise Mistake(
                 (*where, "params", name),
                 f"in this course it must be {narrowed.params[name].expectation}. Change it, or "
                 f"allow {clip(str(values[name]))} for {name} under [course.bounds.{lab.id}].",

@@ -42,7 +42,7 @@ class QuotaTracker:
     """Counts the last hour's runs against the course's quotas."""
 
     def __init__(self, quotas: Quotas) -> None:
-        self._quotas = quotas
+        self.limits = quotas
         self._ended: deque[Use] = deque()
 
     def spend(self, use: Use) -> None:
@@ -56,7 +56,7 @@ class QuotaTracker:
         uses = [*self._ended, *live]
         is_student = caller.role == "student"
         who = "You have" if is_student else "Your address has"
-        allowance = self._quotas.student if is_student else self._quotas.visitor
+        allowance = self.limits.student if is_student else self.limits.visitor
         own = [use for use in uses if use.cause.account == caller.account]
         _require_room("quota", who, allowance, own, seconds, now_s)
         unused = [use for use in own if use.seconds is None]
@@ -66,7 +66,7 @@ class QuotaTracker:
         if not is_student:
             public = [use for use in uses if use.cause.role == "visitor"]
             who = "This host's visitors have"
-            _require_room("host_busy", who, self._quotas.public, public, seconds, now_s)
+            _require_room("host_busy", who, self.limits.public, public, seconds, now_s)
 
 
 def _require_room(

@@ -123,13 +123,26 @@ def _add_class_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
     instructor = add("instructor", help="print the link to the instructor's page")
     instructor.add_argument("--new", action="store_true", help="replace its secret first")
     add_options(add("rehearse", help="simulate a class on this installation, and report the waits"))
+    roster = add("roster", help="import the class's students, and print their personal links")
+    roster.add_argument("verb", choices=["import"])
+    roster.add_argument(
+        "file",
+        metavar="FILE",
+        type=Path,
+        help="a Canvas or Moodle gradebook, or names and logins, as CSV",
+    )
+    roster.add_argument("--json", action="store_true", help="print the whole roster as JSON")
+    grades = add("grades", help="write the marks as a file that the gradebook imports")
+    grades.add_argument("verb", choices=["export"])
+    grades.add_argument("file", metavar="FILE", type=Path, help="a new file, or an earlier export")
+    grades.add_argument("--answers", action="store_true", help="write each task's answer instead")
     backup = add("backup", help="copy the runs and the class to a file, even while serving")
     backup.add_argument("file", metavar="FILE", type=Path, help="a file that does not exist yet")
     restore = add("restore", help="replace the runs and the class with a backup")
     restore.add_argument("file", metavar="FILE", type=Path, help="made by `ringside backup`")
     forget = add("forget", help="delete a student's data, or a term's")
     what = forget.add_mutually_exclusive_group(required=True)
-    what.add_argument("--student", metavar="NAME", help="every student of this name")
+    what.add_argument("--student", metavar="NAME", help="every student of this name or login")
     what.add_argument("--student-id", dest="student", metavar="ID", type=int, help="one student")
     what.add_argument(
         "--before", metavar="YYYY-MM-DD", type=_day, help="all that is older than this day"

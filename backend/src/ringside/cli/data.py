@@ -15,7 +15,7 @@ from ringside.installation import Installation
 from ringside.storage import backup
 from ringside.storage.copies import in_each_copy
 from ringside.storage.faults import DatabaseError
-from ringside.storage.retention import delete_idle_students, delete_oldest_run
+from ringside.storage.retention import delete_coursework, delete_idle_students, delete_oldest_run
 from ringside.storage.roster import Roster, Student, remove_from_copies
 from ringside.storage.store import Store
 
@@ -27,7 +27,9 @@ ERASE_RETRY_S, ERASE_QUIET_S, ERASE_TIMEOUT_S = 0.1, 2, 1800
 
 def back_up(settings: Settings, target: Path) -> ExitCode:
     runs = backup.back_up(_database(settings), target)
-    print(f"Wrote {runs} run(s) to {target}. It holds students' names, so keep it private.")
+    print(
+        f"Wrote {runs} run(s) to {target}. It holds students' names and links, so keep it private."
+    )
     return ExitCode.OK
 
 
@@ -67,7 +69,7 @@ def forget_student(settings: Settings, who: str | int, *, confirmed: bool) -> Ex
         roster.remove([student.id for student in found])
         code = _erase(store, lambda: remove_from_copies(store.path, everyone))
     count = len(everyone)
-    print(f"Deleted {count} student(s), their predictions, and the runs that were theirs alone.")
+    print(f"Deleted {count} student(s), their work, and the runs that were theirs alone.")
     return code
 
 
@@ -75,19 +77,20 @@ def forget_before(settings: Settings, day: date, *, confirmed: bool) -> ExitCode
     before = datetime.combine(day, datetime.min.time()).astimezone()
 
     def delete(store: Store) -> tuple[int, int]:
+        delete_coursework(store, before)
         runs, rest_at_s = 0, time.monotonic() + WORK_S
         while delete_oldest_run(store, before):
             runs += 1
             if time.monotonic() > rest_at_s:
                 time.sleep(REST_S)
                 rest_at_s = time.monotonic() + WORK_S
-        return runs, delete_idle_students(store, before)
+        return runs, delete_idle_students(store, before, listed_too=True)
 
     with open_store(settings) as store:
         if not confirmed:
             print(
-                f"This deletes the runs and predictions from before {before:%Y-%m-%d %H:%M %Z}, "
-                "and the students who have done nothing since."
+                f"This deletes the runs, predictions, coursework, marks and assistants from before "
+                f"{before:%Y-%m-%d %H:%M %Z}, and the students who have done nothing since."
             )
             return _not_confirmed()
         runs, students = delete(store)
@@ -108,7 +111,9 @@ def open_store(settings: Settings, *, may_be_new: bool = False) -> Iterator[Stor
 
 
 def _is(student: Student, who: str | int) -> bool:
-    return student.id == who if isinstance(who, int) else folded(student.name) == folded(who)
+    if isinstance(who, int):
+        return student.id == who
+    return folded(who) in map(folded, filter(None, (student.name, student.login)))
 
 
 def _not_found(who: str | int, students: list[Student]) -> ExitCode:

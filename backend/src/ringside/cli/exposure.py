@@ -19,6 +19,8 @@ def describe_access(settings: Settings) -> str:
             return (
                 f"This is a class: the proxy signs students in, by {settings.user_header}. {link}"
             )
+        case "roster":
+            return f"This is a class: students come by their personal links. {link}"
         case "open":
             return "No class is set: anyone who reaches this server may start runs."
 

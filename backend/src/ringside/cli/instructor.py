@@ -18,12 +18,12 @@ def instructor(settings: Settings, *, new: bool) -> ExitCode:
     if new:
         secret = installation.new_instructor_secret()
     # Browsers never send a fragment, so it reaches no proxy's log.
-    print(f"{settings.public_url or _local_url(settings, installation)}/class/#secret={secret}")
+    print(f"{served_url(settings)}/class/#secret={secret}")
     return ExitCode.OK
 
 
-def _local_url(settings: Settings, installation: Installation) -> str:
-    holder = installation.holder()
-    if holder and holder.api_url:
+def served_url(settings: Settings) -> str:
+    holder = Installation(settings.data_dir).holder()
+    if not settings.public_url and holder and holder.api_url:
         return holder.api_url.rpartition("/api/")[0]
-    return f"http://localhost:{settings.port}{settings.base_path}"
+    return settings.site_url

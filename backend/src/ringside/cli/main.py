@@ -9,6 +9,7 @@ import sys
 from typing import NoReturn
 
 from ringside import logs
+from ringside.classroom.course_file import load_checked_settings
 from ringside.cli.arguments import GRAFANA_PORT, build_parser
 from ringside.cli.exit_codes import ExitCode
 from ringside.config.settings import Settings, load_settings
@@ -25,7 +26,7 @@ def main() -> int:
         if sys.argv[1:2] == ["lab"]:
             _exec_lab(load_settings(), sys.argv[2:])
         arguments = build_parser().parse_args()
-        settings = load_settings()
+        settings = load_checked_settings()
         logs.configure(settings)
         code = _dispatch(settings, arguments)
         sys.stdout.flush()
@@ -80,6 +81,12 @@ def _dispatch(settings: Settings, arguments: argparse.Namespace) -> ExitCode:
         from ringside.cli.history import list_runs
 
         return list_runs(settings, arguments.limit, arguments.before, as_json=arguments.json)
+    if arguments.command in ("roster", "grades"):
+        from ringside.cli import coursework
+
+        if arguments.command == "roster":
+            return coursework.import_roster(settings, arguments.file, as_json=arguments.json)
+        return coursework.export_marks(settings, arguments.file, answers=arguments.answers)
     if arguments.command in ("backup", "restore", "forget"):
         return _change_data(settings, arguments)
     if arguments.command in ("compare", "check"):

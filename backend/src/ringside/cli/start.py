@@ -140,7 +140,7 @@ async def _greet(service: Service, installation: Installation, url: str) -> None
     settings = service.settings
     if not settings.site_dir.is_dir():
         log.warning(NOT_BUILT)
-    for text in exposure_warnings(settings):
+    for text in [*exposure_warnings(settings), *service.course_file.warnings]:
         log.warning("%s", text)
     log.info("%s", describe_access(settings))
     if settings.public_url:

@@ -2,20 +2,25 @@
 
 from dataclasses import dataclass
 from typing import Annotated
+from zoneinfo import available_timezones
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, Field
+
+from ringside.config.assignments import Assignment, Question
+from ringside.config.table import Id, Markdown, Table, Title
 
 MAX_QUOTA = 1_000_000
 DEFAULT_S_PER_RUN, LEAST_DEFAULT_S = 30, 900
 MAX_DATABASE_MIB = 1024 * 1024
 
-Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
 Quota = Annotated[int, Field(ge=1, le=MAX_QUOTA)]
 Names = Annotated[list[str], Field(min_length=1)]
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+def _zone(name: str) -> str:
+    if name not in available_timezones():
+        raise ValueError('it should be a zone\'s name, such as "America/Chicago" or "UTC"')
+    return name
 
 
 @dataclass(frozen=True)
@@ -63,16 +68,18 @@ class Retention(Table):
 
 
 class Bound(Table):
-    """A course's limit on a parameter: `min` and `max` for a number, or `choices`."""
+    """A course's `default` for a parameter, and its limits: `min` and `max`, or `choices`."""
 
     min: int | None = None
     max: int | None = None
     choices: Names | None = None
+    # The lab's manifest decides which values fit.
+    default: object = None
 
 
 class OwnPreset(Table):
     lab: str
-    id: str = Field(pattern=r"^[a-z][a-z0-9-]*$", max_length=40)
+    id: Id
     title: Title
     description: str = Field(default="", max_length=500)
     # The lab's manifest decides which values fit, and words the refusal.
@@ -81,12 +88,17 @@ class OwnPreset(Table):
 
 class Course(Table):
     title: Title | None = None
+    description: Markdown = ""
+    # For the times that have no offset of their own.
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None
     # None offers every lab.
     labs: Names | None = None
     # By lab. One that is absent keeps all its presets.
-    presets: dict[str, list[str]] = {}
-    own_presets: list[OwnPreset] = []
+    presets: dict[str, list[str]] = Field(default={})
+    own_presets: list[OwnPreset] = Field(default=[])
     # By lab, then by parameter.
-    bounds: dict[str, dict[str, Bound]] = {}
+    bounds: dict[str, dict[str, Bound]] = Field(default={})
     quotas: Quotas = Quotas()
     retention: Retention = Retention()
+    assignments: list[Assignment] = Field(default=[])
+    questions: list[Question] = Field(default=[])

@@ -13,7 +13,7 @@ import tomli
 from ringside.config.syntax import explain_syntax
 from ringside.errors import StartError, clip
 
-MAX_FILE_BYTES = 64 * 1024
+MAX_FILE_BYTES = 256 * 1024
 # What can end a value that spans lines.
 CLOSER = re.compile(r"\]|\"{3}|'{3}")
 
@@ -29,11 +29,11 @@ class ConfigFile:
     lines: list[str]
     values: dict[str, Any]
 
-    def mistake(self, where: Where, message: str) -> StartError:
-        """Never quotes the line, which may hold the class code."""
+    def placed(self, where: Where, message: str) -> tuple[int, str]:
+        """The line's number, and the message for it. The line may hold the class code."""
         line = self._line_of(where)
         place = f"{self.path}, line {line}" if line else str(self.path)
-        return StartError(f"{place}: {dotted(where)}: {message}")
+        return line or 0, f"{place}: {dotted(where)}: {message}"
 
     def _line_of(self, where: Where) -> int | None:
         """The parser keeps no positions, so this finds the shortest opening that has the key."""

@@ -4,8 +4,10 @@ from collections.abc import Collection
 
 from pydantic_core import ErrorDetails
 
-from ringside.config.course import Bound, Course, OwnPreset, Quotas, Retention, Table
-from ringside.config.file import Where
+from ringside.config.assignments import Assignment, Question, Task
+from ringside.config.course import Bound, Course, OwnPreset, Quotas, Retention
+from ringside.config.file import Where, dotted
+from ringside.config.table import Table
 from ringside.config.wording import nearest, reason, unknown
 
 # Set-up needs or chooses these, and it runs before there is a Python that reads TOML.
@@ -19,6 +21,9 @@ COURSE_TABLES: dict[tuple[str, ...], tuple[str, type[Table]]] = {
     ("retention",): ("under [course.retention]", Retention),
     ("own_presets",): ("under [[course.own_presets]]", OwnPreset),
     ("bounds",): ("in a bound, as in conns = { max = 500 }", Bound),
+    ("assignments",): ("under [[course.assignments]]", Assignment),
+    ("assignments", "tasks"): ("under [[course.assignments.tasks]]", Task),
+    ("questions",): ("under [[course.questions]]", Question),
 }
 
 
@@ -31,7 +36,8 @@ def stray_key(where: Where, settings: Collection[str]) -> str:
 
     homes = {TOP: [key for key in settings if key not in ENVIRONMENT_ONLY]}
     homes |= {home: list(table.model_fields) for home, table in COURSE_TABLES.values()}
-    here = TOP if len(where) == 1 else COURSE_TABLES[tuple(map(str, where[1:-1][:1]))][0]
+    tables = tuple(part for part in where[1:-1] if isinstance(part, str))
+    here = TOP if len(where) == 1 else (COURSE_TABLES.get(tables) or COURSE_TABLES[tables[:1]])[0]
     if plain not in homes[here]:
         for home, keys in homes.items():
             if plain in keys:
@@ -53,6 +59,10 @@ def fix_for(fault: ErrorDetails, settings: Collection[str]) -> str:
             return f"this key is in the wrong place. Move it {TOP}."
         case ("course", "bounds", *_), "model_type" | "dict_type":
             return "write a bound as conns = { max = 500 }, under [course.bounds.LAB]."
-        case ("course", "own_presets"), _:
-            return "start each preset with [[course.own_presets]], in double brackets."
+        case ("course", *_, "own_presets" | "assignments" | "tasks" | "questions"), "list_type":
+            return f"start each one with [[{dotted(where)}]], in double brackets."
+        case (*_, "tasks"), "missing":
+            return "it has no tasks. Add one with [[course.assignments.tasks]]."
+        case (*_, "options"), "too_short" | "too_long":
+            return "it should have from 2 to 16 options."
     return f"{reason(fault)}."

@@ -17,6 +17,7 @@ from pydantic import (
     field_validator,
 )
 from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 from pydantic_settings import (
     BaseSettings,
     NoDecode,
@@ -28,12 +29,14 @@ from pydantic_settings import (
 from ringside import checkout
 from ringside.config import values
 from ringside.config.course import Course
-from ringside.config.file import dotted, read_config
+from ringside.config.file import ConfigFile, dotted, read_config
 from ringside.config.keys import ENVIRONMENT_ONLY, fix_for, stray_key
+from ringside.config.mistakes import FileMistakes, Mistake, mistakes_in
 from ringside.config.values import is_ip_address as is_ip_address
 from ringside.errors import StartError, clip
 
 PREFIX = "RINGSIDE_"
+type ClassMode = Literal["open", "code", "proxy", "roster"]
 PATH_SETTINGS = ("data_dir", "labs_dir", "site_dir", "engine_socket")
 
 
@@ -68,16 +71,11 @@ class FileSource(PydanticBaseSettingsSource):
         # What a failed copy leaves must not start a class with no code.
         if not file.values:
             raise StartError(f"{file.path} sets nothing. Fill it in, or unset {PREFIX}CONFIG.")
-        fields = self.settings_cls.model_fields
         found = dict(file.values)
         for name, value in file.values.items():
-            if name not in fields or name in ENVIRONMENT_ONLY:
-                raise file.mistake((name,), stray_key((name,), fields))
-            # Pydantic would read true as 1.
-            if isinstance(value, bool) and fields[name].annotation in (int, float):
-                raise file.mistake((name,), "it should be a number.")
-            # As with a variable. But an empty class code or header must not open the class to all.
-            if value == "" and name not in ("class_code", "user_header"):
+            if _why_misplaced(name, value) or (
+                value == "" and name not in ("class_code", "user_header")
+            ):
                 del found[name]
             elif name in PATH_SETTINGS and isinstance(value, str):
                 found[name] = file.path.parent / os.path.expanduser(value)
@@ -119,6 +117,7 @@ class Settings(BaseSettings):
     trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _each(values.proxy_network)] = ()
     class_code: Annotated[str, AfterValidator(values.class_code)] | None = Field(None, repr=False)
     user_header: Annotated[str, AfterValidator(values.user_header)] | None = None
+    roster_only: bool = False
     log_format: Literal["text", "json"] = "text"
     course: Course = Course()
 
@@ -172,9 +171,18 @@ class Settings(BaseSettings):
             )
         return value
 
+    @field_validator("roster_only")
+    @classmethod
+    def _admit_nobody_by_code(cls, value: bool, info: ValidationInfo) -> bool:
+        if value and info.data.get("class_code"):
+            raise ValueError("it cannot go with class_code, which admits anyone. Remove one")
+        return value
+
     @property
-    def class_mode(self) -> Literal["open", "code", "proxy"]:
-        return "proxy" if self.user_header else "code" if self.class_code else "open"
+    def class_mode(self) -> ClassMode:
+        if self.user_header:
+            return "proxy"
+        return "code" if self.class_code else "roster" if self.roster_only else "open"
 
     @property
     def is_private(self) -> bool:
@@ -202,13 +210,36 @@ class Settings(BaseSettings):
         return self.labs_dir / "image" / "seccomp.json"
 
 
+def _why_misplaced(name: str, value: object) -> str | None:
+    fields = Settings.model_fields
+    if name not in fields or name in ENVIRONMENT_ONLY:
+        return stray_key((name,), fields)
+    # Pydantic would read true as 1.
+    is_number = fields[name].annotation in (int, float)
+    return "it should be a number." if is_number and isinstance(value, bool) else None
+
+
+def misplaced_in(file: ConfigFile) -> list[Mistake]:
+    """The keys at the top of the file that `FileSource` leaves out."""
+    found = ((name, _why_misplaced(name, value)) for name, value in file.values.items())
+    return [Mistake((name,), why) for name, why in found if why]
+
+
 def load_settings() -> Settings:
+    given = {name.upper(): value for name, value in os.environ.items() if value}
+    file = read_config(_absolute(path)) if (path := given.get(f"{PREFIX}CONFIG")) else None
+    mistakes = misplaced_in(file) if file else []
     try:
         settings = Settings()
     except SettingsError:
         raise StartError(f"Unset {PREFIX}COURSE: a course goes in {PREFIX}CONFIG's file.") from None
     except ValidationError as error:
-        raise _explain(error) from None
+        for fault in error.errors():
+            if file is None or PREFIX + str(fault["loc"][0]).upper() in given:
+                raise _blame_variable(fault) from None
+        mistakes += mistakes_in(error.errors(), Settings.model_fields)
+    if mistakes:
+        raise FileMistakes(file, mistakes)
     if settings.runner == "kubernetes" and not settings.kubernetes_image:
         raise StartError(
             f"The runner is kubernetes, so set {PREFIX}KUBERNETES_IMAGE to the lab's image in a "
@@ -217,15 +248,9 @@ def load_settings() -> Settings:
     return settings
 
 
-def _explain(error: ValidationError) -> StartError:
-    # A misspelt key also leaves the right one missing, and the misspelling is the one to report.
-    fault = min(error.errors(), key=lambda each: each["type"] == "missing")
+def _blame_variable(fault: ErrorDetails) -> StartError:
     where = fault["loc"]
-    variable = PREFIX + str(where[0]).upper()
-    given = {name.upper(): value for name, value in os.environ.items() if value}
-    fix = fix_for(fault, Settings.model_fields)
-    if variable not in given and (path := given.get(f"{PREFIX}CONFIG")):
-        return read_config(_absolute(path)).mistake(where, fix)
+    variable, fix = PREFIX + str(where[0]).upper(), fix_for(fault, Settings.model_fields)
     if where[0] == "course":
         return StartError(f"{variable}: {dotted(where)}: {fix}")
     value = "set" if where[0] == "class_code" else f'"{_quotable(fault["input"])}"'

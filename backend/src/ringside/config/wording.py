@@ -12,6 +12,8 @@ REASONS = {
     "string_type": 'it should be text, in "straight quotes"',
     "path_type": 'it should be a path, in "straight quotes"',
     "int_type": "it should be a whole number, with no quotes",
+    "float_type": "it should be a number, with no quotes",
+    "datetime_type": "it should be a day and a time, with no quotes, as in 2027-01-31T23:59:00",
     "list_type": 'it should be a list, such as ["one", "two"]',
     "dict_type": "it should be a table of keys and values",
     "model_type": "it should be a table of keys and values",

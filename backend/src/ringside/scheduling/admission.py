@@ -20,9 +20,8 @@ class Admission:
 
     def __init__(self, settings: Settings, queue: RunQueue) -> None:
         self._max_queued = settings.max_queued
-        self._visitor_live_runs = settings.course.quotas.visitor_live_runs
         self._queue = queue
-        self._quotas = QuotaTracker(settings.course.quotas)
+        self.quotas = QuotaTracker(settings.course.quotas)
 
     def require_place_on(self, live: LiveRun, caller: Caller) -> None:
         if caller.role == "instructor":
@@ -40,7 +39,7 @@ class Admission:
         if caller.role in ("student", "visitor"):
             self._require_none_in_the_way(new, others)
             live = (Use(each.cause, each.execution.estimate_s, now_s()) for each in others)
-            self._quotas.require(caller, new.execution.estimate_s, live, now_s())
+            self.quotas.require(caller, new.execution.estimate_s, live, now_s())
         # A queue full of private runs must not keep out a preset that the class will share.
         is_preset = caller.role == "student" and _is_shareable_preset(new.execution.lab, new)
         if self._queue.waiting >= self._max_queued and not (new.priority or is_preset):
@@ -48,14 +47,14 @@ class Admission:
             raise not_now("queue_full", "The queue is full.", places[-self._max_queued].estimate_s)
 
     def count(self, ended: LiveRun, used_s: float | None) -> None:
-        self._quotas.spend(Use(ended.cause, used_s, now_s()))
+        self.quotas.spend(Use(ended.cause, used_s, now_s()))
 
     def recall(self, spent: Iterable[SpentRun]) -> None:
         """Counts the runs from before a restart."""
         for run in spent:
             used_s = (run.ended_at - run.started_at).total_seconds()
             age_s = (now() - run.ended_at).total_seconds()
-            self._quotas.spend(Use(run.cause, used_s, now_s() - age_s))
+            self.quotas.spend(Use(run.cause, used_s, now_s() - age_s))
 
     def _require_none_in_the_way(self, new: LiveRun, others: Iterable[LiveRun]) -> None:
         """A run counts against whoever caused it, however many join it, with one exception.
@@ -71,7 +70,7 @@ class Admission:
                 caused.remove(live)
                 break
         is_student = caller.role == "student"
-        if len(caused) < (1 if is_student else self._visitor_live_runs):
+        if len(caused) < (1 if is_student else self.quotas.limits.visitor_live_runs):
             return
         # An id grants reading, and others may be at the same address.
         own = [live.run for live in caused if caller.person and live.cause.person == caller.person]

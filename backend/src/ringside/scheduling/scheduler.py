@@ -13,11 +13,21 @@ from ringside.catalogue.exercises import Action, Exercise, manifest_of
 from ringside.catalogue.vary import check_request, params_at_each
 from ringside.classroom.offer import Offers
 from ringside.classroom.quotas import HOUR_S
+from ringside.config.course import Quotas
 from ringside.config.settings import Settings
 from ringside.errors import HostProblem, Refusal, unknown_run
 from ringside.logs import background
 from ringside.runner.slots import Slot
-from ringside.runs import AcceptedRun, CancelledBy, Outcome, Run, failure, now, request_key
+from ringside.runs import (
+    AcceptedRun,
+    CancelledBy,
+    Outcome,
+    Run,
+    exercise_key,
+    failure,
+    now,
+    request_key,
+)
 from ringside.scheduling.admission import Admission
 from ringside.scheduling.announcing import announce
 from ringside.scheduling.clock import now_s
@@ -92,6 +102,11 @@ class Scheduler:
         self._admission.recall(spent_since(self._store, now() - timedelta(seconds=HOUR_S)))
         self._advance()
 
+    def adopt(self, offers: Offers, quotas: Quotas) -> None:
+        """For the requests to come. Runs that have been accepted go on as they are."""
+        self._offers = offers
+        self._admission.quotas.limits = quotas
+
     def get(self, run_id: str) -> Run:
         if run := self._journal.read(run_id):
             return run
@@ -151,7 +166,10 @@ class Scheduler:
             RunWriter(self._journal, run), lab, exercise, source, caller.role == "student"
         )
         token = secrets.token_urlsafe(32)
-        self._create(LiveRun(execution, run.id, caller, shareable=False, priority=False), token)
+        self._create(
+            LiveRun(execution, exercise_key(exercise.id), caller, shareable=False, priority=False),
+            token,
+        )
         return AcceptedRun(**dict(self.get(run.id)), cancel_token=token)
 
     async def cancel(self, run_id: str, token: str) -> bool:

@@ -21,32 +21,51 @@ SWEEP_EVERY_S = 3600
 ERASE_TRIES, ERASE_RETRY_S = 12, 0.25
 # Whoever watched a run has to be able to read its result, however full the database is.
 KEEP_AT_LEAST = timedelta(hours=2)
+COURSEWORK_TIMES = {
+    "drafts": "saved_at",
+    "hand_ins": "handed_at",
+    "marks": "marked_at",
+    "assistants": "added_at",
+}
 
 
 def delete_oldest_run(store: Store, made_before: datetime) -> bool:
-    """False if the oldest run that has ended is not that old."""
+    """False if the oldest that has ended, and that no hand-in cites, is not that old."""
     row = store.db.execute(
         "SELECT id, document ->> 'created_at' FROM runs"
-        " WHERE status NOT IN ('queued', 'running') ORDER BY number LIMIT 1"
+        " WHERE id NOT IN (SELECT run_id FROM citations) AND status NOT IN ('queued', 'running')"
+        " ORDER BY number LIMIT 1"
     ).fetchone()
     if row is None or datetime.fromisoformat(row[1]) >= made_before:
         return False
     with store.transaction():
-        store.db.execute("DELETE FROM runs WHERE id = ?", (row[0],))
+        # `forget` is another process, so a hand-in may have come since.
+        query = "DELETE FROM runs WHERE id = ? AND id NOT IN (SELECT run_id FROM citations)"
+        store.db.execute(query, (row[0],))
     return True
 
 
-def delete_idle_students(store: Store, before: datetime) -> int:
+def delete_coursework(store: Store, before: datetime) -> None:
+    """Only on the instructor's word. Retention leaves work, marks and assistants alone."""
+    stamp = before.astimezone(UTC).isoformat()
+    with store.transaction():
+        for table, column in COURSEWORK_TIMES.items():
+            store.db.execute(f"DELETE FROM {table} WHERE {column} < ?", (stamp,))
+
+
+def delete_idle_students(store: Store, before: datetime, *, listed_too: bool = False) -> int:
     """Deletes older predictions, then the students who joined earlier and have nothing left."""
     stamp = before.astimezone(UTC).isoformat()
+    has_nothing = " AND ".join(
+        f"NOT EXISTS (SELECT 1 FROM {table} WHERE student_id = students.id)"
+        for table in ("callers", "predictions", "drafts", "hand_ins", "marks")
+    )
     with store.transaction():
         store.db.execute("DELETE FROM predictions WHERE made_at < ?", (stamp,))
         store.db.execute("DELETE FROM answers_seen WHERE seen_at < ?", (stamp,))
         return store.db.execute(
-            "DELETE FROM students WHERE joined_at < ?"
-            " AND NOT EXISTS (SELECT 1 FROM callers WHERE student_id = students.id)"
-            " AND NOT EXISTS (SELECT 1 FROM predictions WHERE student_id = students.id)",
-            (stamp,),
+            f"DELETE FROM students WHERE joined_at < ? AND (? OR cells IS NULL) AND {has_nothing}",
+            (stamp, listed_too),
         ).rowcount
 
 

@@ -22,11 +22,15 @@ class Student(BaseModel):
     name: str
     joined_at: datetime
     runs: int
+    login: str | None
+    on_roster: bool
+    # They have joined, opened their page, asked for a run or made a prediction.
+    came: bool
 
     @property
     def identity(self) -> tuple[str, datetime]:
         """The same in each copy of the database, where an id may be someone else's."""
-        return self.name, self.joined_at
+        return self.login or self.name, self.joined_at
 
 
 class StudentRequest(BaseModel):
@@ -48,7 +52,7 @@ class Roster:
     def __init__(self, store: Store, max_students: int = 0) -> None:
         self._store = store
         self._db = store.db
-        self._max_students = max_students
+        self.max_students = max_students
 
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM students").fetchone()[0])
@@ -56,7 +60,10 @@ class Roster:
     def students(self) -> list[Student]:
         rows = self._db.execute(
             "SELECT id, name, joined_at,"
-            " (SELECT count(DISTINCT run_id) FROM callers WHERE student_id = students.id)"
+            " (SELECT count(DISTINCT run_id) FROM callers WHERE student_id = students.id) AS runs,"
+            " login, cells IS NOT NULL, came_at IS NOT NULL"
+            " OR EXISTS (SELECT 1 FROM callers WHERE student_id = students.id)"
+            " OR EXISTS (SELECT 1 FROM predictions WHERE student_id = students.id)"
             " FROM students ORDER BY id"
         )
         return [_from_row(Student, row) for row in rows]
@@ -77,7 +84,10 @@ class Roster:
 
     def by_token(self, token: str) -> tuple[int, str] | None:
         """The student's id and name."""
-        query = "SELECT id, name FROM students WHERE token_hash = ?"
+        query = (
+            "SELECT id, name FROM tokens JOIN students ON id = student_id"
+            " WHERE tokens.token_hash = ?"
+        )
         found: tuple[int, str] | None = self._db.execute(query, (hash_token(token),)).fetchone()
         return found
 
@@ -94,15 +104,28 @@ class Roster:
         token = secrets.token_urlsafe(32)
         return self._add(name, hash_token(token), None), token
 
-    def by_login(self, login: str) -> int | None:
-        row = self._db.execute("SELECT id FROM students WHERE login = ?", (login,)).fetchone()
+    def by_login(self, login: str, *, listed: bool = False) -> int | None:
+        """A roster's login matches in any case. With `listed`, no other does."""
+        row = self._db.execute(
+            "SELECT id FROM students WHERE login = :login COLLATE NOCASE"
+            " AND (cells IS NOT NULL OR (login = :login AND NOT :listed))"
+            " ORDER BY login = :login DESC",
+            {"login": login, "listed": listed},
+        ).fetchone()
         return int(row[0]) if row else None
 
     def sign_in(self, login: str) -> int:
         return self.by_login(login) or self._add(login, None, login)
 
+    def note_visit(self, student_id: int) -> None:
+        query = "SELECT 1 FROM students WHERE id = ? AND came_at IS NULL"
+        if self._db.execute(query, (student_id,)).fetchone():
+            with self._store.transaction():
+                query = "UPDATE students SET came_at = ? WHERE id = ?"
+                self._db.execute(query, (now().isoformat(), student_id))
+
     def remove(self, ids: Collection[int]) -> int:
-        """Deletes the students, their predictions, and the ended runs that were theirs alone.
+        """Deletes the students, all their work, and the ended runs that were theirs alone.
 
         Their requests for live runs are withdrawn, which the scheduler then acts on.
         """
@@ -127,14 +150,16 @@ class Roster:
 
     def _add(self, name: str, token_hash: str | None, login: str | None) -> int:
         self._store.require_usable()
-        if self.count() >= self._max_students:
+        if self.count() >= self.max_students:
             message = "The class is full: ask your instructor to make room."
             raise Refusal(429, "class_full", message, retry_after_s=FULL_RETRY_AFTER_S)
         with self._store.transaction():
             cursor = self._db.execute(
-                "INSERT INTO students (name, token_hash, login, joined_at) VALUES (?, ?, ?, ?)",
-                (name, token_hash, login, now().isoformat()),
+                "INSERT INTO students (name, login, joined_at, came_at) VALUES (?1, ?2, ?3, ?3)",
+                (name, login, now().isoformat()),
             )
+            if token_hash:
+                self._db.execute("INSERT INTO tokens VALUES (?, ?)", (token_hash, cursor.lastrowid))
         assert cursor.lastrowid
         return cursor.lastrowid
 

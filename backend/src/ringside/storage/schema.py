@@ -96,6 +96,73 @@ MIGRATIONS = [
     );
     CREATE INDEX sources_by_author ON sources (student_id, exercise);
     """,
+    """
+    -- A student may now have several tokens, so they move out of `students.token_hash`.
+    CREATE TABLE tokens (
+        token_hash TEXT PRIMARY KEY,
+        student_id INTEGER NOT NULL REFERENCES students (id) ON DELETE CASCADE
+    ) WITHOUT ROWID;
+    CREATE INDEX tokens_by_student ON tokens (student_id);
+    INSERT INTO tokens SELECT token_hash, id FROM students WHERE token_hash IS NOT NULL;
+
+    -- The personal link's token is kept as it is, so that the link can be sent again.
+    ALTER TABLE students ADD COLUMN link_token TEXT;
+    ALTER TABLE students ADD COLUMN came_at TEXT;
+    UPDATE students SET token_hash = NULL, came_at = joined_at;
+    -- From an imported file. `cells` holds its identifying columns, by heading.
+    ALTER TABLE students ADD COLUMN cells TEXT;
+    ALTER TABLE students ADD COLUMN gradebook_key TEXT;
+    ALTER TABLE students ADD COLUMN listed_login TEXT COLLATE NOCASE;
+    CREATE UNIQUE INDEX students_by_key ON students (gradebook_key);
+    CREATE INDEX students_by_login ON students (login COLLATE NOCASE);
+    CREATE INDEX students_by_listed_login ON students (listed_login);
+    CREATE TABLE gradebook (format TEXT NOT NULL, columns TEXT NOT NULL);
+
+    CREATE TABLE assistants (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        token_hash TEXT NOT NULL UNIQUE,
+        added_at TEXT NOT NULL
+    );
+
+    CREATE TABLE drafts (
+        student_id INTEGER NOT NULL REFERENCES students (id) ON DELETE CASCADE,
+        assignment TEXT NOT NULL,
+        task TEXT NOT NULL,
+        text TEXT NOT NULL,
+        runs TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        saved_at TEXT NOT NULL,
+        PRIMARY KEY (student_id, assignment, task)
+    );
+    CREATE TABLE hand_ins (
+        receipt TEXT NOT NULL UNIQUE,
+        student_id INTEGER NOT NULL REFERENCES students (id) ON DELETE CASCADE,
+        assignment TEXT NOT NULL,
+        handed_at TEXT NOT NULL,
+        work TEXT NOT NULL
+    );
+    CREATE INDEX hand_ins_by_student ON hand_ins (student_id);
+    CREATE TABLE citations (
+        receipt TEXT NOT NULL REFERENCES hand_ins (receipt) ON DELETE CASCADE,
+        run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+        PRIMARY KEY (receipt, run_id)
+    ) WITHOUT ROWID;
+    CREATE INDEX citations_by_run ON citations (run_id);
+    CREATE TABLE marks (
+        student_id INTEGER NOT NULL REFERENCES students (id) ON DELETE CASCADE,
+        assignment TEXT NOT NULL,
+        task TEXT NOT NULL,
+        points REAL NOT NULL,
+        comment TEXT NOT NULL,
+        assistant_id INTEGER REFERENCES assistants (id) ON DELETE SET NULL,
+        marked_at TEXT NOT NULL,
+        work_at TEXT,
+        PRIMARY KEY (student_id, assignment, task)
+    );
+    -- So that marking need not read each run's document.
+    CREATE INDEX runs_by_outcome ON runs (id, status, request);
+    """,
 ]
 SCHEMA_VERSION = len(MIGRATIONS)
 

@@ -282,6 +282,16 @@ class Store:
         except DatabaseError as error:
             raise self.explain(error) from error
 
+    @contextmanager
+    def durable_transaction(self) -> Iterator[None]:
+        """Its commit waits for the disk."""
+        self.db.execute("PRAGMA synchronous = FULL")
+        try:
+            with self.transaction():
+                yield
+        finally:
+            self.db.execute("PRAGMA synchronous = NORMAL")
+
     def _pragma(self, name: str) -> int:
         return int(self.db.execute(f"PRAGMA {name}").fetchone()[0])
 

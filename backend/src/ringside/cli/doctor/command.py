@@ -6,7 +6,7 @@ from datetime import timedelta
 from ringside.api.connections import LARGE_CLASS_CONNECTIONS, connection_limit
 from ringside.catalogue.allowlists import BPF_SWITCHED_OFF
 from ringside.catalogue.loading import Catalogue, load_catalogue
-from ringside.classroom.offer import offered
+from ringside.classroom.course_file import course_warnings, plan_of
 from ringside.cli.doctor.data import check_data, check_disk
 from ringside.cli.doctor.finding import Finding
 from ringside.cli.doctor.grafana import check_grafana
@@ -50,10 +50,13 @@ def _check_class(report: Report, settings: Settings, catalogue: Catalogue) -> Ca
     for text in exposure_warnings(settings):
         report.say("warn", "Hosting", text)
     try:
-        course = offered(catalogue, settings)
+        course = plan_of(catalogue, settings).offers.course
     except StartError as error:
-        report.say("FAIL", "Course", str(error))
+        for line in str(error).splitlines():
+            report.say("FAIL", "Course", line)
         return None
+    for text in course_warnings(settings, settings.course):
+        report.say("warn", "Course", text)
     report.say("ok", "Course", f"offers {len(list(course))} of {len(list(catalogue))} labs")
     return course
 
