@@ -60,6 +60,7 @@ export default defineConfig({
       },
       pagefind: { index: { excludeSelectors: ['.rs', 'noscript', '.expressive-code .header'] } },
       sidebar: [
+        { label: 'My course', link: '/me/' },
         { label: '§8 I/O latency', items: [{ autogenerate: { directory: '08-io-latency' } }] },
         { label: '§9 Networking', items: [{ autogenerate: { directory: '09-networking' } }] },
         { label: 'Labs', items: [{ autogenerate: { directory: 'labs' } }] },

@@ -13,6 +13,7 @@ const LAYERS = [
   'stepper',
   'build',
   'elements',
+  'course',
   'exercise',
   'class',
   'simulations',

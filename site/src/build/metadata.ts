@@ -8,6 +8,6 @@ export const SOCIAL_IMAGE = {
 /** Whether a page, named by its path with no slash at either end, is kept from search engines. */
 export function isUnlisted(page: string): boolean {
   // The run page differs for each reader, and a run's id is all that guards the run.
-  // The class page is empty without the instructor's secret.
-  return ['404', 'run', 'class'].includes(page);
+  // The class's two pages are empty without a secret, and the printed chapters repeat the others.
+  return ['404', 'run', 'class', 'me', 'print'].includes(page);
 }

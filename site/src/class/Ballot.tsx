@@ -49,9 +49,9 @@ export function Ballot(props: Props) {
   function words() {
     if (student) return wordsForStudent(props);
     if (!hasChosen && !unsent.seen) return '';
-    if (info?.you?.role === 'instructor') return 'You are the instructor, so this is not counted.';
+    if (info?.you) return `You are the ${info.you.role}, so this is not counted.`;
     if (!hasChosen) return TOO_LATE;
-    if (info?.mode === 'proxy') return 'Not counted for the class: you are not signed in.';
+    if (info && info.mode !== 'code') return 'Not counted for the class: you are not signed in.';
     return 'Not counted for the class yet.';
   }
 

@@ -1,25 +1,28 @@
 // The projector: one question with the class's votes. It requests no names, only counts.
 import { useRef, useState } from 'preact/hooks';
 import type { Connection } from '../client/connection';
-import type { Manifest } from '../client/types';
+import type { ClassInfo, Manifest } from '../client/types';
 import { classPath } from '../client/urls';
 import { presetParams } from '../lab/offer';
 import { ignoreSecondClick } from '../widget/dom';
 import { Notice } from '../widget/Notice';
 import { usePolled } from '../widget/use-polled';
 import type { InstructorApi } from './instructor-api';
+import { JoinAt } from './JoinAt';
 import { Measured } from './Measured';
 import { ErrorMessage, InlineCode, pluralize } from './parts';
 import type { Question } from './question';
 import { tally } from './tally';
 import { useAction } from './use-action';
 import { useDemo } from './use-demo';
+import { useFit } from './use-fit';
 
 const PERIOD_MS = 1500;
 
 interface Props {
   connection: Connection;
   instructor: InstructorApi;
+  info: ClassInfo;
   /** Each lab as the pages know it, and as the course offers it. */
   built: Manifest[];
   offered: Manifest[];
@@ -55,12 +58,14 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
   const { connection, instructor, question, votes } = props;
   const { value, failure: stale } = usePolled(instructor.predictions, PERIOD_MS);
   const [revealed, setRevealed] = useState(false);
+  const [measuring, setMeasuring] = useState(false);
   const demo = useDemo(connection.api);
   const { act, failure } = useAction();
   function toggleAnswer() {
     // From here on the votes are final.
     if (!revealed) void act(() => instructor.reveal(question.id));
     setRevealed(!revealed);
+    setMeasuring(false);
   }
   const counts = value?.[question.id] ?? [];
   // The instructor may also run a lab that the course leaves out.
@@ -69,7 +74,7 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
   );
   const params = built && manifest && presetParams(built, manifest, question.preset ?? 'default');
   // A result gives the answer away, so it waits for the instructor to reveal it or to run it.
-  const measured = manifest && params && (revealed || demo.watch.state !== null);
+  const measured = manifest && params && (revealed || measuring);
   return (
     <div class="rs-slide">
       <div>
@@ -86,14 +91,21 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
           <Bars {...{ question, counts, votes, revealed }} />
           <div class="rs-actions" onClickCapture={ignoreSecondClick}>
             <button type="button" class="rs-button rs-primary" onClick={toggleAnswer}>
-              {revealed ? 'Hide the answer' : 'Reveal the answer'}
+              {question.answer === null
+                ? 'End the voting'
+                : revealed
+                  ? 'Hide the answer'
+                  : 'Reveal the answer'}
             </button>
             {manifest && params && (
               <button
                 type="button"
                 class="rs-button"
                 aria-disabled={demo.inProgress}
-                onClick={() => demo.start(manifest.id, params)}
+                onClick={() => {
+                  setMeasuring(true);
+                  void demo.start(manifest.id, params);
+                }}
               >
                 Measure it now
               </button>
@@ -120,6 +132,7 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
 export function Projector(props: Props & { questions: Question[]; first: string }) {
   const { questions, first } = props;
   const screen = useRef<HTMLDivElement>(null);
+  const stage = useFit();
   const [id, setId] = useState(first || questions[0]?.id);
   const [votes, setVotes] = useState(true);
   const index = questions.findIndex((question) => question.id === id);
@@ -140,13 +153,16 @@ export function Projector(props: Props & { questions: Question[]; first: string 
 
   return (
     <div ref={screen} class="rs-panel rs-projector">
-      {question ? (
-        <Slide key={question.id} {...props} question={question} votes={votes} />
-      ) : (
-        <Notice tone="warning" title="The pages no longer ask this question">
-          <p>Choose another below.</p>
-        </Notice>
-      )}
+      <div ref={stage} class="rs-stage">
+        {question ? (
+          <Slide key={question.id} {...props} question={question} votes={votes} />
+        ) : (
+          <Notice tone="warning" title="The pages no longer ask this question">
+            <p>Choose another below.</p>
+          </Notice>
+        )}
+      </div>
+      {props.info.mode !== 'open' && <JoinAt info={props.info} />}
       <div class="rs-actions rs-field rs-remote">
         {step('Previous', questions[index - 1])}
         <select
@@ -164,6 +180,7 @@ export function Projector(props: Props & { questions: Question[]; first: string 
         <button type="button" class="rs-button rs-small" onClick={() => setVotes(!votes)}>
           {votes ? 'Hide the bars' : 'Show the bars'}
         </button>
+        <a href={classPath()}>Class page</a>
         {document.fullscreenEnabled && (
           <button type="button" class="rs-button rs-small" onClick={toggleFullScreen}>
             Full screen

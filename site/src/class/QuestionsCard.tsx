@@ -8,7 +8,7 @@ import { useAction } from './use-action';
 
 const PERIOD_MS = 3000;
 const LEAD =
-  'Students answer the “Predict” boxes on the pages. The projector opens in its own tab, and shows no names.';
+  'Students answer the “Predict” boxes on the pages, and your own polls on theirs. The projector opens in its own tab, and shows no names.';
 
 export function QuestionsCard(props: { instructor: InstructorApi; questions: Question[] }) {
   const { instructor, questions } = props;
@@ -34,6 +34,7 @@ export function QuestionsCard(props: { instructor: InstructorApi; questions: Que
           </p>
           <p class="rs-muted">
             <a href={page.path}>{page.title}</a>
+            {` · ${id}`}
             {total > 0 && ` · ${pluralize(total, 'prediction')}`}
           </p>
         </div>

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Connection } from '../client/connection';
+import { myCoursePath } from '../client/urls';
 import { TextField } from '../widget/TextField';
 import { secretFrom, signIn } from './instructor-api';
 import { Card } from './parts';
@@ -20,8 +21,8 @@ export function SignIn({ connection, reason }: { connection: Connection; reason:
 
   const lead = (
     <>
-      This page is the instructor’s: the live queue, the students and their predictions. Students
-      need not come here. They join when they first run a lab.
+      This page is the instructor’s: the live queue, the students and their work. Students have{' '}
+      <a href={myCoursePath()}>a page of their own</a>.
     </>
   );
   return (

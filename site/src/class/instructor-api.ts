@@ -1,8 +1,23 @@
-// The routes that take the instructor's secret.
+// The routes that take the instructor's secret. A few take an assistant's token too.
 import type { Connection } from '../client/connection';
-import { loadCredential } from '../client/credentials';
+import { bearer, currentRole, isToken } from '../client/credentials';
 import { ApiError } from '../client/http';
-import type { ClassInfo, Queue, Removed, Students, Tally } from '../client/types';
+import type {
+  AssistantList,
+  ClassInfo,
+  CourseState,
+  GradesFile,
+  Grid,
+  ImportedRoster,
+  MarkRequest,
+  NewAssistant,
+  PersonalLink,
+  Queue,
+  Removed,
+  Students,
+  Submissions,
+  Tally,
+} from '../client/types';
 
 export type InstructorApi = ReturnType<typeof instructorApi>;
 
@@ -13,11 +28,13 @@ export function secretFrom(text: string): string {
 
 /** Resolves to whether the backend knows the secret. A wrong one replaces nothing. */
 export async function signIn({ http, session }: Connection, secret: string): Promise<boolean> {
-  // A header can hold nothing else.
-  if (!/^[!-~]{1,256}$/.test(secret)) return false;
+  if (!isToken(secret)) return false;
   const info = await http.json<ClassInfo>('/class', { bearer: secret });
-  if (info.you?.role !== 'instructor') return false;
-  session.signIn('instructor', secret, info);
+  const role = info.you?.role;
+  if (role !== 'instructor' && role !== 'assistant') return false;
+  session.signIn(role, secret, info);
+  // An instructor who opens an assistant's link stays the instructor.
+  if (currentRole() !== role) await session.refresh();
   return true;
 }
 
@@ -27,22 +44,34 @@ export function instructorApi({ http, session }: Connection) {
     throw error;
   }
   const call = (path: string, body?: object) =>
-    http.call(path, { body, bearer: loadCredential('instructor') }).catch(signOutIfExpired);
-  const get = <T>(path: string) =>
-    http.json<T>(path, { bearer: loadCredential('instructor') }).catch(signOutIfExpired);
+    http.call(path, { body, bearer: bearer() }).catch(signOutIfExpired);
+  const json = <T>(path: string, body?: object) =>
+    http.json<T>(path, { body, bearer: bearer() }).catch(signOutIfExpired);
 
   return {
-    queue: () => get<Queue>('/class/queue'),
+    queue: () => json<Queue>('/class/queue'),
     pause: (paused: boolean) => call('/class/pause', { paused }),
     cancel: (id: string) => call(`/runs/${id}/cancel`, {}),
     move: (id: string, front: boolean) => call(`/class/runs/${id}/move`, { front }),
-    students: async () => (await get<Students>('/class/students')).students,
-    remove: async (id: number) =>
-      (await (await call('/class/students/remove', { ids: [id] })).json()) as Removed,
+    students: async () => (await json<Students>('/class/students')).students,
+    remove: (id: number) => json<Removed>('/class/students/remove', { ids: [id] }),
     /** For each question's id, the count of each choice up to the highest that was made. */
-    predictions: async () => (await get<Tally>('/class/predictions')).questions,
+    predictions: async () => (await json<Tally>('/class/predictions')).questions,
     resetPredictions: (question: string) => call('/class/predictions/reset', { question }),
     reveal: (question: string) => call('/class/predictions/reveal', { question }),
-    exportCsv: async () => (await call('/class/export.csv')).blob(),
+    file: async (name: `${string}.csv`) => (await call(`/class/${name}`)).blob(),
+    course: () => json<CourseState>('/class/course'),
+    importRoster: (file: string) => json<ImportedRoster>('/class/roster', { file }),
+    link: async (student: number, replace: boolean) =>
+      (await json<PersonalLink>('/class/students/link', { student, replace })).link,
+    merge: (keep: number, drop: number) => call('/class/students/merge', { keep, drop }),
+    assistants: async () => (await json<AssistantList>('/class/assistants')).assistants,
+    addAssistant: (name: string) => json<NewAssistant>('/class/assistants', { name }),
+    revoke: (id: number) => call('/class/assistants/revoke', { id }),
+    grid: () => json<Grid>('/class/grid'),
+    submissions: async (place: { assignment: string; task: string }) =>
+      (await json<Submissions>(`/class/submissions?${new URLSearchParams(place)}`)).submissions,
+    mark: (mark: MarkRequest) => call('/class/marks', mark),
+    grades: () => json<GradesFile>('/class/grades'),
   };
 }

@@ -21,6 +21,7 @@ export function ErrorMessage({ children }: { children: string | null | undefined
 }
 
 interface CardProps {
+  id?: string;
   title: string;
   lead?: ComponentChildren;
   /** Beside the title. */
@@ -28,9 +29,10 @@ interface CardProps {
   children?: ComponentChildren;
 }
 
-export function Card({ title, lead, action, children }: CardProps) {
+export function Card({ id, title, lead, action, children }: CardProps) {
   return (
     <section
+      id={id}
       class="rs-panel rs-card"
       aria-label={title}
       tabIndex={-1}

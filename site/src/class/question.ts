@@ -1,9 +1,10 @@
-/** A `<Predict>` of the pages. The backend knows only its id, and counts of each option's index. */
+/** A course's poll, or a `<Predict>` of the pages, of which the backend knows only the id. */
 export interface Question {
   id: string;
   text: string;
   options: string[];
-  answer: number;
+  /** Null for a course's poll of opinions. */
+  answer: number | null;
   page: { title: string; path: string };
   lab?: string;
   preset?: string;

@@ -2,6 +2,7 @@
 import { bearer, currentRole, loadCredential, readerKey } from './credentials';
 import { createEvents } from './events';
 import { UnreachableError, type Http } from './http';
+import { noteCourse } from './known-course';
 import { awaitStartup } from './startup';
 import { tell } from './tabs';
 import type {
@@ -82,6 +83,7 @@ export function createApi(http: Http): Api {
     });
     if (!Array.isArray(answer?.labs))
       throw new UnreachableError('This host serves only the pages.');
+    noteCourse({ labs: answer.labs.map(({ id }) => id) });
     if (answer.startup && !starting) follow(answer.startup);
     return answer.labs;
   }

@@ -29,9 +29,9 @@ export function saveCredential(role: Kind, value: string | null): void {
   }
 }
 
-/** The role that requests are sent as. The instructor's secret wins over a student's token. */
+/** The role that requests are sent as. The instructor's secret wins over any token. */
 export function currentRole(): Role | undefined {
-  return (['instructor', 'student'] as const).find(loadCredential);
+  return (['instructor', 'assistant', 'student'] as const).find(loadCredential);
 }
 
 export function bearer(): string | null {
@@ -66,4 +66,9 @@ export function takeFromAddress(name: string): string | null {
   const value = new URLSearchParams(location.hash.slice(1)).get(name);
   if (value !== null) history.replaceState(null, '', location.pathname + location.search);
   return value?.trim() ?? null;
+}
+
+/** A header can hold nothing else. */
+export function isToken(text: string): boolean {
+  return /^[!-~]{1,256}$/.test(text);
 }

@@ -51,12 +51,23 @@ export interface components {
         Alone: {
             alone: boolean;
         };
+        Assistant: {
+            id: number;
+            name: string;
+        };
+        AssistantList: {
+            assistants: components["schemas"]["Assistant"][];
+        };
+        AssistantRequest: {
+            name: string;
+        };
         Axis: {
             label: string;
             scale: "linear" | "log" | "percentile";
         } & {
             [key: string]: unknown;
         };
+        Body: Record<string, never>;
         CancelRequest: {
             cancel_token?: string | null;
         };
@@ -161,9 +172,12 @@ export interface components {
             at_least?: number | null;
             at_most?: number | null;
         };
+        ClassMode: "open" | "code" | "proxy" | "roster";
         ClassState: {
-            mode: "open" | "code" | "proxy";
+            mode: components["schemas"]["ClassMode"];
             title: string | null;
+            description: string;
+            public_url: string | null;
             paused: boolean;
             you: components["schemas"]["Identity"] | null;
         };
@@ -231,6 +245,11 @@ export interface components {
             };
             optional_sysctls?: string[];
         };
+        CourseState: {
+            mistakes: string[];
+            warnings: string[];
+            questions: components["schemas"]["OwnQuestion"][];
+        };
         DeclaredClaim: {
             id: string;
             text: string;
@@ -239,6 +258,17 @@ export interface components {
             };
             test?: components["schemas"]["ClaimTest"] | null;
             control?: string | null;
+        };
+        Draft: {
+            text: string;
+            runs: string[];
+            version: number;
+        };
+        DraftRequest: {
+            task: string;
+            text: string;
+            runs?: string[];
+            version: number;
         };
         End: {
             status: components["schemas"]["Status"];
@@ -266,14 +296,62 @@ export interface components {
             param: string;
             plus?: number;
         };
+        GradesFile: {
+            text: string;
+            warnings: string[];
+        };
+        Grid: {
+            assignments: components["schemas"]["GridAssignment"][];
+            students: components["schemas"]["GridStudent"][];
+        };
+        GridAssignment: {
+            id: string;
+            title: string;
+            due: string;
+            points: number;
+            tasks: components["schemas"]["GridTask"][];
+        };
+        GridResult: {
+            tasks: components["schemas"]["Standing"][];
+            total: number | null;
+            receipts: string[];
+        };
+        GridStudent: {
+            id: number;
+            name: string;
+            login: string | null;
+            came: boolean;
+            assignments: components["schemas"]["GridResult"][];
+        };
+        GridTask: {
+            id: string;
+            kind: components["schemas"]["Kind"];
+            title: string;
+            text: string;
+            notes: string;
+            points: number;
+            cites: number;
+        };
+        HandInRequest: {
+            versions?: {
+                [key: string]: number;
+            };
+        };
         HeadlineRule: components["schemas"]["ComparisonRule"] | components["schemas"]["TextRule"];
         Health: {
             status: "ok";
             version: string;
         };
         Identity: {
-            role: "student" | "instructor";
+            role: "student" | "assistant" | "instructor";
             name: string | null;
+        };
+        ImportedRoster: {
+            format: string;
+            added: number;
+            known: number;
+            absent: number;
+            students: components["schemas"]["LinkedStudent"][];
         };
         IntParam: {
             only_when?: {
@@ -300,6 +378,7 @@ export interface components {
         JsonObject: {
             [key: string]: unknown;
         };
+        Kind: "run" | "prediction" | "written" | "code";
         Lab: {
             id: string;
             title: string;
@@ -346,6 +425,16 @@ export interface components {
             title: string;
             url: string;
         };
+        LinkRequest: {
+            student: number;
+            replace?: boolean;
+        };
+        LinkedStudent: {
+            id: number;
+            name: string;
+            login: string | null;
+            link: string;
+        };
         Links: {
             links: components["schemas"]["Link"][];
         };
@@ -369,8 +458,64 @@ export interface components {
             value: number;
             enough: boolean;
         };
+        Mark: {
+            points: number;
+            comment: string;
+            by: string | null;
+            at: string;
+            work_at: string | null;
+        };
+        MarkRequest: {
+            student: number;
+            assignment: string;
+            task: string;
+            points: number | null;
+            comment?: string;
+            seen: string;
+        };
+        MergeRequest: {
+            keep: number;
+            drop: number;
+        };
         MoveRequest: {
             front: boolean;
+        };
+        MyAssignment: {
+            id: string;
+            title: string;
+            opens: string | null;
+            due: string;
+            is_open: boolean;
+            points: number;
+            total: number | null;
+            text: string;
+            tasks: components["schemas"]["MyTask"][];
+            receipts: components["schemas"]["Receipt"][];
+        };
+        MyCourse: {
+            assignments: components["schemas"]["MyAssignment"][];
+            polls: components["schemas"]["Poll"][];
+            votes: {
+                [key: string]: components["schemas"]["Vote"];
+            };
+            takes_code: boolean;
+        };
+        MyTask: {
+            id: string;
+            kind: components["schemas"]["Kind"];
+            title: string;
+            text: string;
+            points: number;
+            cites: number;
+            lab: string | null;
+            params: components["schemas"]["Params"] | null;
+            question: string | null;
+            poll: components["schemas"]["Poll"] | null;
+            exercise: string | null;
+            standing: components["schemas"]["Standing"];
+            work: components["schemas"]["Work"] | null;
+            draft: components["schemas"]["Draft"];
+            comment: string;
         };
         Named_Literal__alone___Alone_: {
             id: number;
@@ -423,6 +568,11 @@ export interface components {
             data: components["schemas"]["RunWarning"];
         };
         Network: "none" | "bridge" | "host" | "pasta" | "slirp4netns";
+        NewAssistant: {
+            id: number;
+            name: string;
+            link: string;
+        };
         Number: number | components["schemas"]["FromParam"];
         OfferedExercise: {
             id: string;
@@ -439,11 +589,22 @@ export interface components {
             reader_code: "off" | "owner" | "class";
             refusal: components["schemas"]["Reason"] | null;
         };
+        OwnQuestion: {
+            id: string;
+            text: string;
+            options: string[];
+            answer: number | null;
+            lab: string | null;
+            preset: string;
+        };
         Params: {
             [key: string]: components["schemas"]["Value"];
         };
         PauseRequest: {
             paused: boolean;
+        };
+        PersonalLink: {
+            link: string;
         };
         Plot: {
             id: string;
@@ -454,6 +615,13 @@ export interface components {
             series: components["schemas"]["Series"][];
         } & {
             [key: string]: unknown;
+        };
+        Poll: {
+            id: string;
+            text: string;
+            options: string[];
+            answer: number | null;
+            has_answer: boolean;
         };
         Polled: {
             events: components["schemas"]["PolledEvent"][];
@@ -518,6 +686,12 @@ export interface components {
             field: string | null;
             run_id?: string | null;
         };
+        Receipt: {
+            receipt: string;
+            at: string;
+            late: boolean;
+            tasks: string[];
+        };
         RefusalBody: {
             error: components["schemas"]["Reason"];
         };
@@ -532,6 +706,12 @@ export interface components {
             kernel: string;
             io_uring: boolean;
             probe?: boolean;
+        };
+        RevokeRequest: {
+            id: number;
+        };
+        RosterRequest: {
+            file: string;
         };
         Row: {
             unavailable?: string;
@@ -670,21 +850,42 @@ export interface components {
             };
         };
         SpanKind: "client" | "server" | "internal";
+        Standing: {
+            state: components["schemas"]["State"];
+            late: boolean;
+            points: number | null;
+        };
         Started: {
             estimate_s: number;
         };
         Startup: {
             startup: components["schemas"]["Progress"] | null;
         };
+        State: "none" | "draft" | "to_mark" | "marked";
         Status: "queued" | "running" | "succeeded" | "failed" | "cancelled";
         Student: {
             id: number;
             name: string;
             joined_at: string;
             runs: number;
+            login: string | null;
+            on_roster: boolean;
+            came: boolean;
         };
         Students: {
             students: components["schemas"]["Student"][];
+        };
+        Submission: {
+            student: number;
+            name: string;
+            standing: components["schemas"]["Standing"];
+            work: components["schemas"]["Work"] | null;
+            earlier: components["schemas"]["Work"][];
+            mark: components["schemas"]["Mark"] | null;
+            seen: string;
+        };
+        Submissions: {
+            submissions: components["schemas"]["Submission"][];
         };
         Tally: {
             questions: {
@@ -740,6 +941,12 @@ export interface components {
         Waiting: {
             message: string;
         };
+        Work: {
+            at: string;
+            runs: string[];
+            text: string | null;
+            choice: number | null;
+        };
     };
     responses: never;
     parameters: never;
@@ -749,7 +956,11 @@ export interface components {
 }
 export type AcceptedRun = components['schemas']['AcceptedRun'];
 export type Alone = components['schemas']['Alone'];
+export type Assistant = components['schemas']['Assistant'];
+export type AssistantList = components['schemas']['AssistantList'];
+export type AssistantRequest = components['schemas']['AssistantRequest'];
 export type Axis = components['schemas']['Axis'];
+export type Body = components['schemas']['Body'];
 export type CancelRequest = components['schemas']['CancelRequest'];
 export type CancelledBy = components['schemas']['CancelledBy'];
 export type CancelledRun = components['schemas']['CancelledRun'];
@@ -761,6 +972,7 @@ export type ChoiceParam = components['schemas']['ChoiceParam'];
 export type Claim = components['schemas']['Claim'];
 export type ClaimRatio = components['schemas']['ClaimRatio'];
 export type ClaimTest = components['schemas']['ClaimTest'];
+export type ClassMode = components['schemas']['ClassMode'];
 export type ClassState = components['schemas']['ClassState'];
 export type Column = components['schemas']['Column'];
 export type Companion = components['schemas']['Companion'];
@@ -769,7 +981,10 @@ export type Comparison = components['schemas']['Comparison'];
 export type ComparisonRule = components['schemas']['ComparisonRule'];
 export type CompilerNote = components['schemas']['CompilerNote'];
 export type Container = components['schemas']['Container'];
+export type CourseState = components['schemas']['CourseState'];
 export type DeclaredClaim = components['schemas']['DeclaredClaim'];
+export type Draft = components['schemas']['Draft'];
+export type DraftRequest = components['schemas']['DraftRequest'];
 export type End = components['schemas']['End'];
 export type ErrorKind = components['schemas']['ErrorKind'];
 export type Estimates = components['schemas']['Estimates'];
@@ -778,22 +993,39 @@ export type Fact = components['schemas']['Fact'];
 export type Fault = components['schemas']['Fault'];
 export type Formula = components['schemas']['Formula'];
 export type FromParam = components['schemas']['FromParam'];
+export type GradesFile = components['schemas']['GradesFile'];
+export type Grid = components['schemas']['Grid'];
+export type GridAssignment = components['schemas']['GridAssignment'];
+export type GridResult = components['schemas']['GridResult'];
+export type GridStudent = components['schemas']['GridStudent'];
+export type GridTask = components['schemas']['GridTask'];
+export type HandInRequest = components['schemas']['HandInRequest'];
 export type HeadlineRule = components['schemas']['HeadlineRule'];
 export type Health = components['schemas']['Health'];
 export type Identity = components['schemas']['Identity'];
+export type ImportedRoster = components['schemas']['ImportedRoster'];
 export type IntParam = components['schemas']['IntParam'];
 export type JoinRequest = components['schemas']['JoinRequest'];
 export type Joined = components['schemas']['Joined'];
 export type JsonObject = components['schemas']['JsonObject'];
+export type Kind = components['schemas']['Kind'];
 export type Lab = components['schemas']['Lab'];
 export type Labs = components['schemas']['Labs'];
 export type Latest = components['schemas']['Latest'];
 export type Limits = components['schemas']['Limits'];
 export type Link = components['schemas']['Link'];
+export type LinkRequest = components['schemas']['LinkRequest'];
+export type LinkedStudent = components['schemas']['LinkedStudent'];
 export type Links = components['schemas']['Links'];
 export type ListedRun = components['schemas']['ListedRun'];
 export type Longer = components['schemas']['Longer'];
+export type Mark = components['schemas']['Mark'];
+export type MarkRequest = components['schemas']['MarkRequest'];
+export type MergeRequest = components['schemas']['MergeRequest'];
 export type MoveRequest = components['schemas']['MoveRequest'];
+export type MyAssignment = components['schemas']['MyAssignment'];
+export type MyCourse = components['schemas']['MyCourse'];
+export type MyTask = components['schemas']['MyTask'];
 export type NamedLiteralAloneAlone = components['schemas']['Named_Literal__alone___Alone_'];
 export type NamedLiteralEndEnd = components['schemas']['Named_Literal__end___End_'];
 export type NamedLiteralLinksLinks = components['schemas']['Named_Literal__links___Links_'];
@@ -805,12 +1037,16 @@ export type NamedLiteralSummaryRunSummary = components['schemas']['Named_Literal
 export type NamedLiteralWaitingWaiting = components['schemas']['Named_Literal__waiting___Waiting_'];
 export type NamedLiteralWarningRunWarning = components['schemas']['Named_Literal__warning___RunWarning_'];
 export type Network = components['schemas']['Network'];
+export type NewAssistant = components['schemas']['NewAssistant'];
 export type Number = components['schemas']['Number'];
 export type OfferedExercise = components['schemas']['OfferedExercise'];
 export type OfferedExercises = components['schemas']['OfferedExercises'];
+export type OwnQuestion = components['schemas']['OwnQuestion'];
 export type Params = components['schemas']['Params'];
 export type PauseRequest = components['schemas']['PauseRequest'];
+export type PersonalLink = components['schemas']['PersonalLink'];
 export type Plot = components['schemas']['Plot'];
+export type Poll = components['schemas']['Poll'];
 export type Polled = components['schemas']['Polled'];
 export type PolledEvent = components['schemas']['PolledEvent'];
 export type PredictionRequest = components['schemas']['PredictionRequest'];
@@ -823,10 +1059,13 @@ export type QueuedRun = components['schemas']['QueuedRun'];
 export type Quota = components['schemas']['Quota'];
 export type Range = components['schemas']['Range'];
 export type Reason = components['schemas']['Reason'];
+export type Receipt = components['schemas']['Receipt'];
 export type RefusalBody = components['schemas']['RefusalBody'];
 export type RemovalRequest = components['schemas']['RemovalRequest'];
 export type Removed = components['schemas']['Removed'];
 export type Requirements = components['schemas']['Requirements'];
+export type RevokeRequest = components['schemas']['RevokeRequest'];
+export type RosterRequest = components['schemas']['RosterRequest'];
 export type Row = components['schemas']['Row'];
 export type Run = components['schemas']['Run'];
 export type RunColumn = components['schemas']['RunColumn'];
@@ -843,11 +1082,15 @@ export type Shared = components['schemas']['Shared'];
 export type SourceRequest = components['schemas']['SourceRequest'];
 export type Span = components['schemas']['Span'];
 export type SpanKind = components['schemas']['SpanKind'];
+export type Standing = components['schemas']['Standing'];
 export type Started = components['schemas']['Started'];
 export type Startup = components['schemas']['Startup'];
+export type State = components['schemas']['State'];
 export type Status = components['schemas']['Status'];
 export type Student = components['schemas']['Student'];
 export type Students = components['schemas']['Students'];
+export type Submission = components['schemas']['Submission'];
+export type Submissions = components['schemas']['Submissions'];
 export type Tally = components['schemas']['Tally'];
 export type TextRule = components['schemas']['TextRule'];
 export type Trace = components['schemas']['Trace'];
@@ -859,5 +1102,6 @@ export type VaryRequest = components['schemas']['VaryRequest'];
 export type Vote = components['schemas']['Vote'];
 export type Votes = components['schemas']['Votes'];
 export type Waiting = components['schemas']['Waiting'];
+export type Work = components['schemas']['Work'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

@@ -1,5 +1,6 @@
 import { bearer, currentRole, saveCredential } from './credentials';
 import type { Http } from './http';
+import { noteCourse } from './known-course';
 import type { ClassInfo, Role } from './types';
 
 export interface SessionState {
@@ -46,6 +47,7 @@ export class Session {
       this.state = { ...this.state, expired: role };
       if (currentRole()) return this.refresh();
     }
+    noteCourse({ inClass: info.mode !== 'open' || info.you?.role === 'student' });
     this.#set({ ...this.state, info });
     return info;
   }

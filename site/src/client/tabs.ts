@@ -8,6 +8,8 @@ export interface News {
   withdrew: string;
   /** A token for a stream that has just opened. */
   streaming: string;
+  /** What the backend has just said of its course. */
+  course: { labs?: string[]; inClass?: boolean };
 }
 
 const here = new EventTarget();

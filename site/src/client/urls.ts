@@ -65,6 +65,19 @@ export function classPath(projector?: string): string {
   return `${base}/class/${projector === undefined ? '' : `?${new URLSearchParams({ projector })}`}`;
 }
 
+export function markingPath(assignment: string, task: string, student?: number): string {
+  const query = { assignment, task, ...(student && { student: String(student) }) };
+  return `${classPath()}?${new URLSearchParams(query)}`;
+}
+
+export function myCoursePath(): string {
+  return `${base}/me/`;
+}
+
+export function printPath(chapter?: string, isKey = false): string {
+  return `${base}/print/${chapter ? `?chapter=${chapter}${isKey ? '&key' : ''}` : ''}`;
+}
+
 /** An id goes into a request's path, where dots and slashes would name another route. */
 export function isRunId(text: string): boolean {
   return /^[\w-]{1,128}$/.test(text);

@@ -25,10 +25,9 @@ class ClassConsole extends HTMLElement {
     let retry: ReturnType<typeof setTimeout> | undefined;
 
     const show = () => {
-      const projector = new URLSearchParams(location.search).get('projector');
       const sessionState = session.state;
       renderKeepingFocus(
-        h(ClassPage, { connection, sessionState, loadState, built, questions, projector }),
+        h(ClassPage, { connection, sessionState, loadState, built, questions }),
         this,
       );
     };

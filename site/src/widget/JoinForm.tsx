@@ -13,7 +13,8 @@ interface Props {
   connection: Connection;
   /** The words on the button. */
   action: string;
-  onDismiss(): void;
+  /** Without it, the form has no button to put it away. */
+  onDismiss?(): void;
 }
 
 /** The form for joining the class. A waiting run or vote learns of success from the session. */
@@ -59,7 +60,7 @@ export function JoinForm({ id, connection, action, onDismiss }: Props) {
         <p class="rs-muted">
           {expired === 'student'
             ? 'The class no longer knows this browser. Please join again.'
-            : 'This browser remembers you, so you join only once.'}
+            : 'Join only once. On a second device, open your personal link, which is under My course.'}
         </p>
       </div>
       <div class="rs-fields">
@@ -89,9 +90,11 @@ export function JoinForm({ id, connection, action, onDismiss }: Props) {
         <button type="submit" class="rs-button rs-primary" aria-disabled={busy}>
           {action}
         </button>
-        <button type="button" class="rs-button" onClick={onDismiss}>
-          Not now
-        </button>
+        {onDismiss && (
+          <button type="button" class="rs-button" onClick={onDismiss}>
+            Not now
+          </button>
+        )}
       </div>
     </form>
   );

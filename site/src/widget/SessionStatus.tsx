@@ -5,11 +5,12 @@ import { classPath } from '../client/urls';
 const INVITATIONS = {
   open: '',
   code: 'Runs here are for the class. Your first one asks for its code.',
+  roster: 'Runs here are for the class. Open the personal link that your instructor sent you.',
   proxy: 'Runs here are for the class, and you are not signed in.',
 };
 
 const LEAVING =
-  'Leave the class? If you join again, you are a new student, without your runs and predictions.';
+  'Leave the class in this browser? Only your personal link brings you back to your runs and work. Joining again makes a new student.';
 
 /** Who the reader is to the class, under a lab's button. */
 export function SessionStatus(props: { sessionState: SessionState; session: Session }) {
@@ -44,6 +45,12 @@ export function SessionStatus(props: { sessionState: SessionState; session: Sess
           </span>
           <a href={classPath()}>Class page</a>
           {signOut('instructor', 'Sign out')}
+        </>
+      )}
+      {you?.role === 'assistant' && (
+        <>
+          <a href={classPath()}>Marking</a>
+          {signOut('assistant', 'Sign out')}
         </>
       )}
       {you?.role === 'student' && (

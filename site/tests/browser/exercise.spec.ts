@@ -41,7 +41,10 @@ test('with the key, a reader mends a server by keyboard, and races it', async ({
   await expect(otherEditor).toContainText(MARKUP);
   await other.close();
   await page.keyboard.press('Control+Enter');
-  await expect(box.locator('.rs-compiler-notes')).toHaveText(`Line 2 error: #error ${MARKUP}`, LONG);
+  await expect(box.locator('.rs-compiler-notes')).toHaveText(
+    `Line 2 error: #error ${MARKUP}`,
+    LONG,
+  );
   await expect(box.locator('.cm-lintRange-error')).toHaveText('error');
   await page.reload();
   await expect(box.locator('.rs-compiler-notes')).toContainText(MARKUP);

@@ -11,7 +11,14 @@ import { asOffered, presetParams, rebase, recordedPreset } from '../../src/lab/o
 import { draftOf } from '../../src/lab/params';
 
 const PAGE = { title: 'A page', path: '/a-page/' };
-const INFO: ClassInfo = { mode: 'code', title: null, paused: false, you: null };
+const INFO: ClassInfo = {
+  mode: 'code',
+  title: null,
+  description: '',
+  public_url: null,
+  paused: false,
+  you: null,
+};
 const STUDENT = { role: 'student', name: 'Student 1' } as const;
 
 test('a page’s questions are listed with the ids that their boxes have', () => {

@@ -23,7 +23,14 @@ export function refusal(status: number, code: string, field?: string, retryAfter
 export class FakeBackend {
   labs: OfferedLab[] = [{ id: 'a-lab', available: true, reason: null }];
   startup: Progress | null = null;
-  classInfo: ClassInfo = { mode: 'open', title: null, paused: false, you: null };
+  classInfo: ClassInfo = {
+    mode: 'open',
+    title: null,
+    description: '',
+    public_url: null,
+    paused: false,
+    you: null,
+  };
   readonly runs = new Map<string, Run>();
   /** The shared runs that the reader has left. */
   readonly withdrawn = new Set<string>();

@@ -87,7 +87,15 @@ export function anApi(calls: Partial<Api>): Api {
     mine: unexpected,
     cancel: unexpected,
   };
-  return { ...api, check: unexpected, source: unexpected, started: unexpected, events: unexpected, isPolling: () => false, ...calls };
+  return {
+    ...api,
+    check: unexpected,
+    source: unexpected,
+    started: unexpected,
+    events: unexpected,
+    isPolling: () => false,
+    ...calls,
+  };
 }
 
 /** Text made of what CSV, Markdown, HTML and shells treat specially. */
