@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from bench import (
     coroutines,
+    coursework,
     exercises,
     first_start,
     kills,
@@ -45,6 +46,8 @@ SECTIONS: dict[str, Callable[[], Iterator[Finding]]] = {
     "exercises": exercises.repeatable,
     "verdict-time": exercises.verdict_time,
     "class": lecture.measure,
+    "deadline": coursework.deadline,
+    "grades": coursework.growth,
     "streams": streams.measure,
     "stored": stored.measure,
     "kills": kills.measure,
