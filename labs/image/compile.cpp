@@ -36,7 +36,9 @@ int main(int argc, char** argv) {
 
   const pid_t compiler = fork();
   if (compiler == 0) {
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing < 0) _exit(kBroken);
+    dup2(nothing, STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     execv(argv[3], &argv[3]);
     std::perror(argv[3]);
