@@ -6,8 +6,8 @@ import os
 import shlex
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -72,15 +72,26 @@ def _run(chosen: Sequence[Suite]) -> lanes.Verdicts:
     return results
 
 
-def _run_together(lists: Sequence[list[Suite]], background: list[Suite]) -> lanes.Verdicts:
+def _lane(
+    chosen: list[Suite], niceness: int = 0
+) -> AbstractContextManager[Callable[[], lanes.Verdicts]]:
+    if not chosen:
+        return nullcontext(list)
+    name = ", ".join(dict.fromkeys(suite.tier for suite in chosen))
+    return lanes.lane(name, partial(_run, chosen), niceness)
+
+
+def _run_together(lists: Sequence[list[Suite]]) -> lanes.Verdicts:
     """Runs the first list here, and each of the others in a lane."""
     with ExitStack() as stack:
-        waits = []
-        for each in filter(None, [*lists[1:], background]):
-            name = ", ".join(dict.fromkeys(suite.tier for suite in each))
-            niceness = 10 if each is background else 0
-            waits.append(stack.enter_context(lanes.lane(name, partial(_run, each), niceness)))
+        waits = [stack.enter_context(_lane(each)) for each in lists[1:]]
         return _run(lists[0]) + [verdict for wait in waits for verdict in wait()]
+
+
+def _run_guests(guests: list[Suite]) -> lanes.Verdicts:
+    if guests and (reason := images.why_unavailable()):
+        return [(reason, False if os.environ.get("CI") else None)]
+    return _run(guests)
 
 
 def _check_names(names: Sequence[str], kind: str, known: Sequence[str]) -> None:
@@ -102,7 +113,7 @@ def run_tiers(names: Sequence[str]) -> int:
     chosen = _named(names, "tier", _on_this_host())
     # Here, so that the progress of a first installation is not hidden in a lane.
     tools.install(checks=True, linters_only=True)
-    return _summarise(_run(chosen) if names else _run_together(suites.QUICK, []))
+    return _summarise(_run(chosen) if names else _run_together(suites.QUICK))
 
 
 def run_guests(names: Sequence[str]) -> int:
@@ -124,15 +135,14 @@ def run_all(args: Sequence[str]) -> int:
         return [suite for suite in among if suite.tier not in left_out]
 
     using = tools.install(checks=True)
-    results = [] if "quick" in left_out else _run_together([*map(wanted, suites.QUICK)], [])
+    results = [] if "quick" in left_out else _run_together([*map(wanted, suites.QUICK)])
     # Two lanes need these, and neither may replace them under the other.
     for need in suites.BROWSER:
         need(using)
-    results += _run_together([*map(wanted, suites.SLOW)], wanted(suites.BACKGROUND))
-    results += _run(wanted(suites.ALONE))
-    if (guests := wanted(suites.GUESTS)) and (reason := images.why_unavailable()):
-        return _summarise([*results, (reason, False if os.environ.get("CI") else None)])
-    return _summarise(results + _run(guests))
+    with _lane(wanted(suites.BACKGROUND), niceness=10) as background:
+        results += _run_together([*map(wanted, suites.SLOW)])
+        results += _run_guests(wanted(suites.GUESTS)) + background()
+    return _summarise(results + _run(wanted(suites.ALONE)))
 
 
 def _summarise(results: lanes.Verdicts) -> int:

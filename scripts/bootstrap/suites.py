@@ -158,7 +158,7 @@ SLOW = [
         ),
     ],
 ]
-# Beside SLOW. These only compute, and take what CPU is left over.
+# Beside SLOW, and then the guests. These only compute, and take what CPU is left over.
 BACKGROUND = [
     Suite(
         "ahead",

@@ -82,7 +82,8 @@ for (const manifest of MANIFESTS) {
     await expectResult(lab.run, run);
     await expect(lab.run.locator('[data-plot=timeline]')).toHaveCount(manifest.chart ? 1 : 0);
     await PARTICULARS[manifest.id]?.(lab, run);
-    await expectAccessible(page);
+    // The prose around it is slow to check, and pages.spec.ts has done that.
+    await expectAccessible(page, manifest.id === 'three-servers' ? undefined : 'lab-runner');
 
     const keys = run.columns.map(({ key }) => key);
     const records = parse<Record<string, string>>(await lab.exported('CSV'), { columns: true });

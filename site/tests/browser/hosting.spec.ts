@@ -6,6 +6,7 @@ import { Backend } from './backend';
 import { buildSite, builtPages, serveStatic } from './built-site';
 import { crawl } from './crawl';
 import { expect, test as base } from './fixtures';
+import { repeatedRecordings } from './markup';
 import { visit } from './visit';
 
 const BASE_PATH = '/some/where';
@@ -71,8 +72,9 @@ test('the crawl finds each kind of break', async ({}, info) => {
   );
 });
 
-test('with no backend, every page loads without a fault', async ({ site, context }) => {
-  const pages = builtPages(FOLDER);
+test('with no backend, every kind of page loads without a fault', async ({ site, context }) => {
+  const repeats = repeatedRecordings(FOLDER);
+  const pages = builtPages(FOLDER).filter((path) => !repeats.has(path));
   test.setTimeout(pages.length * 15_000);
   const read = async () => {
     for (let path = pages.pop(); path !== undefined; path = pages.pop()) {
@@ -87,7 +89,7 @@ test('with no backend, every page loads without a fault', async ({ site, context
 test('the sitemap lists the pages, and each names its address and picture', async ({ site }) => {
   const [index] = /(?<=Sitemap: ).*/.exec(await fetchText(`${site}robots.txt`)) ?? [];
   const [sitemap] = locations(await fetchText(index));
-  const unlisted = ['404.html', 'run/', 'class/'];
+  const unlisted = ['404.html', 'run/', 'class/', 'me/', 'print/'];
   const listed = builtPages(FOLDER).filter((path) => !unlisted.includes(path));
   expect(locations(await fetchText(sitemap)).sort()).toEqual(listed.map((path) => site + path));
   for (const path of listed) {

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { builtPages } from './built-site';
 
 /** Attributes whose values decide how an element looks, or what it is. */
 const TELLING = /^(class|role|type|scope|tabindex|fill|stroke|data-verdict|aria-hidden)$/;
@@ -24,4 +25,10 @@ export function repeatsAmong(paths: string[], folder: string): Set<string> {
       return seen.size === before;
     }),
   );
+}
+
+/** Recordings come from one template, and most differ in their figures alone. */
+export function repeatedRecordings(folder: string): Set<string> {
+  const recordings = builtPages(folder).filter((path) => path.startsWith('recordings/'));
+  return repeatsAmong(recordings, folder);
 }

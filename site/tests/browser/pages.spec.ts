@@ -5,7 +5,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { DIST, builtPages, serveStatic } from './built-site';
 import { expect, test } from './fixtures';
 import { expectAccessible } from './lab-page';
-import { repeatsAmong } from './markup';
+import { repeatedRecordings, repeatsAmong } from './markup';
 import { visit } from './visit';
 
 const SCRIPT_BUDGET_BYTES = 50_000;
@@ -43,14 +43,25 @@ const coveredCode = (page: Page) =>
     }),
   );
 
-// Recordings come from one template, and most differ in their figures alone. axe is by far the
-// slowest check, so it reads those that add a kind of element, and every other page.
-const RECORDINGS = builtPages().filter((path) => path.startsWith('recordings/'));
-const REPEATS = repeatsAmong(RECORDINGS, DIST);
+async function expectFitsAPhone(page: Page): Promise<void> {
+  const width = await page.evaluate(() => document.documentElement.scrollWidth);
+  expect.soft(width, page.url()).toBe(PHONE.width);
+  expect.soft(await clippedValues(page), `values that a name hides, at ${page.url()}`).toEqual([]);
+}
 
-for (const path of builtPages()) {
-  const qualities = REPEATS.has(path) ? 'light' : 'light, accessible,';
-  test(`/${path} is ${qualities} and reads without JavaScript`, async ({
+const REPEATS = repeatedRecordings(DIST);
+
+test('the recordings that add no kind of element fit a phone too', async ({ browser, backend }) => {
+  await using plain = await browser.newPage({ javaScriptEnabled: false, viewport: PHONE });
+  for (const path of REPEATS) {
+    await plain.goto(backend.url + path);
+    await unfold(plain);
+    await expectFitsAPhone(plain);
+  }
+});
+
+for (const path of builtPages().filter((each) => !REPEATS.has(each))) {
+  test(`/${path} is light, accessible, and reads without JavaScript`, async ({
     page,
     browser,
     backend,
@@ -81,15 +92,13 @@ for (const path of builtPages()) {
       .toEqual([]);
     const deadButtons = plain.locator('main button:enabled:visible:not([popovertarget])');
     expect.soft(await deadButtons.allTextContents(), 'buttons that do nothing').toEqual([]);
-    expect.soft(await plain.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
+    await expectFitsAPhone(plain);
     const scrolling = await plain
       .locator('pre.wrap')
       .evaluateAll((all) => all.filter((pre) => pre.scrollWidth > pre.clientWidth).length);
     expect.soft(scrolling, 'blocks of code that wrap and scroll too').toBe(0);
 
-    expect.soft(await clippedValues(plain), 'values that a row’s name hides').toEqual([]);
-
-    if (!REPEATS.has(path)) await expectAccessible(page);
+    await expectAccessible(page);
     if ((await page.locator('.expressive-code').count()) === 0) return;
     await using touch = await browser.newPage({ viewport: PHONE, hasTouch: true, isMobile: true });
     await touch.goto(backend.url + path);
