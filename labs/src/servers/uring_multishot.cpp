@@ -145,14 +145,20 @@ class MultishotEcho {
   }
 
   // Queues whatever the connection's state calls for, once a batch has brought all that it will.
-  void advance(std::uint32_t slot) {
+  void advance(std::uint32_t slot, bool its_turn = false) {
     Connection& connection = connections_[slot];
     connection.changed = false;
     if (connection.unsent.can_send() && !connection.broken) send(slot);
     const bool over = connection.input_ended || connection.broken;
     const bool wants_input = !over && connection.unsent.backlog_bytes() < kBacklogLimitBytes;
     if (wants_input && connection.receive == Receive::idle) {
-      receive(slot);
+      // A full completion queue ends a receive too, which must not then overtake those that wait.
+      if (its_turn || starved_.empty()) {
+        receive(slot);
+      } else {
+        connection.receive = Receive::starved;
+        starved_.add(slot, connection.last_fed);
+      }
     } else if (!wants_input && connection.receive == Receive::armed) {
       cancel_receive(slot);
     } else if (over && connection.receive == Receive::idle && !connection.unsent.is_sending()) {
@@ -247,7 +253,7 @@ class MultishotEcho {
     for (unsigned left = pool_.available(); left > 0 && !starved_.empty(); --left) {
       const std::uint32_t slot = starved_.take();
       connections_[slot].receive = Receive::idle;
-      advance(slot);
+      advance(slot, true);
     }
     if (starved_.empty()) return;
     // Those sockets may turn out to be empty, and complete nothing. The rest must not wait on that.
