@@ -210,7 +210,9 @@ def test_nothing_is_left_after_a_cancel_a_failure_or_a_killed_backend(request, e
 
         with measuring(backend):
             backend.stop(signal.SIGKILL)
-    until(lambda: not leftovers(instance), "the cleaners")
+    with suppress(AssertionError):
+        until(lambda: not leftovers(instance), "the cleaners")
+    assert leftovers(instance) == [], instance.ask_engine("ps", "--all")
     assert netns.settings() == before
 
 

@@ -31,12 +31,13 @@ ENGINE_EXIT_CODES = range(125, 128)
 
 # With `--rm` the engine would forget whether the container ran out of memory, so the backend
 # removes it. This does so if the backend is killed: `read` returns when its pipe closes. It
-# repeats while the engine's client lives, as the container may not have been created yet.
+# repeats while the engine's client lives, as the container may not have been created yet. And it
+# tries once more after a failure, since an engine may refuse a container that is just dying.
 CLEANER = """
 client=$1 seconds=$2; shift 2
 read -r _
 while [ $((seconds -= 1)) -ge 0 ] && kill -0 "$client"; do "$@"; sleep 1; done
-exec "$@"
+"$@" || { sleep 2; exec "$@"; }
 """
 
 
