@@ -1,5 +1,6 @@
 """Doing an assignment, marking it, and the marks' way back to the gradebook."""
 
+import json
 import re
 import signal
 from datetime import timedelta
@@ -13,6 +14,7 @@ from rig.people import CODE, Person, refusal
 from rig.stored import bytes_of, open_store
 from rig.waiting import until
 from ringside.runs import now
+from ringside.storage.coursework import Coursework
 from ringside.storage.retention import delete_idle_students, delete_oldest_run
 
 PRIVATE = "words-of-my-own"
@@ -97,9 +99,12 @@ def test_neither_two_tabs_nor_two_markers_overwrite_each_other(teacher):
 def test_late_work_is_kept_and_flagged_and_no_work_is_a_zero(taught):
     with InProcessBackend(taught(course(due_in_days=-1))) as backend:
         teacher = Teacher(backend)
-        student, _ = teacher.enrol("moodle")
+        student, other = teacher.enrol("moodle")
+        other.draft("Never handed in.").raise_for_status()
         assert student.answer("Sorry.")["late"]
         assert teacher.mark(student, 4).json()["standing"]["late"]
+        drafts, late = teacher.get("/class/grades").json()["warnings"]
+        assert (drafts[:10], late[:9]) == ("1 draft(s)", "1 task(s)")
         assert teacher.grades()[1:] == [
             ["Student", "One", "000417", "", "Computing", "s1@example.edu", "4"],
             ["Student", "Zoë", "", "", "", "s2@example.edu", "0"],
@@ -153,9 +158,31 @@ def test_names_and_answers_stay_text_in_both_files(teacher, tmp_path):
     assert table(grades.read_text())[1] == ['\'=cmd|x, "y"', "'@s1", "1"]
     assert export("grades", "export", str(answers), "--answers").returncode == 0
     assert table(answers.read_text())[1][7::2] == ['\'=1+1\n"two", lines', "'-1 for units"]
-    gradebook.write_bytes(original := (ROSTERS / "canvas.csv").read_bytes())
-    assert "no earlier export" in export("grades", "export", str(gradebook)).stderr
-    assert gradebook.read_bytes() == original
+    for original in ((ROSTERS / "list.csv").read_bytes(), b"\nMy notes."):
+        gradebook.write_bytes(original)
+        assert "other columns" in export("grades", "export", str(gradebook)).stderr
+        assert gradebook.read_bytes() == original
+
+
+def test_a_change_of_mind_keeps_the_time_of_the_first_vote(teacher):
+    student, _ = teacher.enrol()
+    work = []
+    for choice in (0, 1):
+        student.post("/class/predictions", question="who-wins", choice=choice).raise_for_status()
+        work.append(student.task("guess")["work"])
+    assert work[1] == work[0] | {"choice": 1}
+
+
+@pytest.mark.parametrize("passed", [True, False])
+def test_a_check_that_passed_counts_though_its_race_was_ended(teacher, passed):
+    student, _ = teacher.enrol()
+    run_id = student.finish(act="fail")
+    with open_store(teacher.backend.instance) as store:
+        with store.transaction():
+            query = "UPDATE runs SET document = json_set(document, '$.check', json(?))"
+            store.db.execute(query, [json.dumps({"passed": passed, "cases": []})])
+        evidence = Coursework(store).record_of(student.id).evidence
+    assert [each.runs for each in evidence.values()] == [[run_id]] * passed
 
 
 def test_retention_keeps_cited_runs_the_points_and_the_roster(teacher):

@@ -160,6 +160,8 @@ def test_what_a_release_stored_opens_whole(scripted, release):
                 assert contains(Person(backend, token).get(path).json(), answer), path
         export = Instructor(backend).get("/class/export.csv").text
         assert export.splitlines()[1:] == known["export"].splitlines()[1:]
+        if "grades" in known:
+            assert Instructor(backend).get("/class/grades").json()["text"] == known["grades"]
         assert Person(backend, known["token"]).get("/class").json()["you"]["role"] == "student"
         assert backend.get(known["waiting"])["status"] == "queued"
         assert backend.cancel(known["waiting"])["status"] == "cancelled"

@@ -44,6 +44,18 @@ def test_importing_again_updates_adds_nobody_twice_and_keeps_each_link(teacher):
     ]
 
 
+@pytest.mark.parametrize("gradebook", ["canvas", "moodle"])
+@pytest.mark.parametrize(
+    "by_hand", [b"Name,Email address\nStudent Late,s3", b"First name,Last name,Login\nS,Late,s3"]
+)
+def test_a_name_added_by_hand_leaves_the_class_its_gradebook(teacher, gradebook, by_hand):
+    teacher.enrol(gradebook)
+    before = teacher.grades()
+    assert teacher.upload(by_hand).json()["added"] == 1
+    assert teacher.grades() == before
+    assert "1 student(s) are left out" in teacher.get("/class/grades").json()["warnings"][0]
+
+
 def test_a_file_that_fails_halfway_changes_nothing(teacher):
     teacher.enrol()
     crossed = CANVAS.replace(b",s1,", b",s2,").replace(b"102,000418,s2", b"104,000420,s4")

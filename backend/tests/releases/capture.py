@@ -59,7 +59,7 @@ def hold_class(backend):
     second.post("/class/predictions", question="a-question", choice=1).raise_for_status()
     second.post("/me/predictions/seen", question="a-question").raise_for_status()
     linked, assistant = do_homework(backend, instructor, shared["id"])
-    paths = ["/class/students", "/class/predictions", "/class/grades", "/class/assistants"]
+    paths = ["/class/students", "/class/predictions", "/class/assistants"]
     marking = ["/class/grid", "/class/submissions?assignment=one&task=why"]
     own = {second: ["/runs", "/me/predictions"], linked: ["/me/course"], assistant: marking}
     paths += [f"/runs/{run['id']}{tail}" for run in runs for tail in ("", "/poll")]
@@ -70,6 +70,7 @@ def hold_class(backend):
             for who, theirs in own.items()
         },
         "export": instructor.get("/class/export.csv").text,
+        "grades": instructor.get("/class/grades").json()["text"],
         "token": first.token,
         "waiting": {key: waiting[key] for key in ("id", "cancel_token")},
     }

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from ringside.classroom.export import BYTE_ORDER_MARK, as_text, csv_lines
@@ -14,6 +15,13 @@ from ringside.storage.enrolment import Enrolled, Enrolment, Gradebook
 from ringside.storage.store import Store
 
 NO_GRADEBOOK = Gradebook("list", ["Name", "Login"])
+WARNINGS = {
+    "to_mark": "answer(s) are not marked yet, and count for nothing.",
+    "draft": "draft(s) were not handed in by the due time, and count for nothing.",
+    "late": "task(s) were done late. No points are taken off for that.",
+    "unknown": "student(s) are left out, as the gradebook's file did not have them. "
+    "Import one that does, or merge each with their entry.",
+}
 ANSWERS = (
     "name",
     "login",
@@ -46,46 +54,35 @@ def _identifying_cells(student: Enrolled, gradebook: Gradebook) -> list[str] | N
     """None if the gradebook would not know them."""
     if gradebook.format == "list":
         return [as_text(student.name), _never_a_formula(student.login or "")]
-    cells = student.cells or {}
-    if gradebook.columns[0] not in cells:
+    if not student.cells or not gradebook.knows(student):
         return None
-    return [_never_a_formula(cells.get(column, "")) for column in gradebook.columns]
+    return [_never_a_formula(student.cells[column]) for column in gradebook.columns]
 
 
 def export_grades(store: Store, plan: Plan) -> Grades:
-    enrolment, records, marking, at = (
-        Enrolment(store),
-        Coursework(store).records(),
-        Marking(plan),
-        now(),
-    )
+    enrolment, records = Enrolment(store), Coursework(store).records()
+    marking, at = Marking(plan), now()
     gradebook, assignments = enrolment.gradebook() or NO_GRADEBOOK, plan.course.assignments
     if gradebook.format == "list":
         gradebook = NO_GRADEBOOK
     header = [*gradebook.columns, *(_never_a_formula(each.title) for each in assignments)]
-    rows, left_out, waiting = [], 0, 0
+    rows, counts = [], Counter[str]()
     for student in enrolment.everyone():
         if (cells := _identifying_cells(student, gradebook)) is None:
-            left_out += 1
+            counts["unknown"] += 1
             continue
         for assignment in assignments:
             standings = [
                 marking.standing(records[student.id], assignment, x) for x in assignment.tasks
             ]
-            waiting += sum(each.state == "to_mark" for each in standings)
+            counts.update(x.state for x in standings if x.state != "draft" or at > assignment.due)
+            counts["late"] += sum(each.late for each in standings)
             cells.append(_number(total(standings, assignment, at)))
         rows.append(cells)
     possible = ["Points Possible", *[""] * (len(gradebook.columns) - 1)]
     possible += [_number(each.points) for each in assignments]
     lines = csv_lines([possible, *rows] if gradebook.format == "canvas" else rows)
-    warnings = (
-        [f"{waiting} answer(s) are not marked yet, and count for nothing."] if waiting else []
-    )
-    if left_out:
-        warnings.append(
-            f"{left_out} student(s) are left out, as they are not in the gradebook's roster. "
-            "Merge each with their entry there."
-        )
+    warnings = [f"{counts[kind]} {words}" for kind, words in WARNINGS.items() if counts[kind]]
     return Grades(header, _heading(header) + lines, len(rows), warnings)
 
 

@@ -66,12 +66,12 @@ def export_marks(settings: Settings, path: Path, *, answers: bool) -> ExitCode:
 
 
 def _write(path: Path, header: list[str], text: str) -> None:
-    """It replaces an earlier export, and no file that has other columns, such as the gradebook."""
+    """It replaces only a file with these very columns, so never the gradebook or the roster."""
     try:
-        if path.is_file():
+        if path.is_file() and path.stat().st_size:
             with path.open(encoding="utf-8-sig", errors="replace") as old:
-                if not set(next(csv.reader([old.readline(65536)]), [])) <= set(header):
-                    raise StartError(f"{path} exists, and is no earlier export: name a new file.")
+                if next(csv.reader([old.readline(65536)]), []) != header:
+                    raise StartError(f"{path} exists, with other columns: name a new file.")
         elif not path.exists():
             path.touch(mode=0o600)
         path.write_bytes(text.encode())

@@ -18,11 +18,14 @@ from ringside.storage.store import Store
 # An assignment's id, and a task's.
 type Place = tuple[str, str]
 
-# The first request that led to a success. A longer or shorter run of a preset counts too.
+# The first request that led to a success. A longer or shorter run of a preset counts too, and so
+# does a check that passed before its race failed.
 RUNS_DONE = """
 SELECT student_id, json_remove(request, '$[1].duration_s'), min(asked_at), run_id
 FROM callers JOIN runs INDEXED BY runs_by_outcome ON id = run_id
-WHERE {whose} AND NOT withdrawn AND status = 'succeeded' AND request IS NOT NULL GROUP BY 1, 2
+WHERE {whose} AND request IS NOT NULL
+    AND iif(status = 'succeeded', NOT withdrawn, document ->> '$.check.passed')
+GROUP BY 1, 2
 """
 MARKS = """
 SELECT student_id, assignment, task, points, comment, name, marked_at, work_at

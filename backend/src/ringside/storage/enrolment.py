@@ -36,6 +36,9 @@ class Gradebook:
     format: str
     columns: list[str]
 
+    def knows(self, student: "Enrolled") -> bool:
+        return (student.cells or {}).keys() >= set(self.columns)
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -94,12 +97,6 @@ class Enrolment:
         """Adds or updates them all, or changes nothing."""
         self._store.require_usable()
         with self._store.transaction():
-            earlier = self.gradebook()
-            # A few names that are added by hand must not cost the others their gradebook.
-            if earlier is None or gradebook.format != "list" or earlier.format == "list":
-                self._db.execute("DELETE FROM gradebook")
-                given = (gradebook.format, json.dumps(gradebook.columns))
-                self._db.execute("INSERT INTO gradebook VALUES (?, ?)", given)
             matches = [self._match(entry) for entry in entries]
             known = [each for each in matches if each]
             if len(set(known)) < len(known):
@@ -108,6 +105,7 @@ class Enrolment:
                 )
             for entry, student_id in zip(entries, matches, strict=True):
                 self._update(student_id or self._add(entry), entry)
+            self._adopt(gradebook)
             count, listed = self._db.execute(
                 "SELECT count(*), count(cells) FROM students"
             ).fetchone()
@@ -152,6 +150,17 @@ class Enrolment:
                 " listed_login = ?, link_token = ?, came_at = coalesce(came_at, ?) WHERE id = ?",
                 (first[0], login, *first[2:5], first[5] or second[5], now().isoformat(), keep),
             )
+
+    def _adopt(self, gradebook: Gradebook) -> None:
+        """Unless that would cost the class its gradebook, for a few names added by hand."""
+        if (earlier := self.gradebook()) and earlier.format != "list":
+            students = self.everyone()
+            served = 0 if gradebook.format == "list" else sum(map(gradebook.knows, students))
+            if served < sum(map(earlier.knows, students)):
+                return
+        self._db.execute("DELETE FROM gradebook")
+        given = (gradebook.format, json.dumps(gradebook.columns))
+        self._db.execute("INSERT INTO gradebook VALUES (?, ?)", given)
 
     def _match(self, entry: Entry) -> int | None:
         rows = self._db.execute(

@@ -41,8 +41,10 @@ class Predictions:
             raise Refusal(409, "answer_seen", message, field="choice")
         with self._store.transaction():
             self._db.execute(
-                "INSERT OR REPLACE INTO predictions (student_id, question, choice, made_at)"
-                " SELECT id, ?, ?, ? FROM students WHERE id = ?",
+                "INSERT INTO predictions (student_id, question, choice, made_at)"
+                " SELECT id, ?, ?, ? FROM students WHERE id = ?"
+                # The first time stands, so that a change of mind makes nobody late.
+                " ON CONFLICT DO UPDATE SET choice = excluded.choice",
                 (question, choice, now().isoformat(), student_id),
             )
 
