@@ -156,10 +156,12 @@ def test_the_site_is_served_under_its_sub_path_from_a_locked_down_container(dock
         assert f"{BASE_PATH}/class/#secret=" in link
 
 
-def test_the_image_holds_no_build_tool(docker):
+def test_the_image_holds_no_build_tool_but_the_files_of_the_exercises_compiler(docker):
     find = ["find", "/opt", "/usr", "-xtype", "f", "-executable"]
     listing = docker.docker("run", "--rm", "--network=none", IMAGE, *find)
-    names = set(map(os.path.basename, listing.splitlines()))
+    own = [path for path in listing.splitlines() if "/build/compiler/" not in path]
+    names = set(map(os.path.basename, own))
+    assert "/cc1plus" in listing
     assert {"python", "docker", "podman", "ringside-lab"} <= names
     assert not names & {"cc1plus", "g++", "gcc", "cmake", "node", "npm", "uv", "micromamba"}
 

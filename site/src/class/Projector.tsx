@@ -92,7 +92,7 @@ function Slide(props: Props & { question: Question; votes: boolean }) {
           <div class="rs-actions" onClickCapture={ignoreSecondClick}>
             <button type="button" class="rs-button rs-primary" onClick={toggleAnswer}>
               {question.answer === null
-                ? 'End the voting'
+                ? 'Make the votes final'
                 : revealed
                   ? 'Hide the answer'
                   : 'Reveal the answer'}

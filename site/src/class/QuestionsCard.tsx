@@ -22,7 +22,8 @@ export function QuestionsCard(props: { instructor: InstructorApi; questions: Que
     const { id, text, page } = question;
     const total = totalOf(question);
     const clear = ({ currentTarget }: { currentTarget: Element }) => {
-      if (!confirm(`Delete ${pluralize(total, 'prediction')} on this question?`)) return;
+      const cost = 'If a task asks it, those who have not handed that in must answer again.';
+      if (!confirm(`Delete ${pluralize(total, 'prediction')} on this question? ${cost}`)) return;
       focusCard(currentTarget);
       void act(() => instructor.resetPredictions(id));
     };

@@ -1,4 +1,4 @@
-import { bearer, currentRole, saveCredential } from './credentials';
+import { bearer, currentRole, loadCredential, saveCredential } from './credentials';
 import type { Http } from './http';
 import { noteCourse } from './known-course';
 import type { ClassInfo, Role } from './types';
@@ -22,6 +22,13 @@ export class Session {
   #loading: Promise<ClassInfo> | undefined;
 
   constructor(private readonly http: Http) {}
+
+  /** Tells one student's unsent work from another's, in one browser. Empty for anyone else. */
+  get who(): string {
+    const { you } = this.state.info ?? {};
+    const name = you?.role === 'student' ? you.name : null;
+    return loadCredential('student')?.slice(0, 8) ?? name ?? '';
+  }
 
   /** Returns a function that unsubscribes. */
   subscribe(listener: (state: SessionState) => void): () => void {

@@ -140,7 +140,7 @@ export function AssignmentCard({ assignment, ...shared }: Shared & { assignment:
         <span class="rs-muted">
           {Date.parse(due) < Date.now()
             ? 'The due time has passed. New work is still taken, and is flagged as late.'
-            : 'You can hand in again, and the last one counts.'}
+            : 'This secures all that you have done. You can hand in again, and the last one counts.'}
         </span>
       </div>
       <ErrorMessage>

@@ -81,7 +81,7 @@ export function StudentPage({ connection, site, token }: Props) {
   }, PERIOD_MS);
   const sessionState = useSessionState(connection.session);
   const { info } = sessionState;
-  const who = loadCredential('student')?.slice(0, 8) ?? info?.you?.name ?? '';
+  const { who } = connection.session;
   return (
     <div class="rs-class" tabIndex={-1} data-focus-home>
       {link.problem && (

@@ -76,7 +76,7 @@ function Workbench({ id, title, canRace, connection, starter, first }: Props) {
 
   useLayoutEffect(() => {
     if (!host.current) return;
-    const draft = new Draft(id);
+    const draft = new Draft(id, connection.session);
     const made = (editor.current = new Editor(host.current, {
       text: first.text,
       label: `Your code for: ${title}`,
@@ -178,7 +178,7 @@ export async function openWorkbench(
   if (!response.ok) throw new Error('The starter is missing.');
   const starter = await response.text();
   const text =
-    new Draft(props.id).load() ??
+    new Draft(props.id, connection.session).load() ??
     (offer.lastRun ? (await connection.api.source(offer.lastRun)).source : starter);
   root.textContent = '';
   render(

@@ -1,11 +1,19 @@
 // An exercise's text as it is being edited, kept for every tab of this browser.
+import type { Session } from '../client/session';
 import { storageKey } from '../client/urls';
 
 export class Draft {
-  readonly #key: string;
+  #who = '';
 
-  constructor(exercise: string) {
-    this.#key = storageKey(`drafts/${exercise}`);
+  constructor(
+    private readonly exercise: string,
+    private readonly session: Session,
+  ) {}
+
+  /** It belongs to the first student who is signed in while it is open, and never to the next. */
+  get #key(): string {
+    this.#who ||= this.session.who;
+    return storageKey(`drafts/${this.exercise}/${this.#who}`);
   }
 
   load(): string | null {

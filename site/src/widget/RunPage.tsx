@@ -9,8 +9,10 @@ import { varyFields } from '../lab/vary';
 import type { WatchState } from '../lab/watcher';
 import { MyRuns } from './MyRuns';
 import { NoBackend, Notice } from './Notice';
+import { onDemand } from './on-demand';
 import { RunView } from './RunView';
-import { SideBySide } from './SideBySide';
+
+const SideBySide = onDemand(async () => (await import('./SideBySide')).SideBySide);
 
 export interface Watched extends WatchState {
   id: string;

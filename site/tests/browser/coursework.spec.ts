@@ -131,6 +131,12 @@ test('a student goes from the roster, by two devices and every kind of task, to 
     ['One, Student', '101', '000417', 's1', 'CS 350 A', '7.5'],
     ['Zoë, Student', '102', '000418', 's2', 'CS 350 A, CS 350 B', ''],
   ]);
+  // The next student at this laptop starts afresh.
+  await page.goto((await downloaded(teacher, 'Download the links'))[2]?.[2] ?? '');
+  await expect(firstOn(page)).toContainText('0 of 5 tasks done');
+  await taskOn(page, 'Finish the first request').getByRole('link').click();
+  await expect(box.getByRole('textbox')).toContainText('Your code goes here');
+
   await page.goto(`${marker.url()}#secret=${new Classroom(backend).secret}`);
   await expect(page.getByRole('region', { name: 'Cited runs' })).toContainText('epoll');
   await expectAccessible(page, 'class-console');
