@@ -116,14 +116,17 @@ void departures(Subject& server) {
       served_client(server);  // It is likely to get the same descriptor.
     }
   }
-  // After an orderly close, the server's first send draws a reset, and its second gets EPIPE.
-  CheckClient leaver = served_client(server);
-  {
-    const Paused paused(server);
-    leaver.will_send(100'000).push();
-    leaver.close();
+  // After an orderly close, the server's first send draws a reset, and its second gets EPIPE. On a
+  // busy host it may not come to a second, so there are several tries.
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    CheckClient leaver = served_client(server);
+    {
+      const Paused paused(server);
+      leaver.will_send(100'000).push();
+      leaver.close();
+    }
+    for (int turn = 0; turn < 40; ++turn) converse(stayer.will_send(kShortBytes));
   }
-  for (int turn = 0; turn < 100; ++turn) converse(stayer.will_send(kShortBytes));
 }
 
 void batching(Subject& server) {
