@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -94,6 +95,12 @@ def _run_guests(guests: list[Suite]) -> lanes.Verdicts:
     return _run(guests)
 
 
+def _building_ahead(guests: list[Suite], background: list[Suite]) -> list[Suite]:
+    """Gives the tier `ahead` what the guests need, so that they can boot when their turn comes."""
+    needs = [] if images.why_unavailable() else [need for guest in guests for need in guest.needs]
+    return [replace(s, needs=[*needs, *s.needs]) if s.tier == "ahead" else s for s in background]
+
+
 def _check_names(names: Sequence[str], kind: str, known: Sequence[str]) -> None:
     for name in set(names).difference(known):
         raise SetupError(f"There is no {kind} {name!r}: choose from {', '.join(sorted({*known}))}.")
@@ -139,9 +146,10 @@ def run_all(args: Sequence[str]) -> int:
     # Two lanes need these, and neither may replace them under the other.
     for need in suites.BROWSER:
         need(using)
-    with _lane(wanted(suites.BACKGROUND), niceness=10) as background:
+    guests = wanted(suites.GUESTS)
+    with _lane(_building_ahead(guests, wanted(suites.BACKGROUND)), niceness=10) as background:
         results += _run_together([*map(wanted, suites.SLOW)])
-        results += _run_guests(wanted(suites.GUESTS)) + background()
+        results += _run_guests(guests) + background()
     return _summarise(results + _run(wanted(suites.ALONE)))
 
 

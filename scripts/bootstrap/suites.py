@@ -164,7 +164,7 @@ BACKGROUND = [
         "ahead",
         "builds for later tiers",
         "true",
-        [*BOTH_BUILDS, unit_tests, telemetry_stack.install, tools.build_ghz],
+        [*BOTH_BUILDS, unit_tests, tools.build_ghz, telemetry_stack.install],
     ),
     Suite("tidy", "clang-tidy", lambda t: tidy.is_clean(t, CPP()), [builds.labs, builds.bpf]),
 ]

@@ -96,6 +96,24 @@ def test_the_lanes_overlap_and_the_measuring_suites_come_after_them_all(commands
     assert checks.run_all([]) == 0
 
 
+@pytest.mark.parametrize(("lacking", "built"), [(None, ["reader"]), ("No QEMU.", [])])
+def test_only_the_guests_that_will_run_are_built_ahead(
+    commands, monkeypatch, tmp_path, lacking, built
+):
+    def building(guest):
+        return replace(guest, needs=[lambda _: (tmp_path / f"{guest.tier}.img").touch()])
+
+    def look(_):
+        until(lambda: (tmp_path / "builds for later tiers").exists(), "the background")
+        return [image.stem for image in tmp_path.glob("*.img")] == built
+
+    monkeypatch.delenv("CI", raising=False)
+    monkeypatch.setattr(suites, "GUESTS", [*map(building, suites.GUESTS)])
+    monkeypatch.setattr(checks.images, "why_unavailable", lambda: lacking)
+    commands["browser tests"] = look
+    assert checks.run_all(["--except", "quick", "hosting", "engines"]) == 0
+
+
 @pytest.mark.parametrize("title", ["mypy", "conformance", "proxy tests", "clang-tidy", "lab tests"])
 @pytest.mark.parametrize("in_set_up", [False, True])
 def test_a_failure_in_any_lane_fails_the_run_and_hides_no_suite(commands, capfd, title, in_set_up):
